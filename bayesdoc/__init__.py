@@ -7,17 +7,18 @@ __version__ = "0.1.0"
 
 # Each chapter loads when one of its names is first used. __init__.pyi tells editors the same.
 _CHAPTERS = {
-    "_core.convergence": "ConvergenceWarning",
+    "_core.errors": "ConvergenceWarning",
     "decision.bayes_rule": "evidence log_posterior posterior",
     "decision.loss": "Loss",
     "decision.prior_shift": "estimate_priors shift_priors",
     "decision.risk": "Decision conditional_risk decide",
-    "decision.rules": "map_rule ml_rule prior_rule reject_rule",
+    "decision.rules": "map_rule ml_rule prior_rule",
+    "decision.rejection": "reject_rule",
     "densities.discrete": "Bernoulli Categorical",
     "densities.gaussian": "Gaussian",
     "densities.independent": "Independent",
-    "densities.kernel": "KernelDensity",
-    "densities.linear": "conditional diagonalise linear_map mahalanobis marginal whitening",
+    "densities.kernel_density": "KernelDensity",
+    "densities.linear_maps": "conditional diagonalise linear_map mahalanobis marginal whitening",
     "densities.mixture": "GaussianMixture",
     "densities.multinomial": "Multinomial Presence",
     "densities.student": "StudentT",
@@ -27,25 +28,25 @@ _CHAPTERS = {
     "error_rates.bounds": "bhattacharyya_bound chernoff_bound",
     "error_rates.curves": "error_reject_curve roc_curve",
     "error_rates.rate": "Rate",
-    "error_rates.risk": "bayes_error confusion expected_risk",
+    "error_rates.bayes_error": "bayes_error confusion expected_risk",
     "error_rates.unknown_priors": "minimax neyman_pearson",
-    "estimation.conjugate": "GaussianMean NormalInverseWishart",
+    "estimation.gaussian_beliefs": "GaussianMean NormalInverseWishart",
     "estimation.likelihood": "log_likelihood",
     "estimation.proportions": "Beta Dirichlet",
     "learning.any_density": "DensityClassifier",
-    "learning.criteria": (
+    "evaluation.criteria": (
         "cross_entropy_loss empirical_risk hinge_loss squared_loss structural_risk zero_one_loss"
     ),
-    "learning.distributed": "fit_dask",
+    "learning.streaming": "fit_dask",
     "learning.gaussian": "GaussianNB LDA QDA",
-    "learning.held_out": "leave_one_out",
+    "learning.leave_one_out": "leave_one_out",
     "learning.logistic": "LogisticRegression",
     "learning.naive.categories": "CategoricalNB NaiveBayes",
     "learning.naive.counts": "BernoulliNB MultinomialNB",
     "learning.naive.text": "TextClassifier",
     "learning.naive.tokens": "tokenise",
     "learning.rda": "RDA",
-    "learning.scoring": "cost_scorer",
+    "learning.costs": "cost_scorer",
 }
 _HOMES = {name: chapter for chapter, names in _CHAPTERS.items() for name in names.split()}
 

@@ -1,15 +1,16 @@
 from bayesdoc import datasets, plot
-from bayesdoc._core.convergence import ConvergenceWarning
+from bayesdoc._core.errors import ConvergenceWarning
 from bayesdoc.decision.bayes_rule import evidence, log_posterior, posterior
 from bayesdoc.decision.loss import Loss
 from bayesdoc.decision.prior_shift import estimate_priors, shift_priors
+from bayesdoc.decision.rejection import reject_rule
 from bayesdoc.decision.risk import Decision, conditional_risk, decide
-from bayesdoc.decision.rules import map_rule, ml_rule, prior_rule, reject_rule
+from bayesdoc.decision.rules import map_rule, ml_rule, prior_rule
 from bayesdoc.densities.discrete import Bernoulli, Categorical
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.independent import Independent
-from bayesdoc.densities.kernel import KernelDensity
-from bayesdoc.densities.linear import (
+from bayesdoc.densities.kernel_density import KernelDensity
+from bayesdoc.densities.linear_maps import (
     conditional,
     diagonalise,
     linear_map,
@@ -23,16 +24,15 @@ from bayesdoc.densities.student import StudentT
 from bayesdoc.discriminants.boundaries import Boundary, Region
 from bayesdoc.discriminants.classifier import BayesClassifier
 from bayesdoc.discriminants.gaussian import ldf, qdf
+from bayesdoc.error_rates.bayes_error import bayes_error, confusion, expected_risk
 from bayesdoc.error_rates.bounds import bhattacharyya_bound, chernoff_bound
 from bayesdoc.error_rates.curves import error_reject_curve, roc_curve
 from bayesdoc.error_rates.rate import Rate
-from bayesdoc.error_rates.risk import bayes_error, confusion, expected_risk
 from bayesdoc.error_rates.unknown_priors import minimax, neyman_pearson
-from bayesdoc.estimation.conjugate import GaussianMean, NormalInverseWishart
+from bayesdoc.estimation.gaussian_beliefs import GaussianMean, NormalInverseWishart
 from bayesdoc.estimation.likelihood import log_likelihood
 from bayesdoc.estimation.proportions import Beta, Dirichlet
-from bayesdoc.learning.any_density import DensityClassifier
-from bayesdoc.learning.criteria import (
+from bayesdoc.evaluation.criteria import (
     cross_entropy_loss,
     empirical_risk,
     hinge_loss,
@@ -40,16 +40,17 @@ from bayesdoc.learning.criteria import (
     structural_risk,
     zero_one_loss,
 )
-from bayesdoc.learning.distributed import fit_dask
+from bayesdoc.learning.any_density import DensityClassifier
+from bayesdoc.learning.costs import cost_scorer
 from bayesdoc.learning.gaussian import LDA, QDA, GaussianNB
-from bayesdoc.learning.held_out import leave_one_out
+from bayesdoc.learning.leave_one_out import leave_one_out
 from bayesdoc.learning.logistic import LogisticRegression
 from bayesdoc.learning.naive.categories import CategoricalNB, NaiveBayes
 from bayesdoc.learning.naive.counts import BernoulliNB, MultinomialNB
 from bayesdoc.learning.naive.text import TextClassifier
 from bayesdoc.learning.naive.tokens import tokenise
 from bayesdoc.learning.rda import RDA
-from bayesdoc.learning.scoring import cost_scorer
+from bayesdoc.learning.streaming import fit_dask
 
 __version__: str
 

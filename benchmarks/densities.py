@@ -8,7 +8,7 @@ from scipy import special, stats
 from sklearn import mixture, neighbors
 
 import bayesdoc as bd
-from bayesdoc._core.arrays import Floats
+from bayesdoc._core.types import Floats
 from benchmarks.estimators import draw
 from benchmarks.results import Cell
 from benchmarks.timing import Job, require_agreement, versus, working_megabytes

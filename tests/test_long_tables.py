@@ -8,7 +8,7 @@ from scipy.special import expit, softmax
 from scipy.stats import multivariate_normal
 
 import bayesdoc as bd
-from bayesdoc._core import blocks, gathering
+from bayesdoc._core import blocks, moments
 
 
 def table(n, d, n_classes):
@@ -27,7 +27,7 @@ def scipys_posteriors(model, X):
 @pytest.fixture(params=[-1, 1], ids=["small", "large"])
 def about_the_switch(request):
     """Three classes of four features, on each side of the size that is gathered at once."""
-    return table(gathering.CELLS_A_CLASS * 3 // 4 + request.param, 4, 3)
+    return table(moments.CELLS_A_CLASS * 3 // 4 + request.param, 4, 3)
 
 
 @pytest.fixture(params=[0, 1_000_000], ids=["whole", "in pieces"], autouse=True)
@@ -37,7 +37,7 @@ def either_processor(request, monkeypatch):
 
 @pytest.fixture
 def short_spans(monkeypatch):
-    monkeypatch.setattr(gathering, "SPAN_CELLS", 1 << 12)
+    monkeypatch.setattr(moments, "SPAN_CELLS", 1 << 12)
 
 
 @pytest.mark.usefixtures("short_spans")

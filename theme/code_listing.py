@@ -9,6 +9,7 @@ import griffe
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 COLUMNS = 64
+INTERNAL = "# For the library's other parts."
 
 
 class CodeListing(griffe.Extension):
@@ -19,6 +20,7 @@ class CodeListing(griffe.Extension):
 
     def on_class(self, *, cls: griffe.Class, **kwargs: Any) -> None:
         """A documented public method has its own listing, so the class's leaves it out."""
+        _hide_internal_members(cls)
         omit = _docstring_lines(cls)
         for name, member in cls.members.items():
             if not isinstance(member, griffe.Object) or member.docstring is None:
@@ -29,6 +31,16 @@ class CodeListing(griffe.Extension):
                 omit |= _lines(member)
         code = _listing(cls, omit)
         _store(cls, "" if code.endswith(":") else code)
+
+
+def _hide_internal_members(cls: griffe.Class) -> None:
+    """What follows the comment `INTERNAL` in a class is not for users, so it gets no entry."""
+    lines = [line.strip() for line in cls.lines]
+    if INTERNAL in lines:
+        start = (cls.lineno or 0) + lines.index(INTERNAL)
+        for name, member in list(cls.members.items()):
+            if isinstance(member, griffe.Object) and (member.lineno or 0) > start:
+                cls.del_member(name)
 
 
 def _store(obj: griffe.Object, code: str) -> None:

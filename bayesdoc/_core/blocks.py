@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats
+from bayesdoc._core.types import Array, Floats
 
 BLOCK_CELLS = 1 << 17
 # Rows this short make NumPy's inner loops too brief to be fast, so they are laid out by column.

@@ -2,14 +2,8 @@
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats
-
-
-def log(values: Array) -> Floats:
-    """Take logarithms in float64, with log 0 = -inf and no warning."""
-    with np.errstate(divide="ignore"):
-        result: Floats = np.log(values, dtype=np.float64)
-    return result
+from bayesdoc._core.inputs.arrays import log
+from bayesdoc._core.types import Floats
 
 
 def log_sum_exp(logs: Floats) -> Floats:

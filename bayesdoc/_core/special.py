@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bayesdoc._core.arrays import EPS, Floats
+from bayesdoc._core.types import EPS, Floats
 
 STIRLING = 20.0  # from here up, five terms of Stirling's series are exact to rounding
 MOST_TERMS = 200_000

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats
+from bayesdoc._core.types import Array, Floats
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.discriminants.classifier import BayesClassifier
 

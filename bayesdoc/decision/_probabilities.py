@@ -5,11 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats
 from bayesdoc._core.blocks import row_blocks
-from bayesdoc._core.labels import distinct_labels, in_sorted_order, listing, positions, to_list
+from bayesdoc._core.inputs.labels import (
+    distinct_labels,
+    in_sorted_order,
+    listing,
+    positions,
+    to_list,
+)
+from bayesdoc._core.inputs.per_class import read_per_class, sum_tolerance
 from bayesdoc._core.logspace import normalise
-from bayesdoc._core.per_class import read_per_class, sum_tolerance
+from bayesdoc._core.types import Array, Floats
 from bayesdoc.decision.loss import Loss, require_loss
 
 
@@ -28,7 +34,7 @@ class Probabilities:
         elif labels is None:
             require_sorted(require_loss(loss).classes, "the loss")
         else:
-            loss = require_loss(loss)._for_classes(labels)
+            loss = require_loss(loss).for_classes(labels)
         if array.shape[-1] != len(loss.classes):
             raise ValueError(
                 f"probabilities has shape {array.shape}, but needs one column for each of the "

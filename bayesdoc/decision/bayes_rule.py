@@ -18,9 +18,10 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import Floats
-from bayesdoc._core.logspace import log, log_normalise, log_sum_exp, normalise
-from bayesdoc._core.per_class import labelled_like, read_per_class, read_priors
+from bayesdoc._core.inputs.arrays import log
+from bayesdoc._core.inputs.per_class import labelled_like, read_per_class, read_priors
+from bayesdoc._core.logspace import log_normalise, log_sum_exp, normalise
+from bayesdoc._core.types import Floats
 
 
 def evidence(likelihoods: Any, priors: Any = None) -> Any:

@@ -20,15 +20,15 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats, Indices, as_floats
-from bayesdoc._core.frames import frame_numbers, index_names, is_frame
 from bayesdoc._core.immutable import Immutable
-from bayesdoc._core.labels import distinct_labels, label_array, listing, positions, to_list
+from bayesdoc._core.inputs.arrays import as_floats, is_frame
+from bayesdoc._core.inputs.frames import frame_numbers, index_names
+from bayesdoc._core.inputs.labels import distinct_labels, label_array, listing, positions, to_list
+from bayesdoc._core.limits import LARGEST_LOSS, MOST_ZERO_ONE_CLASSES
+from bayesdoc._core.types import Array, Floats, Indices
 
 Rows: TypeAlias = Literal["action", "truth"]
 REJECT = "reject"
-DEAREST = 1e300  # of a finite loss or gain, so that sums and differences of risks stay finite
-MOST_CLASSES = 20_000  # in a 0-1 table, which then takes 3 GiB
 
 
 class Loss(Immutable):
@@ -68,8 +68,8 @@ class Loss(Immutable):
 
     classes: Array
     actions: Array
-    _values: Floats  # (actions, classes), or (examples, actions, classes)
-    _named: bool  # False while the classes are mere positions
+    costs: Floats  # (actions, classes), or (examples, actions, classes)
+    named: bool  # False while the classes are mere positions
     _guesses: bool  # True if the first K actions took their names from the classes
 
     def __init__(
@@ -87,8 +87,8 @@ class Loss(Immutable):
             class_names = np.arange(n_classes)
         if action_names is None:
             action_names = class_names if guesses else np.arange(n_actions)
-        self._set(classes=class_names, actions=action_names, _named=named, _guesses=guesses)
-        self._set(_values=np.ascontiguousarray(values))
+        self._set(classes=class_names, actions=action_names, named=named, _guesses=guesses)
+        self._set(costs=np.ascontiguousarray(values))
 
     @classmethod
     def zero_one(cls, classes: Any) -> Self:
@@ -111,9 +111,10 @@ class Loss(Immutable):
         names = distinct_labels(classes, "classes")
         if not len(names):
             raise ValueError("classes is empty: list the label of each class.")
-        if len(names) > MOST_CLASSES:
+        if len(names) > MOST_ZERO_ONE_CLASSES:
             raise ValueError(
-                f"A 0-1 loss table holds up to {MOST_CLASSES:,} classes, not {len(names):,}. "
+                f"A 0-1 loss table holds up to {MOST_ZERO_ONE_CLASSES:,} classes, not "
+                f"{len(names):,}. "
                 "Under that loss the best class is the likeliest: use probabilities.argmax(-1)."
             )
         return cls(~np.eye(len(names), dtype=bool), rows="action", classes=names)
@@ -142,37 +143,37 @@ class Loss(Immutable):
             or (costs.ndim and self.examples not in (None, len(costs)))
         ):
             raise ValueError("The reject cost must be one number, or one for each example.")
-        floor = min(0.0, float(self._values.min()))
+        floor = min(0.0, float(self.costs.min()))
         if not (costs >= floor).all():
             raise ValueError(
                 f"The reject cost must be a number, {floor:g} or more; got {costs.min():g}."
             )
         _require_in_range(costs, "The reject cost")
-        examples = costs.shape or self._values.shape[:-2]
+        examples = costs.shape or self.costs.shape[:-2]
         values = np.empty((*examples, len(self.actions) + 1, len(self.classes)))
-        values[..., :-1, :], values[..., -1, :] = self._values, costs[..., None]
+        values[..., :-1, :], values[..., -1, :] = self.costs, costs[..., None]
         actions = distinct_labels([*to_list(self.actions), name], "actions")
-        return self._with(_values=values, actions=actions)
+        return self._with(costs=values, actions=actions)
 
     def table(self, *, rows: Rows) -> Floats:
         """Return the costs as a read-only array, with "action" or "truth" along its rows."""
-        return self._values.mT if rows_are_truth(rows) else self._values
+        return self.costs.mT if rows_are_truth(rows) else self.costs
 
     @property
     def examples(self) -> int | None:
         """The number of examples that have their own table, or None if one table serves all."""
-        return len(self._values) if self._values.ndim == 3 else None
+        return len(self.costs) if self.costs.ndim == 3 else None
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Loss):
             return NotImplemented
-        return self._labels() == other._labels() and np.array_equal(self._values, other._values)
+        return self._labels() == other._labels() and np.array_equal(self.costs, other.costs)
 
     def __hash__(self) -> int:
         return hash(self._labels())
 
     def __repr__(self) -> str:
-        table = self._values.tolist() if self._values.size <= 64 else f"<{self._values.shape}>"
+        table = self.costs.tolist() if self.costs.size <= 64 else f"<{self.costs.shape}>"
         return (
             f"Loss({table}, rows='action', classes={listing(self.classes)}, "
             f"actions={listing(self.actions)})"
@@ -181,15 +182,21 @@ class Loss(Immutable):
     def _labels(self) -> tuple[Any, ...]:
         """Return all but the costs. Positions that await names differ from numbers as names."""
         names = tuple(to_list(self.classes)), tuple(to_list(self.actions))
-        return *names, self._named, self._guesses and not self._named
+        return *names, self.named, self._guesses and not self.named
 
-    def _for_classes(self, classes: Array) -> Self:
+    # For the library's other parts.
+
+    def with_costs(self, costs: Floats, actions: Array) -> Self:
+        """Return a loss on the same classes, with other actions or costs that need no checks."""
+        return self._with(costs=costs, actions=actions, _guesses=False)
+
+    def for_classes(self, classes: Array) -> Self:
         """Reorder the columns to follow `classes`, or name them if they have no names."""
-        if self._named:
+        if self.named:
             order = positions(self.classes, classes, "loss")
             if (order == np.arange(len(order))).all():
                 return self
-            return self._with(classes=classes, _values=self._values[..., order], _guesses=False)
+            return self._with(classes=classes, costs=self.costs[..., order], _guesses=False)
         if len(classes) != len(self.classes):
             raise ValueError(
                 f"loss has {len(self.classes)} classes, but there are {len(classes)}: "
@@ -199,9 +206,9 @@ class Loss(Immutable):
         if self._guesses:
             renamed = to_list(classes) + to_list(actions)[len(classes) :]
             actions = distinct_labels(renamed, "actions")
-        return self._with(classes=classes, actions=actions, _named=True)
+        return self._with(classes=classes, actions=actions, named=True)
 
-    def _tie_order(self) -> Indices:
+    def tie_order(self) -> Indices:
         """Rank the actions for ties: as listed, but with a hand-written "reject" last."""
         actions = to_list(self.actions)
         order = np.arange(len(actions))
@@ -253,9 +260,9 @@ def _read_table(table: Any) -> tuple[Floats, list[Any] | None, list[Any] | None]
 
 
 def _require_in_range(costs: Floats, name: str) -> None:
-    if costs.min() < -DEAREST or ((costs > DEAREST) & (costs < np.inf)).any():
+    if costs.min() < -LARGEST_LOSS or ((costs > LARGEST_LOSS) & (costs < np.inf)).any():
         raise ValueError(
-            f"{name} holds a number beyond ±{DEAREST:g}. Use np.inf to forbid an action, or "
+            f"{name} holds a number beyond ±{LARGEST_LOSS:g}. Use np.inf to forbid an action, or "
             "divide every cost by the same amount."
         )
 

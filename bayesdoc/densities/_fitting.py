@@ -1,35 +1,23 @@
 """What the densities' `fit` methods share: weighted rows, their moments and their resolution."""
 
 import math
-import warnings
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import EPS, Floats, Mask, as_count
 from bayesdoc._core.blocks import centred, row_blocks
-from bayesdoc._core.callers import caller_level
-from bayesdoc._core.convergence import ConvergenceWarning
-from bayesdoc._core.factors import rounding_level
-from bayesdoc._core.features import describe_column, feature_names, read_cells, refuse_infinity
-from bayesdoc._core.gathering import extremes
-from bayesdoc._core.moments import WIDEST_RANGE, require_matrices, rounding_range
-from bayesdoc._core.weights import row_weights
-
-
-def as_positive(value: object, name: str) -> float:
-    """Check a finite number above zero."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise ValueError(f"{name} must be a finite number above 0; got {value!r}.")
-    return float(value)
-
-
-def read_ddof(ddof: object) -> int:
-    """Check the choice of divisor."""
-    if (checked := as_count(ddof, "ddof")) > 1:
-        raise ValueError(f"ddof must be 0 (maximum likelihood) or 1 (unbiased); got {ddof}.")
-    return checked
+from bayesdoc._core.cholesky import rounding_level
+from bayesdoc._core.errors import ConvergenceWarning, warn
+from bayesdoc._core.inputs.arrays import row_weights
+from bayesdoc._core.inputs.features import (
+    describe_column,
+    feature_names,
+    read_cells,
+    refuse_infinity,
+)
+from bayesdoc._core.limits import WIDEST_RANGE
+from bayesdoc._core.moments import extremes, require_matrices, rounding_range
+from bayesdoc._core.types import EPS, Floats, Mask
 
 
 def read_sample(X: Any, sample_weight: Any, *, updating: bool = False) -> tuple[Floats, Floats]:
@@ -148,9 +136,8 @@ def no_narrower_than(cov: Floats, least: Floats) -> Floats:
 
 def warn_unsettled(what: str, steps: int, gain: float) -> None:
     """Tell the caller of a `fit` that EM ran out of steps."""
-    warnings.warn(
+    warn(
         f"EM for {what} had not converged after {steps} steps: the last changed the log "
         f"likelihood by {gain:.2g} a row. Raise max_iter.",
         ConvergenceWarning,
-        stacklevel=caller_level(),
     )

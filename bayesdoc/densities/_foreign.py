@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats
+from bayesdoc._core.limits import MOST_FOREIGN_LEVELS
+from bayesdoc._core.types import Array, Floats
 from bayesdoc.densities.base import Density
-
-MOST_LEVELS = 1 << 20
 
 
 def as_density(given: Any, name: str) -> Density:
@@ -87,7 +86,7 @@ class Foreign(Density):
             above = 1 - below if upper is None else np.asarray(upper(x.ravel()), dtype=np.float64)
         return below.reshape(x.shape), above.reshape(x.shape)
 
-    def _levels(self) -> list[Floats] | None:
+    def levels(self) -> list[Floats] | None:
         """List the integers that hold all but 1e-20 of the mass, if there are not too many."""
         if not self.discrete or self._tails(np.zeros(1)) is None:
             return None
@@ -96,7 +95,7 @@ class Foreign(Density):
             end = sign
             while (tails := self._tails(np.array([end]))) and not tails[side][0] <= 1e-20:
                 end *= 2
-                if abs(end) > MOST_LEVELS / 2:
+                if abs(end) > MOST_FOREIGN_LEVELS / 2:
                     return None
             ends.append(end)
         return [np.arange(ends[0], ends[1] + 1)]

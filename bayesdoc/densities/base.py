@@ -5,11 +5,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats, Seed, as_count, as_generator
 from bayesdoc._core.blocks import row_blocks
-from bayesdoc._core.features import read_points, refuse_infinity
 from bayesdoc._core.immutable import Immutable
-from bayesdoc._core.vocabulary import Vocabulary
+from bayesdoc._core.inputs.arrays import as_count, as_generator
+from bayesdoc._core.inputs.features import read_points, refuse_infinity
+from bayesdoc._core.inputs.sparse import is_sparse
+from bayesdoc._core.inputs.vocabulary import Vocabulary
+from bayesdoc._core.types import Array, Floats, Seed
 
 
 class Components(NamedTuple):
@@ -30,7 +32,7 @@ class Density(Immutable, ABC):
 
     n_features: int
     discrete: bool = False
-    _vocabulary: Vocabulary | None = None
+    vocabulary: Vocabulary | None = None
 
     def logpdf(self, X: Any) -> Any:
         r"""Return $\ln p(x)$.
@@ -42,8 +44,8 @@ class Density(Immutable, ABC):
         Returns:
             Shape (n,), or a number for one point.
         """
-        rows, single = read_points(X, self.n_features, None, self._vocabulary)
-        result = self._checked_log_density(rows)
+        rows, single = read_points(X, self.n_features, None, self.vocabulary)
+        result = self.checked_log_density(rows)
         return float(result[0]) if single else result
 
     def pdf(self, X: Any) -> Any:
@@ -55,9 +57,23 @@ class Density(Immutable, ABC):
     def sample(self, n: int, rng: Seed = None) -> Array:
         """Draw `n` points, as an array of shape (n, d). `rng` is a seed or a NumPy generator."""
         rows = self._sample(as_count(n, "n"), as_generator(rng))
-        return rows if self._vocabulary is None else self._vocabulary.decode(rows)
+        return rows if self.vocabulary is None else self.vocabulary.decode(rows)
 
-    def _checked_log_density(self, rows: Array) -> Floats:
+    # For the library's other parts.
+
+    def log_density(self, X: Array) -> Floats:
+        """Score rows that have been read already, by `_log_density`."""
+        return self._log_density(X)
+
+    def draw(self, n: int, rng: "np.random.Generator") -> Array:
+        """Draw rows in which a named outcome is still its code, by `_sample`."""
+        return self._sample(n, rng)
+
+    def tails(self, x: Floats) -> tuple[Floats, Floats] | None:
+        """Return P(X ≤ x) and P(X > x) if they are known, by `_tails`."""
+        return self._tails(x)
+
+    def checked_log_density(self, rows: Array) -> Floats:
         result = np.empty(rows.shape[0])
         for block in row_blocks(len(result), rows.shape[1], least=256):
             refuse_infinity(rows[block], block.start)
@@ -82,14 +98,28 @@ class Density(Immutable, ABC):
         """For one continuous feature, return P(X ≤ x) and P(X > x), each accurate when tiny."""
         return None
 
-    def _components(self) -> Components | None:
+    def as_mixture(self) -> Components | None:
         """Return the density as a sum of Gaussians, if it is one."""
         return None
 
-    def _levels(self) -> list[Floats] | None:
+    def levels(self) -> list[Floats] | None:
         """For discrete features, list the values that each can take."""
         return None
 
-    def _recoded(self, vocabulary: Vocabulary) -> Self:
+    def recoded(self, vocabulary: Vocabulary) -> Self:
         """Return the same distribution, reading the codes of a larger vocabulary."""
         return self
+
+
+class CountDensity(Density):
+    """A density whose `_log_density` also takes a `Sparse` table, and never makes it dense."""
+
+    discrete = True
+
+    def logpdf(self, X: Any) -> Any:
+        r"""Return $\ln P(x)$. `X` is as for any density, or a sparse matrix."""
+        if not is_sparse(X):
+            return super().logpdf(X)
+        rows, single = read_points(X, self.n_features, None, None, sparse=True)
+        result = self.checked_log_density(rows)
+        return float(result[0]) if single else result

@@ -10,14 +10,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats, as_finite
-from bayesdoc._core.features import read_cells
-from bayesdoc._core.labels import distinct_labels, to_list
-from bayesdoc._core.logspace import log
-from bayesdoc._core.per_class import read_per_class, read_priors
-from bayesdoc._core.targets import encode
-from bayesdoc._core.vocabulary import Vocabulary, refuse_infinite_category
-from bayesdoc._core.weights import row_weights
+from bayesdoc._core.inputs.arrays import as_finite, log, row_weights
+from bayesdoc._core.inputs.features import read_cells
+from bayesdoc._core.inputs.labels import distinct_labels, encode, to_list
+from bayesdoc._core.inputs.per_class import read_per_class, read_priors
+from bayesdoc._core.inputs.vocabulary import Vocabulary, refuse_infinite_category
+from bayesdoc._core.types import Array, Floats
 from bayesdoc.densities.base import Density
 
 
@@ -104,7 +102,7 @@ class Bernoulli(Density):
     def _sample(self, n: int, rng: "np.random.Generator") -> Array:
         return (rng.random((n, self.n_features)) < self.p).astype(np.int64)
 
-    def _levels(self) -> list[Floats]:
+    def levels(self) -> list[Floats]:
         return [np.array([0.0, 1.0])] * self.n_features
 
 
@@ -146,7 +144,7 @@ class Categorical(Density):
         array, labels = read_per_class(p, "p")
         outcomes = np.arange(array.shape[-1]) if labels is None else labels
         self._set(outcomes=outcomes, p=read_priors(array, outcomes, "p", kind="outcome"))
-        self._set(_vocabulary=Vocabulary((outcomes,)))
+        self._set(vocabulary=Vocabulary((outcomes,)))
 
     @classmethod
     def fit(cls, X: Any, *, sample_weight: Any = None) -> Self:
@@ -183,14 +181,14 @@ class Categorical(Density):
     def _sample(self, n: int, rng: "np.random.Generator") -> Array:
         return rng.choice(len(self.p), size=(n, 1), p=self.p)
 
-    def _levels(self) -> list[Floats]:
+    def levels(self) -> list[Floats]:
         return [np.arange(len(self.p), dtype=np.float64)]
 
-    def _recoded(self, vocabulary: Vocabulary) -> Self:
+    def recoded(self, vocabulary: Vocabulary) -> Self:
         outcomes = distinct_labels(vocabulary.outcomes[0], "outcomes")
         mine = dict(zip(to_list(self.outcomes), self.p.tolist(), strict=True))
         p = np.array([mine.get(outcome, 0.0) for outcome in to_list(outcomes)])
-        return self._with(outcomes=outcomes, p=p, _vocabulary=vocabulary)
+        return self._with(outcomes=outcomes, p=p, vocabulary=vocabulary)
 
 
 def count_ones_and_zeros(cells: Array, sample_weight: Any) -> tuple[Floats, Floats]:

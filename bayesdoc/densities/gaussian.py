@@ -23,23 +23,24 @@ from typing import Any, Self
 
 import numpy as np
 
-from bayesdoc._core.arrays import EPS, Array, Floats, as_count, as_finite, as_numbers, read_only
 from bayesdoc._core.blocks import centred
-from bayesdoc._core.factors import Factors, correlations, factorise
-from bayesdoc._core.features import describe_column, feature_names
+from bayesdoc._core.cholesky import Factors, Support, correlations, factorise
+from bayesdoc._core.inputs.arrays import (
+    ONE_ROW,
+    as_count,
+    as_finite,
+    as_numbers,
+    read_ddof,
+    read_only,
+)
+from bayesdoc._core.inputs.features import describe_column, feature_names
 from bayesdoc._core.moments import require_matrices
 from bayesdoc._core.special import normal_tail
-from bayesdoc._core.support import Support
-from bayesdoc._core.weights import ONE_ROW
-from bayesdoc.densities._fitting import (
-    read_ddof,
-    read_spread_sample,
-    require_covariances,
-    weighted_moments,
-)
-from bayesdoc.densities._gaps import Sample
-from bayesdoc.densities._marginal import marginal_terms
+from bayesdoc._core.types import EPS, Array, Floats, Numbers
+from bayesdoc.densities._fitting import read_spread_sample, require_covariances, weighted_moments
+from bayesdoc.densities._incomplete import Sample
 from bayesdoc.densities.base import Components, Density
+from bayesdoc.densities.conditioning import marginal_terms
 
 LOG_2PI = math.log(2 * math.pi)
 
@@ -85,20 +86,18 @@ class Gaussian(Density):
     """
 
     mean: Floats
-    _factors: Factors
-    _cov: Floats | None  # (d, d), or (d,) if diagonal; None where only the factors are kept
-    _support: Support | None  # set where a fit dropped directions in which no row varied
+    factors: Factors
 
-    def __init__(self, mean: Any, cov: Any) -> None:
+    def __init__(self, mean: Numbers, cov: Numbers | Factors) -> None:
         centre = np.atleast_1d(as_finite(mean, "mean"))
         if centre.ndim != 1 or not len(centre):
             raise ValueError(f"mean must be a number or have shape (d,); got {centre.shape}.")
-        spread = _read_covariance(cov, len(centre))
-        factors = factorise(spread[None])
-        if factors is None:
-            raise _not_positive_definite(spread)
-        self._set(mean=centre, n_features=len(centre))
-        self._set(_factors=factors[0], _cov=spread, _support=None)
+        if not isinstance(cov, Factors):
+            spread = _read_covariance(cov, len(centre))
+            if (factors := factorise(spread[None])) is None:
+                raise _not_positive_definite(spread)
+            cov = factors[0]
+        self._set(mean=centre, n_features=len(centre), factors=cov)
 
     @classmethod
     def fit(
@@ -166,108 +165,104 @@ class Gaussian(Density):
             )
         return cls(mean, cov * (n / (n - ddof)))
 
-    @classmethod
-    def _from_factors(
-        cls, mean: Floats, factors: Factors, cov: Floats | None, support: Support | None = None
-    ) -> Self:
-        gaussian = object.__new__(cls)
-        gaussian._set(mean=mean, n_features=len(mean), _factors=factors, _cov=cov, _support=support)
-        return gaussian
-
     @cached_property
     def cov(self) -> Floats:
         r"""$\Sigma$, always of shape (d, d)."""
         require_matrices(self.n_features, 1, "Read variances, or the marginal of a few features.")
-        if self._is_diagonal:
+        if self.is_diagonal:
             return read_only(np.diag(self.variances))
-        root = self._factors.root
-        return read_only(root @ root.T) if self._cov is None else self._cov
+        root = self.factors.root
+        return read_only(root @ root.T) if self.factors.cov is None else read_only(self.factors.cov)
 
     @cached_property
     def variances(self) -> Floats:
         r"""The diagonal of $\Sigma$, of shape (d,)."""
-        if self._cov is not None:
-            return self._cov if self._is_diagonal else self._cov.diagonal()
-        squares = self._factors.root**2
-        return read_only(squares if self._is_diagonal else squares.sum(axis=1))
+        if self.factors.cov is not None:
+            return read_only(self.factors.cov) if self.is_diagonal else self.factors.cov.diagonal()
+        squares = self.factors.root**2
+        return read_only(squares if self.is_diagonal else squares.sum(axis=1))
 
     def __repr__(self) -> str:
         if self.n_features > 8:
             return f"<Gaussian in {self.n_features} features>"
         if self.n_features == 1:
             return f"Gaussian({self.mean.item()}, {self.variances.item()})"
-        spread = self.variances if self._is_diagonal else self.cov
+        spread = self.variances if self.is_diagonal else self.cov
         return f"Gaussian({self.mean.tolist()}, {spread.tolist()})"
 
     def _log_density(self, X: Array) -> Floats:
-        distances, log_dets, ranks = self._terms(centred(X, self.mean).T)
+        distances, log_dets, ranks = self.distance_terms(centred(X, self.mean).T)
         values = -0.5 * (distances + (log_dets + ranks * LOG_2PI))
         # Only overflow, far out in the tail, leaves a NaN.
         result: Floats = np.fmax(values, -np.inf)
         return result
 
-    def _terms(self, Z: Floats) -> tuple[Floats, Floats | float, Floats | int]:
+    def distance_terms(self, Z: Floats) -> tuple[Floats, Floats | float, Floats | int]:
         """Return the squared distance, log determinant and dimension of what X - μ has present."""
         if np.isnan(Z).any():
-            return marginal_terms(Z, self._factors, self._support)
-        Y = self._whiten(Z)
-        return np.einsum("ij,ij->i", Y, Y), self._factors.log_det, self._rank
+            return marginal_terms(Z, self.factors, self.support)
+        Y = self.whiten(Z)
+        return np.einsum("ij,ij->i", Y, Y), self.factors.log_det, self.rank
 
-    def _far_log_squares(self, Z: Floats) -> Floats:
+    def far_log_squares(self, Z: Floats) -> Floats:
         """Return the log of the squared distance, for rows of X - μ whose square overflows."""
         size = np.fmax.reduce(abs(Z / np.sqrt(self.variances).clip(1)), axis=1)
-        logs: Floats = np.log(self._terms(Z / size[:, None])[0]) + 2 * np.log(size)
+        logs: Floats = np.log(self.distance_terms(Z / size[:, None])[0]) + 2 * np.log(size)
         return np.fmin(logs, np.inf)
 
     def _sample(self, n: int, rng: "np.random.Generator") -> Array:
-        return self.mean + self._deviations(n, rng)
+        return self.mean + self.draw_deviations(n, rng)
 
-    def _deviations(self, n: int, rng: "np.random.Generator") -> Floats:
-        root = self._factors.root
+    def draw_deviations(self, n: int, rng: "np.random.Generator") -> Floats:
+        root = self.factors.root
         noise = rng.standard_normal((n, root.shape[-1]))
-        return noise * root if self._is_diagonal else noise @ root.T
+        return noise * root if self.is_diagonal else noise @ root.T
 
     def _tails(self, x: Floats) -> tuple[Floats, Floats]:
         z = (x - self.mean[0]) / math.sqrt(self.variances[0])
         return normal_tail(-z), normal_tail(z)
 
-    def _components(self) -> Components:
+    def as_mixture(self) -> Components:
         return Components(np.ones(1), self.mean[None], self.cov[None])
 
-    def _whiten(self, Z: Floats) -> Floats:
+    def whiten(self, Z: Floats) -> Floats:
         """Apply W to each row of Z."""
-        whitener = self._factors.whitener
-        return Z * whitener if self._is_diagonal else Z @ whitener.T
+        whitener = self.factors.whitener
+        return Z * whitener if self.is_diagonal else Z @ whitener.T
 
-    def _solve(self, Z: Floats) -> Floats:
+    def solve(self, Z: Floats) -> Floats:
         """Apply the inverse covariance to each row of Z."""
-        whitener = self._factors.whitener
-        return self._whiten(Z) * whitener if self._is_diagonal else self._whiten(Z) @ whitener
+        whitener = self.factors.whitener
+        return self.whiten(Z) * whitener if self.is_diagonal else self.whiten(Z) @ whitener
 
-    def _shares_covariance(self, other: "Gaussian") -> bool:
-        mine, theirs = self._factors, other._factors
+    def shares_covariance(self, other: "Gaussian") -> bool:
+        mine, theirs = self.factors, other.factors
         return mine is theirs or (
             mine.log_det == theirs.log_det and np.array_equal(mine.whitener, theirs.whitener)
         )
 
     @property
-    def _is_diagonal(self) -> bool:
-        return self._factors.root.ndim == 1
+    def support(self) -> Support | None:
+        return self.factors.support
 
     @property
-    def _rank(self) -> int:
-        return self.n_features if self._support is None else self._support.rank
+    def is_diagonal(self) -> bool:
+        return self.factors.root.ndim == 1
 
     @property
-    def _log_peak(self) -> float:
-        return -0.5 * (self._factors.log_det + self._rank * LOG_2PI)
+    def rank(self) -> int:
+        return self.n_features if self.support is None else self.support.rank
 
     @property
-    def _whitener_matrix(self) -> Floats:
-        if not self._is_diagonal:
-            return self._factors.whitener
+    def log_peak(self) -> float:
+        return -0.5 * (self.factors.log_det + self.rank * LOG_2PI)
+
+    @property
+    def whitener_matrix(self) -> Floats:
+        if not self.is_diagonal:
+            return self.factors.whitener
         require_matrices(self.n_features, 1, "Use fewer features, or only diagonal covariances.")
-        return np.diag(self._factors.whitener)
+        return np.diag(self.factors.whitener)
 
 
 def named_gaussian(mean: Any, cov: Any, name: str) -> Gaussian:

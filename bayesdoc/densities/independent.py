@@ -9,9 +9,10 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats, as_count
+from bayesdoc._core.inputs.arrays import as_count
+from bayesdoc._core.inputs.vocabulary import Vocabulary
 from bayesdoc._core.moments import require_matrices
-from bayesdoc._core.vocabulary import Vocabulary
+from bayesdoc._core.types import Array, Floats
 from bayesdoc.densities._foreign import as_density
 from bayesdoc.densities.base import Components, Density
 
@@ -69,16 +70,16 @@ class Independent(Density):
         places = _read_columns(columns, [part.n_features for part in members])
         outcomes: list[Array | None] = [None] * sum(map(len, places))
         for part, own in zip(members, places, strict=True):
-            if isinstance(part, Independent) and part._vocabulary and part.unseen != unseen:
+            if isinstance(part, Independent) and part.vocabulary and part.unseen != unseen:
                 raise ValueError(f"parts holds a product with unseen={part.unseen!r}: use one.")
-            if part._vocabulary is not None:
-                for j, names in zip(own, part._vocabulary.outcomes, strict=True):
+            if part.vocabulary is not None:
+                for j, names in zip(own, part.vocabulary.outcomes, strict=True):
                     outcomes[j] = names
         self._set(parts=members, columns=places, unseen=unseen, n_features=len(outcomes))
         self._set(discrete=all(part.discrete for part in members))
         if any(names is not None for names in outcomes):
             unknown = np.nan if unseen == "missing" else -1.0
-            self._set(_vocabulary=Vocabulary(tuple(outcomes), unknown))
+            self._set(vocabulary=Vocabulary(tuple(outcomes), unknown))
 
     def __repr__(self) -> str:
         if self.n_features > 8:
@@ -91,51 +92,51 @@ class Independent(Density):
     def _in_order(self) -> bool:
         return [j for own in self.columns for j in own] == list(range(self.n_features))
 
-    def _placed(self) -> Iterable[tuple[Density, list[int]]]:
+    def placed_parts(self) -> Iterable[tuple[Density, list[int]]]:
         return zip(self.parts, map(list, self.columns), strict=True)
 
     def _log_density(self, X: Array) -> Floats:
         total = np.zeros(len(X))
-        for part, own in self._placed():
-            total += part._log_density(X[:, own])
+        for part, own in self.placed_parts():
+            total += part.log_density(X[:, own])
         # One part may be impossible where another's density is infinite.
         return np.fmax(total, -np.inf)
 
     def _sample(self, n: int, rng: "np.random.Generator") -> Array:
-        drawn = np.concatenate([part._sample(n, rng) for part in self.parts], axis=1)
+        drawn = np.concatenate([part.draw(n, rng) for part in self.parts], axis=1)
         return drawn[:, np.concatenate(self.columns).argsort()]
 
     def _tails(self, x: Floats) -> tuple[Floats, Floats] | None:
-        return self.parts[0]._tails(x) if self.n_features == 1 else None
+        return self.parts[0].tails(x) if self.n_features == 1 else None
 
-    def _components(self) -> Components | None:
+    def as_mixture(self) -> Components | None:
         """A product of Gaussians is a Gaussian, whose covariance has one block for each."""
         d = self.n_features
         require_matrices(d, 1, "Use fewer features.")
         means, covs = np.zeros((1, d)), np.zeros((1, d, d))
-        for part, own in self._placed():
-            found = part._components()
+        for part, own in self.placed_parts():
+            found = part.as_mixture()
             if found is None or len(found.weights) > 1:
                 return found if len(self.parts) == 1 and self._in_order else None
             means[0, own], covs[0][np.ix_(own, own)] = found.means[0], found.covs[0]
         return Components(np.ones(1), means, covs)
 
-    def _levels(self) -> list[Floats] | None:
+    def levels(self) -> list[Floats] | None:
         levels: dict[int, Floats] = {}
-        for part, own in self._placed():
-            if (found := part._levels()) is None:
+        for part, own in self.placed_parts():
+            if (found := part.levels()) is None:
                 return None
             levels.update(zip(own, found, strict=True))
         return [levels[j] for j in range(self.n_features)]
 
-    def _recoded(self, vocabulary: Vocabulary) -> Self:
+    def recoded(self, vocabulary: Vocabulary) -> Self:
         parts = tuple(
-            part._recoded(Vocabulary(tuple(vocabulary.outcomes[j] for j in own), known.unknown))
-            if (known := part._vocabulary) is not None
+            part.recoded(Vocabulary(tuple(vocabulary.outcomes[j] for j in own), known.unknown))
+            if (known := part.vocabulary) is not None
             else part
-            for part, own in self._placed()
+            for part, own in self.placed_parts()
         )
-        return self._with(parts=parts, _vocabulary=vocabulary)
+        return self._with(parts=parts, vocabulary=vocabulary)
 
 
 def _read_parts(parts: Iterable[Any]) -> tuple[Density, ...]:

@@ -6,18 +6,27 @@ A single Gaussian has a fixed shape, and a kernel density keeps every row. A mix
 the two: with enough components it can follow any density, yet its size does not grow with the data.
 """
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats, Seed, as_count, as_finite, as_generator, read_only
 from bayesdoc._core.blocks import row_blocks
-from bayesdoc._core.logspace import log, log_sum_exp
-from bayesdoc._core.moments import require_matrices
-from bayesdoc._core.per_class import read_priors
-from bayesdoc.densities._fitting import (
+from bayesdoc._core.inputs.arrays import (
+    as_count,
+    as_finite,
+    as_generator,
     as_positive,
+    log,
+    read_only,
+)
+from bayesdoc._core.inputs.per_class import read_priors
+from bayesdoc._core.logspace import log_sum_exp
+from bayesdoc._core.moments import require_matrices
+from bayesdoc._core.special import normal_tail
+from bayesdoc._core.types import Array, Floats, Mask, Seed
+from bayesdoc.densities._fitting import (
     distinct_rows,
     no_narrower_than,
     read_spread_sample,
@@ -26,9 +35,7 @@ from bayesdoc.densities._fitting import (
     warn_unsettled,
     weighted_moments,
 )
-from bayesdoc.densities._gaps import Sample
-from bayesdoc.densities._starts import starting_groups
-from bayesdoc.densities._sums import normal_sum_tails, overwrite_log_sum_exp
+from bayesdoc.densities._incomplete import Sample
 from bayesdoc.densities.base import Components, Density
 from bayesdoc.densities.gaussian import Gaussian, named_gaussian
 
@@ -166,7 +173,7 @@ class GaussianMixture(Density):
             found = (
                 weighted_moments(sample.filled, owned[j])
                 if last is None
-                else sample.moments(owned[j], last.means[j], last.components[j]._factors)
+                else sample.moments(owned[j], last.means[j], last.components[j].factors)
                 for j in used
             )
             (means, covs), owned = zip(*found, strict=True), owned[used]
@@ -232,7 +239,7 @@ class GaussianMixture(Density):
         return joints
 
     def _one_by_one(self, X: Array) -> Floats:
-        logs = np.array([part._log_density(X) for part in self.components])
+        logs = np.array([part.log_density(X) for part in self.components])
         joints: Floats = log(self.weights)[:, None] + logs
         return joints
 
@@ -242,17 +249,17 @@ class GaussianMixture(Density):
 
         Each holds a few rows of every W, and leaves out the zeros above their diagonal.
         """
-        if self.n_features > 16 and any(part._is_diagonal for part in self.components):
+        if self.n_features > 16 and any(part.is_diagonal for part in self.components):
             return None
         centre = self.weights @ self.means
-        whiteners = np.array([part._whitener_matrix for part in self.components]) / np.sqrt(2)
+        whiteners = np.array([part.whitener_matrix for part in self.components]) / np.sqrt(2)
         offsets = (centre - self.means)[:, :, None]
         if not (abs(whiteners) @ abs(offsets)).max() < FAR_APART:
             return None
         maps = np.concatenate([whiteners @ offsets, whiteners], axis=2)
         starts = range(0, self.n_features, PANEL)
         panels = [np.concatenate(maps[:, k : k + PANEL, : k + PANEL + 1]) for k in starts]
-        heights = log(self.weights) + [part._log_peak for part in self.components]
+        heights = log(self.weights) + [part.log_peak for part in self.components]
         return centre, panels, heights[:, None]
 
     def _sample(self, n: int, rng: "np.random.Generator") -> Array:
@@ -260,7 +267,7 @@ class GaussianMixture(Density):
         rows = np.empty((n, self.n_features))
         for j, part in enumerate(self.components):
             members = np.flatnonzero(chosen == j)
-            rows[members] = part._sample(len(members), rng)
+            rows[members] = part.draw(len(members), rng)
         return rows
 
     def _tails(self, x: Floats) -> tuple[Floats, Floats] | None:
@@ -268,6 +275,83 @@ class GaussianMixture(Density):
             return None
         return normal_sum_tails(x, self.weights, self.means[:, 0], np.sqrt(self.covs[:, 0, 0]))
 
-    def _components(self) -> Components:
+    def as_mixture(self) -> Components:
         used = self.weights > 0
         return Components(self.weights[used], self.means[used], self.covs[used])
+
+
+def overwrite_log_sum_exp(logs: Floats, axis: int) -> Floats:
+    """Return log Σ exp along an axis, using `logs` itself as the working space."""
+    top = logs.max(axis=axis, keepdims=True)
+    logs -= np.where(np.isfinite(top), top, 0.0)
+    # Terms this small change nothing beside the largest, and underflow makes exp far slower.
+    np.exp(np.maximum(logs, -200.0, out=logs), out=logs)
+    result: Floats = top.squeeze(axis) + np.log(logs.sum(axis=axis))
+    return result
+
+
+def normal_sum_tails(
+    x: Floats, weights: Floats, means: Floats, deviations: Floats
+) -> tuple[Floats, Floats]:
+    """Return P(X ≤ x) and P(X > x) for a weighted sum of Gaussians in one feature."""
+    points = np.ravel(x)
+    below, above = np.empty((2, len(points)))
+    for block in row_blocks(len(points), len(means)):
+        with np.errstate(over="ignore"):
+            z = (points[block, None] - means) / deviations
+        small = normal_tail(abs(z))
+        below[block] = np.where(z < 0, small, 1 - small) @ weights
+        above[block] = np.where(z < 0, 1 - small, small) @ weights
+    return below.reshape(np.shape(x)), above.reshape(np.shape(x))
+
+
+def starting_groups(
+    rows: Floats, shares: Floats, m: int, tries: int, rng: "np.random.Generator"
+) -> Iterator[Mask]:
+    """Group rows by k-means, and yield each new grouping as a (groups, n) mask.
+
+    Most tries work in standard units. Every fourth works on ranks, where no outlier is far enough
+    to take a group for itself.
+    """
+    standard = rows - shares @ rows
+    standard /= np.sqrt(shares @ standard**2).clip(min=1e-150)
+    seen = set()
+    for attempt in range(tries):
+        Z = _ranks(rows, shares) if attempt % 4 == 3 else standard
+        centres, labels = _spread_out(Z, shares, m, rng), np.full(len(Z), -1)
+        for _ in range(20):
+            nearest = (Z @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
+            if (nearest == labels).all():
+                break
+            labels = nearest
+            # In order of first row, so that the same groups always look the same.
+            firsts = np.sort(np.unique(labels, return_index=True)[1])
+            groups: Mask = labels == labels[firsts, None]
+            owned = groups * shares
+            centres = owned @ Z / owned.sum(axis=1, keepdims=True)
+        if (key := np.packbits(groups).tobytes()) not in seen:
+            seen.add(key)
+            yield groups
+
+
+def _ranks(rows: Floats, shares: Floats) -> Floats:
+    """Replace each value by the share of its column that is below it, counting ties as half."""
+    ranks = np.empty_like(rows)
+    for k, column in enumerate(rows.T):
+        which = np.unique(column, return_inverse=True)[1]
+        mass = np.bincount(which, shares)
+        ranks[:, k] = (mass.cumsum() - mass / 2)[which]
+    return ranks
+
+
+def _spread_out(Z: Floats, shares: Floats, m: int, rng: "np.random.Generator") -> Floats:
+    """Pick up to m rows by greedy k-means++: each is the best of a few drawn far from the rest."""
+    chosen = [int(rng.choice(len(Z), p=shares))]
+    nearest = ((Z - Z[chosen[0]]) ** 2).sum(axis=1)
+    while len(chosen) < m and (pull := shares * nearest).any():
+        drawn = rng.choice(len(Z), size=4, p=pull / pull.sum())
+        options = np.minimum(nearest, [((Z - Z[i]) ** 2).sum(axis=1) for i in drawn])
+        best = int((options @ shares).astype(np.float32).argmin())  # rounding breaks no tie
+        chosen.append(int(drawn[best]))
+        nearest = options[best]
+    return Z[chosen]

@@ -12,13 +12,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats, as_count, as_finite
-from bayesdoc._core.features import read_cells, refuse_negative, require_table
-from bayesdoc._core.logspace import log
-from bayesdoc._core.per_class import read_priors
-from bayesdoc._core.sparse import Rows, Sparse, entries, row_totals, tidied
-from bayesdoc.densities._counts import CountDensity
+from bayesdoc._core.inputs.arrays import as_count, as_finite, log
+from bayesdoc._core.inputs.features import read_cells, refuse_negative, require_table
+from bayesdoc._core.inputs.per_class import read_priors
+from bayesdoc._core.inputs.sparse import Rows, Sparse, entries, row_totals, tidied
+from bayesdoc._core.types import Array, Floats
 from bayesdoc.densities._fitting import read_sample
+from bayesdoc.densities.base import CountDensity
 from bayesdoc.densities.discrete import Bernoulli
 
 
@@ -139,7 +139,7 @@ class Multinomial(CountDensity):
             )
         return rng.multinomial(self.trials, self.p, size=n)
 
-    def _levels(self) -> list[Floats] | None:
+    def levels(self) -> list[Floats] | None:
         return None if self.trials is None else [np.arange(self.trials + 1.0)] * self.n_features
 
 
@@ -202,9 +202,9 @@ class Presence(CountDensity, Bernoulli):
         return np.where(impossible, -np.inf, np.minimum(scores, 0.0))
 
     def _sample(self, n: int, rng: "np.random.Generator") -> Array:
-        return self._levels()[0].take(super()._sample(n, rng))
+        return self.levels()[0].take(super()._sample(n, rng))
 
-    def _levels(self) -> list[Floats]:
+    def levels(self) -> list[Floats]:
         """Stand for each side of the threshold by the nearest whole number on that side."""
         below = np.floor(self.threshold or 0.0)
         return [np.array([below, max(below + 1, np.nextafter(below, np.inf))])] * self.n_features

@@ -12,22 +12,21 @@ from typing import Any, Self
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats, as_count
 from bayesdoc._core.blocks import centred
+from bayesdoc._core.inputs.arrays import as_count, as_positive
+from bayesdoc._core.limits import FITTED_DOF
 from bayesdoc._core.special import log_gamma_ratio, student_tail
+from bayesdoc._core.types import Array, Floats
 from bayesdoc.densities._fitting import (
-    as_positive,
     no_narrower_than,
     read_spread_sample,
     require_covariances,
     resolution,
     warn_unsettled,
 )
-from bayesdoc.densities._gaps import Sample
+from bayesdoc.densities._incomplete import Sample
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian, named_gaussian
-
-FITTED_DOF = (0.5, 1e6)
 
 
 class StudentT(Density):
@@ -77,28 +76,19 @@ class StudentT(Density):
 
     mean: Floats
     dof: float
-    _shape: Gaussian
+    gaussian: Gaussian
 
     def __init__(self, mean: Any, scale: Any, dof: float) -> None:
-        self._take(named_gaussian(mean, scale, "scale"), dof)
-
-    @classmethod
-    def _around(cls, gaussian: Gaussian, dof: float) -> Self:
-        """Take μ and S from a Gaussian, along with any directions that it ignores."""
-        student = object.__new__(cls)
-        student._take(gaussian, dof)
-        return student
-
-    def _take(self, shape: Gaussian, dof: float) -> None:
+        shape = named_gaussian(mean, scale, "scale")
         if (dof := as_positive(dof, "dof")) < 1e-300:
             raise ValueError(f"dof must be 1e-300 or more; got {dof!r}.")
         self._set(mean=shape.mean, dof=dof)
-        self._set(n_features=shape.n_features, _shape=shape)
+        self._set(n_features=shape.n_features, gaussian=shape)
 
     @property
     def scale(self) -> Floats:
         """$S$, always of shape (d, d)."""
-        return self._shape.cov
+        return self.gaussian.cov
 
     @classmethod
     def fit(
@@ -156,7 +146,7 @@ class StudentT(Density):
         by_size = [(size, total) for size, total in enumerate(np.bincount(sizes, shares)) if total]
         last, cell_shares = -math.inf, shares * sizes
         for _ in range(rounds):
-            distances, log_dets, _ = shape._terms(sample.rows - shape.mean)
+            distances, log_dets, _ = shape.distance_terms(sample.rows - shape.mean)
 
             def score(nu: float, distances: Floats = distances) -> float:
                 decay = np.log1p(distances / nu)
@@ -169,24 +159,24 @@ class StudentT(Density):
             if abs(gain) < 1e-8 if sample.has_gaps else gain < 1e-12:
                 break
             mean, scale = sample.moments(
-                shares, shape.mean, shape._factors, (nu + sizes) / (nu + distances)
+                shares, shape.mean, shape.factors, (nu + sizes) / (nu + distances)
             )
             shape = Gaussian(mean, no_narrower_than(scale, least))
         else:
             warn_unsettled("StudentT", rounds, gain)
-        return cls._around(shape, nu)
+        return cls(shape.mean, shape.factors, nu)
 
     def __repr__(self) -> str:
-        text = repr(self._shape).replace("Gaussian", "StudentT")
+        text = repr(self.gaussian).replace("Gaussian", "StudentT")
         return f"{text[:-1]}, dof={self.dof}{text[-1]}"
 
     def _log_density(self, X: Array) -> Floats:
         Z = centred(X, self.mean).T
-        distances, log_dets, ranks = self._shape._terms(Z)
+        distances, log_dets, ranks = self.gaussian.distance_terms(Z)
         decay = np.log1p(distances / self.dof)
         if (far := ~np.isfinite(decay)).any():
             # The square overflows long before the density underflows.
-            decay[far] = self._shape._far_log_squares(Z[far]) - math.log(self.dof)
+            decay[far] = self.gaussian.far_log_squares(Z[far]) - math.log(self.dof)
         sizes, which = np.unique(ranks, return_inverse=True)
         constants = np.array([_log_constant(self.dof, d) for d in sizes.tolist()])[which]
         result: Floats = np.fmax(constants - 0.5 * (log_dets + (self.dof + ranks) * decay), -np.inf)
@@ -194,14 +184,14 @@ class StudentT(Density):
 
     def _sample(self, n: int, rng: "np.random.Generator") -> Array:
         precisions = rng.gamma(self.dof / 2, 2 / self.dof, (n, 1)).clip(min=1e-300)
-        rows: Floats = self.mean + self._shape._deviations(n, rng) / np.sqrt(precisions)
+        rows: Floats = self.mean + self.gaussian.draw_deviations(n, rng) / np.sqrt(precisions)
         return rows
 
     def _tails(self, x: Floats) -> tuple[Floats, Floats] | None:
         if self.n_features > 1:
             return None
         with np.errstate(over="ignore"):
-            t = (x - self.mean[0]) / math.sqrt(self._shape.variances[0])
+            t = (x - self.mean[0]) / math.sqrt(self.gaussian.variances[0])
         below, above = student_tail(np.stack([-t, t]), self.dof)
         return below, above
 

@@ -9,16 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats
 from bayesdoc._core.blocks import unbuffered
-from bayesdoc._core.features import read_points
 from bayesdoc._core.immutable import Immutable
-from bayesdoc._core.labels import label_at
+from bayesdoc._core.inputs.features import read_points
+from bayesdoc._core.inputs.labels import label_at
 from bayesdoc._core.logspace import log_normalise, normalise
-from bayesdoc.decision._kernel import TIE, choose, first_true
+from bayesdoc._core.types import Array, Floats
 from bayesdoc.decision._probabilities import from_scores
 from bayesdoc.decision.loss import Loss, require_loss
-from bayesdoc.decision.risk import Decision
+from bayesdoc.decision.risk import TIE, Decision, choose, first_true
 from bayesdoc.discriminants.explanation import Explanation
 
 FEW_ROWS = 200  # below which NumPy's own argmax is the quicker
@@ -30,35 +29,35 @@ class Classifier(Immutable, ABC):
     classes: Array
     n_features: int
     features: Array | None
-    _loss: Loss | None
+    given_loss: Loss | None
 
     @cached_property
     def loss(self) -> Loss:
         """The loss, with its classes in class order."""
-        if self._loss is not None:
-            return self._loss
+        if self.given_loss is not None:
+            return self.given_loss
         return Loss.zero_one(self.classes)._with(classes=self.classes, actions=self.classes)
 
     @property
     def actions(self) -> Array:
         """The labels that `predict` can return."""
-        return self.classes if self._loss is None else self._loss.actions
+        return self.classes if self.given_loss is None else self.given_loss.actions
 
     def predict_proba(self, X: Any) -> Floats:
         r"""Return the posteriors $P(\omega_j \mid x)$, of shape (n, K), in class order."""
-        return self._posteriors(*self._read(X, lazy=True), in_logs=False)
+        return self._posteriors(*self.read_rows(X, lazy=True), in_logs=False)
 
     def predict_log_proba(self, X: Any) -> Floats:
         r"""Return $\ln P(\omega_j \mid x)$, of shape (n, K), accurate however small."""
-        return self._posteriors(*self._read(X, lazy=True), in_logs=True)
+        return self._posteriors(*self.read_rows(X, lazy=True), in_logs=True)
 
     def predict(self, X: Any) -> Any:
         """Return the action of least risk for each row, which by default is the likeliest class."""
-        if self._loss is not None:
+        if self.given_loss is not None:
             return self.decide(X).action
-        rows, single = self._read(X, lazy=True)
+        rows, single = self.read_rows(X, lazy=True)
         index = np.empty(rows.shape[0], np.intp)
-        for block, scores in self._scores(rows):
+        for block, scores in self.score_blocks(rows):
             best = scores >= -TIE
             index[block] = best.argmax(axis=0) if len(index) < FEW_ROWS else first_true(best)
         return label_at(self.classes, index[0]) if single else self.classes.take(index)
@@ -76,7 +75,7 @@ class Classifier(Immutable, ABC):
             >>> fish.decide([5, 7.1], fish.loss.with_reject(0.2)).action.tolist()
             ['salmon', 'reject']
         """
-        return self._decide(*self._read(X, lazy=True), self._loss_in_force(loss))
+        return self.decide_rows(*self.read_rows(X, lazy=True), self._loss_in_force(loss))
 
     def explain(self, x: Any, loss: Loss | None = None) -> Explanation:
         """Show how one decision is reached, from the priors to the risk of each action.
@@ -91,26 +90,26 @@ class Classifier(Immutable, ABC):
             >>> why.action, why.runner_up, round(why.margin, 3)
             ('salmon', 'sea bass', 0.905)
         """
-        row, _ = self._read(x)
+        row, _ = self.read_rows(x)
         if row.shape[0] != 1:
             raise ValueError(
                 f"x must be one point, but has {row.shape[0]} rows: explain them one at a time, "
                 "or use decide(X) for the risks of them all."
             )
         loss = self._loss_in_force(loss)
-        decision = self._decide(row, True, loss)
+        decision = self.decide_rows(row, True, loss)
         log_posteriors = self._posteriors(row, True, in_logs=True)
         return Explanation(self.classes, *self._bayes_terms(row), log_posteriors, decision, loss)
 
     @abstractmethod
-    def _scores(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
+    def score_blocks(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
         """Yield blocks of log scores of shape (K, rows), in which each row's largest is 0."""
 
     def _bayes_terms(self, row: Array) -> tuple[Floats | None, Floats | None]:
         """Return the priors and one row's log likelihoods, if the model has such things."""
         return None, None
 
-    def _read(self, X: Any, *, lazy: bool = False) -> tuple[Array, bool]:
+    def read_rows(self, X: Any, *, lazy: bool = False) -> tuple[Array, bool]:
         return read_points(X, self.n_features, self.features, None)
 
     def _set_loss(self, loss: Loss | None) -> None:
@@ -119,19 +118,19 @@ class Classifier(Immutable, ABC):
                 "loss has one table per example, so it belongs with those examples: "
                 "pass it as decide(X, loss=loss)."
             )
-        self._set(_loss=None if loss is None else loss._for_classes(self.classes))
+        self._set(given_loss=None if loss is None else loss.for_classes(self.classes))
 
     def _loss_in_force(self, loss: Loss | None) -> Loss:
-        return self.loss if loss is None else require_loss(loss)._for_classes(self.classes)
+        return self.loss if loss is None else require_loss(loss).for_classes(self.classes)
 
-    def _decide(self, rows: Array, single: bool, loss: Loss) -> Decision:
-        to_posteriors = from_scores if np.isinf(loss._values).any() else normalise
-        blocks = ((block, to_posteriors(scores)) for block, scores in self._scores(rows))
+    def decide_rows(self, rows: Array, single: bool, loss: Loss) -> Decision:
+        to_posteriors = from_scores if np.isinf(loss.costs).any() else normalise
+        blocks = ((block, to_posteriors(scores)) for block, scores in self.score_blocks(rows))
         return Decision(*choose(blocks, rows.shape[0], loss, single))
 
     def _posteriors(self, rows: Array, single: bool, *, in_logs: bool) -> Floats:
         result = np.empty((len(self.classes), rows.shape[0]))
         with unbuffered(result.size):
-            for block, scores in self._scores(rows):
+            for block, scores in self.score_blocks(rows):
                 (log_normalise if in_logs else normalise)(scores, out=result[:, block])
         return result[:, 0] if single else result.T

@@ -15,21 +15,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats
-from bayesdoc._core.features import read_cells
-from bayesdoc._core.labels import label_at, position
+from bayesdoc._core.inputs.features import read_cells
+from bayesdoc._core.inputs.labels import label_at, position
+from bayesdoc._core.limits import FARTHEST_FOR_REGIONS
+from bayesdoc._core.types import Array, Floats
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.discrete import Bernoulli
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.multinomial import Presence, present
-from bayesdoc.discriminants._crossings import Bells
-from bayesdoc.discriminants._partition import Curves, partition, risk_differences
-from bayesdoc.discriminants._scan import Scan, has_tails, scan_points
-from bayesdoc.discriminants._sums import gaussian_sums
 from bayesdoc.discriminants.quadric import Quadric, no_quadratic, precisions, within_range
+from bayesdoc.discriminants.regions.crossings import GaussianCurves, gaussian_sums
+from bayesdoc.discriminants.regions.partition import Curves, partition, risk_differences
+from bayesdoc.discriminants.regions.scan import Scan, has_tails, scan_points
 
-FARTHEST = 1e150  # standard deviations between two classes, so that the square fits a float
 MOST_PRINTED = 64  # entries of one coefficient
 
 
@@ -92,7 +91,7 @@ class Boundary:
     def points(self) -> Floats:
         """With one feature, the points at which the better action changes, in order."""
         curves = _curves(self._densities, "boundary(...).points")
-        if np.isinf(self._loss._values).any():
+        if np.isinf(self._loss.costs).any():
             return partition(curves, self._priors, self._loss)[1][1:]
         return curves.crossings(self._weights)[1]
 
@@ -184,7 +183,7 @@ def find_boundary(
     a, b = position(loss.actions, first, "action"), position(loss.actions, second, "action")
     if a == b:
         raise ValueError(f"A boundary lies between two actions, but both are {first!r}.")
-    pair = loss._with(_values=loss._values[[a, b]], actions=loss.actions[[a, b]])
+    pair = loss.with_costs(loss.costs[[a, b]], loss.actions[[a, b]])
     boundary = Boundary(densities, priors, pair, features)
     # Whatever cannot be had is refused now, and not on first use.
     _ = boundary.points if _has_points(densities) else boundary.constant
@@ -208,16 +207,19 @@ def _curves(densities: Sequence[Density], purpose: str) -> Curves:
             f"{purpose} needs one feature, and there are {densities[0].n_features}. "
             "Use the boundary's .quadratic, .linear and .constant, or decide(X) on a grid."
         )
-    if isinstance(densities[0], Gaussian) and not densities[0]._rank:
+    if isinstance(densities[0], Gaussian) and not densities[0].rank:
         # A feature that was dropped as constant says nothing, as identical bells do.
-        return Bells(np.zeros((1, len(densities))), np.zeros(1), np.ones(1))
+        return GaussianCurves(np.zeros((1, len(densities))), np.zeros(1), np.ones(1))
     if sums := gaussian_sums(densities, np.zeros(1), np.ones((1, 1))):
         bells = sums.on_line(np.zeros((1, 1)))
         # Each pair is compared in the wider bell's units.
         spreads = np.sqrt(np.maximum(bells.variances, bells.variances.T))
-        if (abs(bells.means / FARTHEST - bells.means.T / FARTHEST) > spreads).any():
+        if (
+            abs(bells.means / FARTHEST_FOR_REGIONS - bells.means.T / FARTHEST_FOR_REGIONS) > spreads
+        ).any():
             raise ValueError(
-                f"{purpose} needs classes within {FARTHEST:g} standard deviations of each other. "
+                f"{purpose} needs classes within {FARTHEST_FOR_REGIONS:g} standard "
+                "deviations of each other. "
                 "Check their units: a Gaussian's second argument is its variance."
             )
         return bells
@@ -232,11 +234,11 @@ def _curves(densities: Sequence[Density], purpose: str) -> Curves:
 def _log_ratio(first: Gaussian, second: Gaussian) -> Quadric:
     """Expand ln p₁ - ln p₂ about the means' midpoint c, where nothing large cancels."""
     half = (first.mean - second.mean) / 2
-    c, w = second.mean + half, first._solve(half) + second._solve(half)
-    if first._shares_covariance(second):
+    c, w = second.mean + half, first.solve(half) + second.solve(half)
+    if first.shares_covariance(second):
         return Quadric(no_quadratic(len(w)), w, float(-w @ c))
     A = 0.5 * np.subtract(*precisions([second, first]))
-    w0 = half @ A @ half + (first._log_peak - second._log_peak)
+    w0 = half @ A @ half + (first.log_peak - second.log_peak)
     return Quadric(A, w - 2 * A @ c, float(c @ A @ c - w @ c + w0))
 
 

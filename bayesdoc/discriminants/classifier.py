@@ -11,27 +11,31 @@ region** $\mathcal{R}_i$, and neighbouring regions meet on a **decision boundary
 $g_i(x) = g_j(x)$.
 """
 
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, reduce
 from types import MappingProxyType
 from typing import Any, Literal, Self
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats, Seed, as_count, as_generator
-from bayesdoc._core.features import read_points
-from bayesdoc._core.labels import distinct_labels, to_list
-from bayesdoc._core.logspace import log
-from bayesdoc._core.moments import MOST_CELLS
-from bayesdoc._core.per_class import read_priors
+from bayesdoc._core.inputs.arrays import as_count, as_generator, log
+from bayesdoc._core.inputs.features import read_points
+from bayesdoc._core.inputs.labels import distinct_labels, to_list
+from bayesdoc._core.inputs.per_class import read_priors
+from bayesdoc._core.inputs.sparse import is_sparse
+from bayesdoc._core.inputs.vocabulary import Vocabulary
+from bayesdoc._core.limits import MOST_MATRIX_CELLS
+from bayesdoc._core.types import Array, Floats, Seed
 from bayesdoc.decision.loss import Loss
-from bayesdoc.densities.base import Density
-from bayesdoc.discriminants._densities import read_densities, stays_sparse
-from bayesdoc.discriminants._kernels import Linear, fastest_kernel
-from bayesdoc.discriminants._literal import Kernel
-from bayesdoc.discriminants._scores import posteriors, score_blocks
+from bayesdoc.densities._foreign import as_density
+from bayesdoc.densities.base import CountDensity, Density
+from bayesdoc.densities.gaussian import Gaussian
+from bayesdoc.densities.independent import Independent
+from bayesdoc.densities.multinomial import Multinomial, Presence
 from bayesdoc.discriminants.base import FEW_ROWS, Classifier
 from bayesdoc.discriminants.boundaries import Boundary, Region, find_boundary, find_regions
+from bayesdoc.discriminants.gaussian_scores import Linear, fastest_scorer
+from bayesdoc.discriminants.scoring import Scorer, posteriors, score_blocks
 
 
 class BayesClassifier(Classifier):
@@ -75,7 +79,7 @@ class BayesClassifier(Classifier):
     """
 
     priors: Floats
-    _densities: tuple[Density, ...]
+    class_densities: tuple[Density, ...]
 
     def __init__(
         self,
@@ -92,14 +96,14 @@ class BayesClassifier(Classifier):
         members = tuple(p if p.n_features == d else p._with(n_features=d) for p in members)
         if names is not None and len(names) != d:
             raise ValueError(f"features has {len(names)} names, but the densities have {d}.")
-        self._set(classes=classes, _densities=members, n_features=d, features=names)
+        self._set(classes=classes, class_densities=members, n_features=d, features=names)
         self._set(priors=read_priors(priors, classes))
         self._set_loss(loss)
 
     @property
     def densities(self) -> Mapping[Any, Density]:
         """Each class's density, by label."""
-        return MappingProxyType(dict(zip(to_list(self.classes), self._densities, strict=True)))
+        return MappingProxyType(dict(zip(to_list(self.classes), self.class_densities, strict=True)))
 
     def replace(self, **changes: Any) -> Self:
         """Return a copy with other `densities`, `priors`, `loss` or `features`.
@@ -112,15 +116,15 @@ class BayesClassifier(Classifier):
         kept = {
             "densities": self.densities,
             "priors": dict(zip(to_list(self.classes), self.priors, strict=True)),
-            "loss": self._loss,
+            "loss": self.given_loss,
             "features": self.features,
         }
         if unknown := sorted(changes.keys() - kept.keys()):
             raise ValueError(f"replace takes any of {list(kept)}, not {unknown}.")
         arguments: dict[str, Any] = kept | changes
         changed = type(self)(**arguments)
-        if "densities" not in changes and "_kernel" in self.__dict__:
-            changed._set(_kernel=self._kernel)
+        if "densities" not in changes and "scorer" in self.__dict__:
+            changed._set(scorer=self.scorer)
         return changed
 
     def discriminants(
@@ -164,8 +168,8 @@ class BayesClassifier(Classifier):
             return -self.decide(X).risks
         if form == "posterior":
             return self.predict_proba(X)
-        rows, single = self._read(X)
-        scores: Floats = self._log_likelihoods(rows).T + self._log_priors
+        rows, single = self.read_rows(X)
+        scores: Floats = self.log_likelihoods(rows).T + self.log_priors
         scores = scores[0] if single else scores
         with np.errstate(over="ignore"):
             return np.exp(scores) if form == "joint" else scores
@@ -185,7 +189,9 @@ class BayesClassifier(Classifier):
             >>> fish.replace(priors=[0.9, 0.1]).boundary("salmon", "sea bass").points.round(4)
             array([7.3662])
         """
-        return find_boundary(self._densities, self.priors, self.loss, self.features, first, second)
+        return find_boundary(
+            self.class_densities, self.priors, self.loss, self.features, first, second
+        )
 
     def regions(self) -> list[Region]:
         """Cut the line into the intervals on which each action is taken. Needs one feature.
@@ -199,7 +205,7 @@ class BayesClassifier(Classifier):
              6.769 to 7.231: reject
              7.231 to   inf: sea bass
         """
-        return find_regions(self._densities, self.priors, self.loss)
+        return find_regions(self.class_densities, self.priors, self.loss)
 
     def sample(self, n: int, rng: Seed = None) -> tuple[Array, Array]:
         """Draw examples: a class from the priors, then features from that class's density.
@@ -212,14 +218,14 @@ class BayesClassifier(Classifier):
             `X` of shape (n, d), and the true classes `y` of shape (n,).
         """
         generator = as_generator(rng)
-        if as_count(n, "n") * max(self.n_features, 1) > MOST_CELLS:
+        if as_count(n, "n") * max(self.n_features, 1) > MOST_MATRIX_CELLS:
             raise ValueError(
                 f"n is too large: {n:,} examples need over 4 GiB. Draw them in batches, passing "
                 "the same NumPy generator as rng."
             )
         codes = generator.choice(len(self.classes), size=n, p=self.priors)
         sizes = np.bincount(codes, minlength=len(self.classes)).tolist()
-        drawn = [p.sample(m, generator) for p, m in zip(self._densities, sizes, strict=True)]
+        drawn = [p.sample(m, generator) for p, m in zip(self.class_densities, sizes, strict=True)]
         X = np.concatenate(drawn)
         X[codes.argsort(kind="stable")] = X.copy()
         return X, self.classes.take(codes)
@@ -237,9 +243,9 @@ class BayesClassifier(Classifier):
             'salmon'
         """
         # Saving knows every density, so it is imported only when it is used.
-        from bayesdoc.discriminants._saving.document import Parts, write_document
+        from bayesdoc.saving.document import Parts, write_document
 
-        return write_document(Parts(self.densities, self.priors, self._loss, self.features))
+        return write_document(Parts(self.densities, self.priors, self.given_loss, self.features))
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
@@ -249,8 +255,8 @@ class BayesClassifier(Classifier):
             text: The JSON, as a string or as UTF-8 bytes. If it is damaged, too large or from a
                 newer release, a ValueError says so.
         """
-        from bayesdoc.discriminants._saving.document import read_document
-        from bayesdoc.discriminants._saving.node import as_saved
+        from bayesdoc.saving.document import read_document
+        from bayesdoc.saving.values import as_saved
 
         densities, priors, loss, features = read_document(text)
         with np.errstate(over="ignore"):
@@ -258,40 +264,43 @@ class BayesClassifier(Classifier):
         return classifier._with(priors=as_saved(priors, classifier.priors))
 
     def __repr__(self) -> str:
-        loss = "" if self._loss is None else f", loss={self._loss!r}"
+        loss = "" if self.given_loss is None else f", loss={self.given_loss!r}"
         return f"BayesClassifier({dict(self.densities)}, priors={self.priors.tolist()}{loss})"
 
     @cached_property
-    def _kernel(self) -> Kernel:
+    def scorer(self) -> Scorer:
         with np.errstate(all="ignore"):
-            return fastest_kernel(self._densities)
+            return fastest_scorer(self.class_densities)
 
     @cached_property
-    def _log_priors(self) -> Floats:
+    def log_priors(self) -> Floats:
         return log(self.priors)
 
-    def _read(self, X: Any, *, lazy: bool = False) -> tuple[Array, bool]:
-        vocabulary, sparse = self._densities[0]._vocabulary, stays_sparse(X, self._densities)
+    def read_rows(self, X: Any, *, lazy: bool = False) -> tuple[Array, bool]:
+        vocabulary, sparse = (
+            self.class_densities[0].vocabulary,
+            stays_sparse(X, self.class_densities),
+        )
         return read_points(X, self.n_features, self.features, vocabulary, sparse=sparse, lazy=lazy)
 
-    def _log_likelihoods(self, rows: Array) -> Floats:
-        return np.array([density._checked_log_density(rows) for density in self._densities])
+    def log_likelihoods(self, rows: Array) -> Floats:
+        return np.array([density.checked_log_density(rows) for density in self.class_densities])
 
-    def _scores(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
-        return score_blocks(self._kernel, self._log_priors, rows, self.features)
+    def score_blocks(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
+        return score_blocks(self.scorer, self.log_priors, rows, self.features)
 
     def _posteriors(self, rows: Array, single: bool, *, in_logs: bool) -> Floats:
         if in_logs or rows.shape[0] < FEW_ROWS:
             return super()._posteriors(rows, single, in_logs=in_logs)
-        kernel, found = self._kernel, None
+        kernel, found = self.scorer, None
         if len(self.classes) == 2 and isinstance(kernel, Linear):
-            found = kernel.two_posteriors(rows, self._log_priors)
+            found = kernel.two_posteriors(rows, self.log_priors)
         if found is None:
-            found = posteriors(kernel, self._log_priors, rows, self.features)
+            found = posteriors(kernel, self.log_priors, rows, self.features)
         return found.T
 
     def _bayes_terms(self, row: Array) -> tuple[Floats, Floats]:
-        return self.priors, self._log_likelihoods(row)[:, 0]
+        return self.priors, self.log_likelihoods(row)[:, 0]
 
 
 def require_problem(problem: object, name: str = "problem") -> BayesClassifier:
@@ -307,3 +316,64 @@ def require_problem(problem: object, name: str = "problem") -> BayesClassifier:
             f"{name} must be a BayesClassifier or a fitted estimator; got {type(found).__name__}."
         )
     return found
+
+
+def read_densities(densities: Mapping[Any, Any]) -> tuple[Density, ...]:
+    """Return the densities in class order, all reading the same codes for named outcomes."""
+    if not isinstance(densities, Mapping) or len(densities) < 2:
+        raise ValueError(
+            "densities must be a dict of two or more classes, such as "
+            "{'salmon': bd.Gaussian(4, 1), 'sea bass': bd.Gaussian(10, 1)}."
+        )
+    members = {label: as_density(p, f"densities[{label!r}]") for label, p in densities.items()}
+    first_label, first = max(members.items(), key=lambda item: item[1].n_features > 0)
+    wanted = _kinds(first, first.n_features or 1)
+    for label, density in members.items():
+        if density.n_features not in (0, first.n_features):
+            raise ValueError(
+                f"densities[{label!r}] has {density.n_features} features and "
+                f"densities[{first_label!r}] has {first.n_features}: give every class the same."
+            )
+        if (kinds := _kinds(density, len(wanted))) != wanted:
+            j = next(j for j, kind in enumerate(kinds) if kind != wanted[j])
+            raise ValueError(
+                f"densities[{label!r}] and densities[{first_label!r}] cannot be compared: "
+                f"feature {j} is {kinds[j]} in one and {wanted[j]} in the other. "
+                "Make it the same kind in every class."
+            )
+    ranks = {label: p.rank for label, p in members.items() if isinstance(p, Gaussian)}
+    if len(set(ranks.values())) > 1:
+        fewest, most = min(ranks, key=ranks.__getitem__), max(ranks, key=ranks.__getitem__)
+        raise ValueError(
+            f"densities[{fewest!r}] and densities[{most!r}] cannot be compared: the first comes "
+            "from a fit that dropped directions in which no row varied. Take every class from "
+            "one fit, or leave out the constant and duplicate columns."
+        )
+    vocabularies = [p.vocabulary for p in members.values() if p.vocabulary is not None]
+    if all(vocabulary is first.vocabulary for vocabulary in vocabularies):
+        return tuple(members.values())
+    shared = reduce(Vocabulary.union, vocabularies)
+    return tuple(density.recoded(shared) for density in members.values())
+
+
+def stays_sparse(X: object, densities: Sequence[Density]) -> bool:
+    """Tell whether X is sparse, and every density can read it so."""
+    return is_sparse(X) and all(isinstance(density, CountDensity) for density in densities)
+
+
+def _kinds(density: Density, d: int) -> list[str]:
+    """Say what each of d features is. Likelihoods compare only where these agree."""
+    if isinstance(density, Independent):
+        kinds = [""] * d
+        for part, own in density.placed_parts():
+            for j, kind in zip(own, _kinds(part, len(own)), strict=True):
+                lenient = kind == "categorical" and density.unseen == "missing"
+                kinds[j] = "categorical with unseen='missing'" if lenient else kind
+        return kinds
+    if isinstance(density, Multinomial) and density.trials is None:
+        return ["a count with trials=None"] * d
+    if isinstance(density, Presence) and density.threshold is not None:
+        return [f"a flag with threshold={density.threshold}"] * d
+    if density.vocabulary is not None:
+        return ["categorical"] * d
+    return ["a count" if density.discrete else "continuous"] * d

@@ -16,13 +16,13 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats
-from bayesdoc._core.labels import label_at, to_list
-from bayesdoc._core.logspace import log, log_sum_exp
-from bayesdoc._core.tables import from_log, html_table, html_text, printable, text_table
-from bayesdoc.decision._kernel import TIE
+from bayesdoc._core.inputs.arrays import log
+from bayesdoc._core.inputs.labels import label_at, to_list
+from bayesdoc._core.logspace import log_sum_exp
+from bayesdoc._core.printing import from_log, html_table, html_text, printable, text_table
+from bayesdoc._core.types import Array, Floats
 from bayesdoc.decision.loss import Loss
-from bayesdoc.decision.risk import Decision
+from bayesdoc.decision.risk import TIE, Decision
 
 # Below this, a risk may have lost terms to underflow, and is shown from its logarithm.
 TINY = 1e-290
@@ -140,7 +140,7 @@ class Explanation:
         return f'<div class="tex2jax_ignore mathjax_ignore">{tables}<p>{verdict}</p></div>'
 
     def _second(self) -> int | None:
-        others = [i for i in self._loss._tie_order().tolist() if i != self._decision.index]
+        others = [i for i in self._loss.tie_order().tolist() if i != self._decision.index]
         return min(others, key=lambda i: float(self.risks[i]), default=None)
 
     def _by_class(self) -> list[tuple[str, ...]]:
@@ -157,7 +157,7 @@ class Explanation:
     def _by_action(self) -> list[tuple[str, ...]]:
         rows: list[tuple[str, ...]] = [("action", "risk")]
         possible = self.log_posteriors > -np.inf
-        table = self._loss._values.reshape(len(self.actions), -1)[:, possible]
+        table = self._loss.costs.reshape(len(self.actions), -1)[:, possible]
         for action, risk, costs in zip(to_list(self.actions), self.risks, table, strict=True):
             text = f"{risk:.4g}"
             if risk < TINY and costs.min() >= 0:

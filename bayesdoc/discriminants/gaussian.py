@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.labels import to_list
+from bayesdoc._core.inputs.labels import to_list
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.discriminants.classifier import require_problem
 from bayesdoc.discriminants.quadric import (
@@ -96,8 +96,8 @@ def qdf(problem: Any) -> dict[Any, Quadric]:
     inverses = precisions([gaussian for _, gaussian, _ in classes])
     for (label, gaussian, log_prior), precision in zip(classes, inverses, strict=True):
         with np.errstate(all="ignore"):
-            linear = gaussian._solve(gaussian.mean)
-            constant = -0.5 * linear @ gaussian.mean - 0.5 * gaussian._factors.log_det
+            linear = gaussian.solve(gaussian.mean)
+            constant = -0.5 * linear @ gaussian.mean - 0.5 * gaussian.factors.log_det
         quadric = Quadric(-0.5 * precision, linear, float(constant), names)
         functions[label] = within_range(quadric, log_prior)
     return functions
@@ -161,13 +161,13 @@ def ldf(problem: Any) -> dict[Any, Quadric]:
     zero = no_quadratic(first.n_features)
     functions = {}
     for label, gaussian, log_prior in classes:
-        if not (first._shares_covariance(gaussian) or _nearly_equal(first, gaussian)):
+        if not (first.shares_covariance(gaussian) or _nearly_equal(first, gaussian)):
             raise ValueError(
                 f"ldf needs one covariance for all classes, but {first_label!r} and {label!r} "
                 "differ. Use bd.qdf."
             )
         with np.errstate(all="ignore"):
-            linear = first._solve(gaussian.mean)
+            linear = first.solve(gaussian.mean)
             constant = -0.5 * linear @ gaussian.mean
         functions[label] = within_range(Quadric(zero, linear, float(constant), names), log_prior)
     return functions
@@ -222,14 +222,14 @@ def nearest_mean(problem: Any) -> dict[Any, Quadric]:
 
 def _classes(problem: Any, purpose: str) -> list[tuple[Any, Gaussian, float]]:
     known = require_problem(problem)
-    gaussians = require_gaussians(known._densities, purpose)
-    return list(zip(to_list(known.classes), gaussians, known._log_priors, strict=True))
+    gaussians = require_gaussians(known.class_densities, purpose)
+    return list(zip(to_list(known.classes), gaussians, known.log_priors, strict=True))
 
 
 def _nearly_equal(first: Gaussian, second: Gaussian) -> bool:
     if not (abs(first.variances - second.variances) <= 1e-14 * first.variances).all():
         return False
-    if first._is_diagonal and second._is_diagonal:
+    if first.is_diagonal and second.is_diagonal:
         return True
     sd = np.sqrt(first.variances)
     return bool((abs(first.cov - second.cov) <= 1e-14 * np.outer(sd, sd)).all())

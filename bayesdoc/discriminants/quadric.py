@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats
-from bayesdoc._core.features import as_points, read_cells, refuse_infinity
+from bayesdoc._core.inputs.features import as_points, read_cells, refuse_infinity
 from bayesdoc._core.moments import require_matrices
+from bayesdoc._core.types import Array, Floats
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
 
@@ -68,7 +68,7 @@ def precisions(gaussians: Sequence[Gaussian]) -> Iterator[Floats]:
     """Return each inverse covariance as a full matrix, unless they are too large to hold."""
     d = gaussians[0].n_features
     require_matrices(d, len(gaussians), "For the values, use the classifier's discriminants(X).")
-    return (gaussian._solve(np.eye(d)) for gaussian in gaussians)
+    return (gaussian.solve(np.eye(d)) for gaussian in gaussians)
 
 
 def require_gaussians(densities: Sequence[Density], purpose: str) -> list[Gaussian]:

@@ -17,10 +17,10 @@ from typing import Any
 
 import numpy as np
 
+from bayesdoc._core.limits import FARTHEST_FOR_BOUNDS
 from bayesdoc.discriminants.classifier import require_problem
-from bayesdoc.error_rates._number import Number
-from bayesdoc.error_rates._task import FARTHEST
-from bayesdoc.error_rates.contour import gaussian_pair
+from bayesdoc.error_rates.methods.contour import gaussian_pair
+from bayesdoc.error_rates.rate import Number
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,14 +126,15 @@ def _bound(given: Any, name: str, search: bool) -> Bound:
     problem = require_problem(given)
     total, s = 0.0, 0.5
     for i, j in combinations(problem.priors.nonzero()[0], 2):
-        if (pair := gaussian_pair(problem._densities[i], problem._densities[j])) is None:
+        if (pair := gaussian_pair(problem.class_densities[i], problem.class_densities[j])) is None:
             raise ValueError(
-                f"{name} needs Gaussian classes, within {FARTHEST:g} standard deviations and "
+                f"{name} needs Gaussian classes, within {FARTHEST_FOR_BOUNDS:g} "
+                "standard deviations and "
                 "that factor in variance of each other. bayes_error takes any densities."
             )
-        h, odds = pair.own()[0], problem._log_priors[j] - problem._log_priors[i]
+        h, odds = pair.own()[0], problem.log_priors[j] - problem.log_priors[i]
         s, step = 0.5, 0.25
         while search and step > 1e-15:
             s, step = s - float(np.sign(h.slopes(s)[0] + odds)) * step, step / 2
-        total += math.exp(problem._log_priors[i] + s * odds + h.cumulant(s))
+        total += math.exp(problem.log_priors[i] + s * odds + h.cumulant(s))
     return Bound(total, s if len(problem.classes) == 2 else None)

@@ -10,21 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import EPS, Floats, Seed, as_floats, check_seed, distinct
 from bayesdoc._core.blocks import row_blocks
-from bayesdoc._core.labels import label_at, to_list
-from bayesdoc._core.logspace import log
+from bayesdoc._core.inputs.arrays import as_floats, check_seed, distinct, log
+from bayesdoc._core.inputs.labels import label_at, to_list
+from bayesdoc._core.limits import MOST_REJECT_COSTS
+from bayesdoc._core.types import EPS, Floats, Seed
 from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.classifier import BayesClassifier, require_problem
-from bayesdoc.error_rates._log_ratio import LogRatio, two_classes
-from bayesdoc.error_rates._task import Task
-from bayesdoc.error_rates.contour import split, thresholds
-from bayesdoc.error_rates.intervals import by_intervals
-from bayesdoc.error_rates.points import bernstein, draws, outcomes, read_samples
+from bayesdoc.error_rates.bayes_error import tally
+from bayesdoc.error_rates.methods.contour import split, thresholds
+from bayesdoc.error_rates.methods.integral import Integral
+from bayesdoc.error_rates.methods.intervals import by_intervals
+from bayesdoc.error_rates.methods.log_ratio import LogRatio, two_classes
+from bayesdoc.error_rates.methods.sampling import bernstein, draws, outcomes, read_samples
 from bayesdoc.error_rates.rate import Rate
-from bayesdoc.error_rates.risk import tally
-
-MOST_COSTS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,8 +164,10 @@ def error_reject_curve(
     if costs is None:
         costs = most * np.append(np.geomspace(1e-9, 0.02, 24)[:-1], np.linspace(0.02, 1, 40))
     c = np.atleast_1d(as_floats(costs, "costs"))
-    if c.size > MOST_COSTS:
-        raise ValueError(f"costs can hold up to {MOST_COSTS:,}: pass fewer, and interpolate.")
+    if c.size > MOST_REJECT_COSTS:
+        raise ValueError(
+            f"costs can hold up to {MOST_REJECT_COSTS:,}: pass fewer, and interpolate."
+        )
     if c.ndim != 1 or not len(c) or not (c > 0).all():
         raise ValueError(f"costs must be a list of numbers above 0; got {costs!r}.")
     samples = samples if samples is None else read_samples(samples, len(known.classes))
@@ -214,14 +215,14 @@ def _operating_point(
     actions = to_list(problem.actions)
     if (label := label_at(problem.classes, index)) not in actions:
         return None
-    if h.pair is None and (h.method == "enumeration" or np.isinf(problem.loss._values).any()):
+    if h.pair is None and (h.method == "enumeration" or np.isinf(problem.loss.costs).any()):
         # Where one class is impossible h is infinite, and no cut says what the rule does there.
-        taken = tally(Task(problem), "auto", h.n, rng).table[:, actions.index(label)]
+        taken = tally(Integral(problem), "auto", h.n, rng).table[:, actions.index(label)]
         return float(taken[1 - index]), float(taken[index])
     cuts, chosen = thresholds(problem.priors, problem.loss)
     # A score that ties at a cut goes to the action that the rule prefers.
     if h.pair is None or not h.pair.own()[0].spread:
-        rank = problem.loss._tie_order().argsort()[chosen]
+        rank = problem.loss.tie_order().argsort()[chosen]
         cuts = cuts + np.where(rank[:-1] < rank[1:], 1, -1) * 64 * EPS * (1 + abs(cuts))
     if not index:
         cuts, chosen = -cuts[::-1], chosen[::-1]
@@ -232,7 +233,7 @@ def _operating_point(
 
 
 def _two_class_rejection(problem: BayesClassifier, c: Floats, h: LogRatio) -> ErrorRejectCurve:
-    centre = problem._log_priors[0] - problem._log_priors[1]
+    centre = problem.log_priors[0] - problem.log_priors[1]
     capped = np.minimum(c, 0.5)
     radius = log(1 - capped) - log(capped)
     radius -= 64 * EPS * (1 + radius + abs(centre))  # a tie is accepted
@@ -249,10 +250,10 @@ def _interval_rejection(problem: BayesClassifier, c: Floats) -> ErrorRejectCurve
     n_classes, rates, uncertainty = len(problem.classes), [], 0.0
     if n_classes > 10:  # each cost needs its own regions, which would take minutes
         return None
-    numbered = BayesClassifier(dict(enumerate(problem._densities)), problem.priors)
+    numbered = BayesClassifier(dict(enumerate(problem.class_densities)), problem.priors)
     for cost in c.clip(max=1):
         loss = Loss.zero_one(numbered.classes).with_reject(cost)
-        if (found := by_intervals(Task(numbered.replace(loss=loss)))) is None:
+        if (found := by_intervals(Integral(numbered.replace(loss=loss)))) is None:
             return None
         joint = problem.priors[:, None] * found.table
         rates.append((joint[:, -1].sum(), (joint[:, :-1] * (1 - np.eye(n_classes))).sum()))

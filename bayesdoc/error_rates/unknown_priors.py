@@ -16,11 +16,12 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import Floats, Seed, as_fraction, as_generator
-from bayesdoc.discriminants._scan import between
+from bayesdoc._core.inputs.arrays import as_fraction, as_generator
+from bayesdoc._core.types import Floats, Seed
 from bayesdoc.discriminants.classifier import BayesClassifier
-from bayesdoc.error_rates._log_ratio import LogRatio, two_classes
-from bayesdoc.error_rates.contour import thresholds
+from bayesdoc.discriminants.regions.scan import between
+from bayesdoc.error_rates.methods.contour import thresholds
+from bayesdoc.error_rates.methods.log_ratio import LogRatio, two_classes
 from bayesdoc.error_rates.rate import Rate
 
 # Log odds beyond this cannot be written as priors.
@@ -99,7 +100,7 @@ def minimax(problem: Any, *, samples: int | None = None, rng: Seed = 0) -> Minim
         (array([0.3526, 0.6474]), array([0.2453, 0.2453]))
     """
     known, _ = two_classes(problem, None, "minimax")
-    if np.isinf(table := known.loss._values).any():
+    if np.isinf(table := known.loss.costs).any():
         raise ValueError("minimax needs a finite loss: replace inf by a large cost.")
     h = LogRatio(known, 1, samples, rng)
     cuts, actions = thresholds(np.full(2, 0.5), known.loss)
@@ -117,11 +118,11 @@ def minimax(problem: Any, *, samples: int | None = None, rng: Seed = 0) -> Minim
         return (masses * costs).sum(axis=2), (slack * abs(costs)).sum(axis=2)
 
     odds, chance, values, slack = _solve(risks, lambda r: r[0] - r[1])
-    loss = known._loss
+    loss = known.given_loss
     if abs(odds[0]) > 20 and len(actions) < len(table):
         # One prior is lost in rounding, so an action that is worse only for its class would tie.
         used = np.sort(actions)
-        loss = known.loss._with(_values=table[used], actions=known.actions[used], _guesses=False)
+        loss = known.loss.with_costs(table[used], known.actions[used])
     rules = [known.replace(priors=_priors_from_odds(each), loss=loss) for each in odds]
     imbalance = np.ptp(values) * (abs(odds[0]) < WIDEST - 1)
     risk = Rate(float(values.max()), float(slack.max() + imbalance), h.method)

@@ -30,12 +30,12 @@ different things. The *rules* pick a class for one fish, with the densities know
 pick a density's parameters from many fish.
 """
 
-from typing import Any
+from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesdoc._core.arrays import as_count
-from bayesdoc._core.weights import row_weights
+from bayesdoc._core.inputs.arrays import as_count, row_weights
 from bayesdoc.densities._foreign import as_density
 
 
@@ -101,3 +101,17 @@ def covariance_bias(n: int, n_classes: int = 1) -> float:
     means = as_count(n_classes, "n_classes", 1)
     rows = as_count(n, "n", means)
     return (rows - means) / rows
+
+
+class Interval(NamedTuple):
+    """A credible interval that leaves equal probability below `low` and above `high`."""
+
+    low: Any
+    high: Any
+
+
+def outside(level: object) -> float:
+    """Check a level, and return the probability that it leaves in each tail."""
+    if not isinstance(level, Real) or not 0 < float(level) < 1:
+        raise ValueError(f"level must be between 0 and 1, such as 0.95; got {level!r}.")
+    return (1 - float(level)) / 2

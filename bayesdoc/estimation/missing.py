@@ -17,25 +17,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesdoc._core.arrays import EPS, Array, Floats
-from bayesdoc._core.factors import factorise, rounding_level
-from bayesdoc._core.gathering import class_members, class_moments
-from bayesdoc._core.moments import Moments, Structure, outer_products
-from bayesdoc._core.patterns import fill_gaps, pattern_batches
-from bayesdoc._core.progress import Progress, track
-from bayesdoc._core.shortage import TooFewRowsError
-from bayesdoc.estimation._support import fill_unseen, find_support, varying_columns
+from bayesdoc._core.cholesky import factorise, rounding_level
+from bayesdoc._core.errors import TooFewRowsError
+from bayesdoc._core.inputs.arrays import track
+from bayesdoc._core.limits import MOST_EM_FEATURES
+from bayesdoc._core.moments import (
+    Moments,
+    Structure,
+    class_members,
+    class_moments,
+    outer_products,
+    varying_columns,
+)
+from bayesdoc._core.types import EPS, Array, Floats, Progress
+from bayesdoc.densities.conditioning import fill_gaps, pattern_batches
 from bayesdoc.estimation.shrinkage import (
     Estimate,
-    Recipe,
+    Regularisation,
     borrow,
     estimate_gaussians,
     mean_variance,
     scatter_in,
     singular,
 )
+from bayesdoc.estimation.support import fill_unseen, find_support
 
-MOST_FEATURES = 2000  # every round factorises dense matrices
 SETTLED = 1e-9  # the change in a round, in standard deviations and their squares
 COLLAPSED = 1e-10  # the share of a feature's variance that the others leave unexplained
 
@@ -54,7 +60,7 @@ def expectation_maximisation(
     codes: Array,
     weights: Floats | None,
     structure: Structure,
-    recipe: Recipe,
+    recipe: Regularisation,
     max_iter: int,
     progress: Progress = None,
 ) -> Completion:
@@ -119,10 +125,10 @@ def expectation_maximisation(
         >>> model.means_[0].round(3), model.converged_
         (array([5. , 3.5]), True)
     """
-    if X.shape[1] > MOST_FEATURES:
+    if X.shape[1] > MOST_EM_FEATURES:
         raise ValueError(
             f"X has missing cells and {X.shape[1]} features, and EM takes at most "
-            f"{MOST_FEATURES}. Use GaussianNB, or fill the gaps in."
+            f"{MOST_EM_FEATURES}. Use GaussianNB, or fill the gaps in."
         )
     rows = _Rows(X, codes, weights, structure, recipe.pooling)
     outcome = None
@@ -226,7 +232,7 @@ class _Rows:
         variance = mean_variance(seen, scatter_in(seen, columns), columns, ddof)
         return variance * columns.rank / max(self.support.rank, 1)
 
-    def step(self, state: Floats, recipe: Recipe) -> _Step | None:
+    def step(self, state: Floats, recipe: Regularisation) -> _Step | None:
         """Take one round of EM, or return None if this state is singular."""
         try:
             gaussians = estimate_gaussians(self.moments(state), recipe, self.support).gaussians
@@ -236,7 +242,7 @@ class _Rows:
         condition = 1.0
         for k, (rows, w, batches) in enumerate(self.parts):
             if k == 0 or not self.shared:
-                whitener = gaussians[k]._whitener_matrix * self.scale
+                whitener = gaussians[k].whitener_matrix * self.scale
                 precision = whitener.T @ whitener
             inflation = precision.diagonal() * self.variances[k]
             tight, condition = inflation * COLLAPSED > 1, max(condition, inflation.sum())
@@ -245,7 +251,7 @@ class _Rows:
             Z = rows - offsets[k]
             doubt = fill_gaps(Z, precision, batches, w)
             self._add(sums, squares, k, Z + offsets[k], w, doubt)
-        log_dets = np.array([g._factors.log_det for g in gaussians])
+        log_dets = np.array([g.factors.log_det for g in gaussians])
         return _Step(self._state(sums, squares), log_dets, 16 * EPS * condition)
 
     def _add(
@@ -266,7 +272,7 @@ class _Rows:
 
 
 def _settle(
-    rows: _Rows, recipe: Recipe, max_iter: int, progress: Progress
+    rows: _Rows, recipe: Regularisation, max_iter: int, progress: Progress
 ) -> tuple[Floats, int, bool] | None:
     """Return the last state, the rounds taken and whether they settled. None if singular."""
     state, rounds, recipe = rows.start, 0, recipe._replace(ddof=0, variance=rows.sphere(0))
@@ -281,7 +287,7 @@ def _settle(
     return state, rounds, False
 
 
-def _climb(rows: _Rows, recipe: Recipe) -> Iterator[tuple[Floats, bool] | None]:
+def _climb(rows: _Rows, recipe: Regularisation) -> Iterator[tuple[Floats, bool] | None]:
     """Yield the state after each round and whether it has settled, and None if it is singular."""
     state, reach = rows.start, 1.0
     while (first := rows.step(state, recipe)) is not None:

@@ -11,21 +11,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats, as_finite
-from bayesdoc._core.features import as_points, read_cells
 from bayesdoc._core.immutable import Immutable
-from bayesdoc._core.labels import listing, to_list
-from bayesdoc._core.per_class import read_per_class
+from bayesdoc._core.inputs.arrays import as_finite
+from bayesdoc._core.inputs.features import as_points, read_cells
+from bayesdoc._core.inputs.labels import listing, to_list
+from bayesdoc._core.inputs.per_class import read_per_class
+from bayesdoc._core.limits import BELIEF_COUNTS
 from bayesdoc._core.special import beta_log_odds
-from bayesdoc.densities.discrete import (
-    Bernoulli,
-    Categorical,
-    count_ones_and_zeros,
-    count_outcomes,
-)
-from bayesdoc.estimation._interval import Interval, outside
-
-COUNTS = (1e-6, 1e12)
+from bayesdoc._core.types import Array, Floats
+from bayesdoc.densities.discrete import Bernoulli, Categorical, count_ones_and_zeros, count_outcomes
+from bayesdoc.estimation.likelihood import Interval, outside
 
 
 class Beta(Immutable):
@@ -253,9 +248,10 @@ def _read_counts(given: Any, name: str) -> Floats:
     counts = as_finite(given, name)
     if counts.ndim > 1 or not counts.size:
         raise ValueError(f"{name} must be a number or a list of numbers; got shape {counts.shape}.")
-    if (bad := (counts < COUNTS[0]) | (counts > COUNTS[1])).any():
+    if (bad := (counts < BELIEF_COUNTS[0]) | (counts > BELIEF_COUNTS[1])).any():
         raise ValueError(
-            f"{name} must be from {COUNTS[0]:g} to {COUNTS[1]:g}; got {counts[bad][0]:g}."
+            f"{name} must be from {BELIEF_COUNTS[0]:g} to {BELIEF_COUNTS[1]:g}; got "
+            f"{counts[bad][0]:g}."
         )
     return counts
 

@@ -24,13 +24,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from bayesdoc._core.arrays import EPS, Floats, Mask, as_finite, as_fraction
-from bayesdoc._core.factors import Factors, factorise, rounding_level
-from bayesdoc._core.moments import Moments
-from bayesdoc._core.shortage import TooFewRowsError
-from bayesdoc._core.support import Support
+from bayesdoc._core.cholesky import Factors, Support, factorise, rounding_level
+from bayesdoc._core.errors import TooFewRowsError
+from bayesdoc._core.inputs.arrays import as_finite, as_fraction
+from bayesdoc._core.moments import Moments, varying_columns
+from bayesdoc._core.types import EPS, Floats, Mask
 from bayesdoc.densities.gaussian import Gaussian
-from bayesdoc.estimation._support import between_classes, fill_unseen, find_support, varying_columns
+from bayesdoc.estimation.support import between_classes, fill_unseen, find_support
 
 
 def pool(covs: Floats, counts: Floats, alpha: float) -> Floats:
@@ -148,7 +148,7 @@ class Estimate(NamedTuple):
     support: Support | None
 
 
-class Recipe(NamedTuple):
+class Regularisation(NamedTuple):
     """How scatter becomes covariance. "always" is the weight of "auto", needed or not."""
 
     ddof: int
@@ -158,7 +158,7 @@ class Recipe(NamedTuple):
 
 
 def estimate_gaussians(
-    moments: Moments, recipe: Recipe, support: Support | None = None
+    moments: Moments, recipe: Regularisation, support: Support | None = None
 ) -> Estimate:
     """Turn moments into Gaussians, by the three steps above. `support` saves finding it again."""
     moments, (ddof, shrinkage, pooling, variance) = fill_unseen(moments), recipe
@@ -175,7 +175,7 @@ def estimate_gaussians(
     if suffices(d) and not isinstance(moments.scatter, list) and len(varying_columns(moments)) == d:
         covs = divide(moments.scatter)
         if factors := _factorise_above(covs, _noise(moments)):
-            return _assemble(moments, factors, list(covs), weights, None)
+            return _assemble(moments, factors, weights, None)
 
     support = support or find_support(moments)
     scatter = scatter_in(moments, support)
@@ -191,7 +191,7 @@ def estimate_gaussians(
         raise singular(shrinkage)
     lifted = [support.lift(each) for each in factors]
     kept = support if support.rank < d else None
-    return _assemble(moments, lifted, [None] * len(rows), weights, kept)
+    return _assemble(moments, lifted, weights, kept)
 
 
 def singular(shrinkage: object) -> TooFewRowsError:
@@ -202,7 +202,7 @@ def singular(shrinkage: object) -> TooFewRowsError:
     )
 
 
-def rows_and_divisors(moments: Moments, recipe: Recipe) -> tuple[Floats, Floats]:
+def rows_and_divisors(moments: Moments, recipe: Regularisation) -> tuple[Floats, Floats]:
     """Count the rows behind each covariance, and shape the divisors to suit the scatter."""
     rows, free = moments.counts, moments.cell_counts - recipe.ddof
     if moments.structure == "shared":
@@ -278,11 +278,10 @@ def _factorise_within(covs: Floats, moments: Moments, support: Support) -> list[
 def _assemble(
     moments: Moments,
     factors: list[Factors],
-    covs: list[Floats | None],
     weights: Floats,
     support: Support | None,
 ) -> Estimate:
     copies = len(moments.means) // len(factors)  # a shared covariance serves every class
-    parts = zip(moments.means, factors * copies, covs * copies, strict=True)
-    gaussians = [Gaussian._from_factors(*part, support) for part in parts]
+    parts = zip(moments.means, factors * copies, strict=True)
+    gaussians = [Gaussian(*part) for part in parts]
     return Estimate(gaussians, weights.repeat(copies), support)

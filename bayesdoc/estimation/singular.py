@@ -54,10 +54,10 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import EPS, Floats, as_count, as_finite, as_fraction
-from bayesdoc._core.factors import correlations, rounding_level
-from bayesdoc.densities._fitting import as_positive
-from bayesdoc.densities.linear import PrincipalAxes, principal_axes
+from bayesdoc._core.cholesky import correlations, rounding_level
+from bayesdoc._core.inputs.arrays import as_count, as_finite, as_fraction, as_positive
+from bayesdoc._core.types import EPS, Floats
+from bayesdoc.densities.linear_maps import PrincipalAxes, principal_axes
 from bayesdoc.estimation.shrinkage import pool, shrink
 
 

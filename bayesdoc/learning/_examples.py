@@ -1,17 +1,16 @@
 """Labelled, weighted rows, checked and ready to learn from."""
 
-import warnings
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats, Indices
-from bayesdoc._core.callers import caller_level
-from bayesdoc._core.features import refuse_infinity
-from bayesdoc._core.labels import label_at
-from bayesdoc._core.progress import Progress
-from bayesdoc._core.targets import count_codes, encode
-from bayesdoc._core.weights import read_weights
+from bayesdoc._core.errors import warn
+from bayesdoc._core.inputs.arrays import read_weights
+from bayesdoc._core.inputs.features import describe_column, refuse_infinity
+from bayesdoc._core.inputs.labels import count_codes, encode, label_at
+from bayesdoc._core.limits import WIDEST_RANGE
+from bayesdoc._core.moments import Moments, Structure, class_moments
+from bayesdoc._core.types import Array, Floats, Indices, Progress
 from bayesdoc.learning._sklearn import conversion_warning
 
 
@@ -99,7 +98,7 @@ def read_labels(y: Any, n: int) -> tuple[Array, Array]:
         raise ValueError(f"X has {n} rows, but y has {len(codes)} labels: give one for each row.")
     if isinstance(y, np.ndarray) and y.ndim == 2:
         message = "A column-vector y was passed when a 1d array was expected: pass y.ravel()."
-        warnings.warn(message, conversion_warning(), stacklevel=caller_level())
+        warn(message, conversion_warning())
     return classes, codes
 
 
@@ -121,4 +120,33 @@ def _refuse_continuous(classes: Array, n: int) -> None:
         raise ValueError(
             f"Unknown label type: y looks continuous, with {len(classes)} values in "
             f"{n} rows. Bin it into classes."
+        )
+
+
+def gather_moments(examples: Examples, structure: Structure) -> Moments:
+    """Return each class's moments, refusing infinity. Only diagonal moments skip gaps."""
+    X, codes, classes, _, weights, *_ = examples
+    moments = class_moments(X, codes, len(classes), structure, weights)
+    if not (moments.low.min() > -np.inf and moments.high.max() < np.inf):
+        examples.refuse_infinity()
+    return moments
+
+
+def refuse_gaps(examples: Examples, cure: str) -> NoReturn:
+    """Name the first missing cell."""
+    row, column = divmod(int(np.isnan(examples.X).argmax()), examples.X.shape[1])
+    where = f"row {examples.row_number(row)}, {describe_column(examples.names, column)}"
+    raise ValueError(f"X holds NaN in {where}. {cure}")
+
+
+def require_usable_ranges(moments: Moments, names: Array | None) -> None:
+    """Refuse a column whose variance would overflow or underflow."""
+    with np.errstate(all="ignore"):
+        spans = moments.high - moments.low
+    unusable = (spans >= WIDEST_RANGE) | ((spans <= 1 / WIDEST_RANGE) & (spans > 0))
+    if unusable.any():
+        j = int(unusable.argmax())
+        raise ValueError(
+            f"In X, {describe_column(names, j)} has a range of {spans[j]:.3g}, whose square "
+            "float64 cannot hold. Rescale it; the answers do not depend on units."
         )

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from functools import cache
 from typing import Any, Self
 
-from bayesdoc._core.arrays import Array, Floats
+from bayesdoc._core.types import Array, Floats
 
 
 class NotFittedError(ValueError, AttributeError):

@@ -4,10 +4,11 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats, Indices
-from bayesdoc._core.labels import in_sorted_order, label_array, places, positions, to_list
-from bayesdoc._core.shortage import TooFewRowsError
-from bayesdoc._core.weights import HEAVIEST, ONE_ROW
+from bayesdoc._core.errors import TooFewRowsError
+from bayesdoc._core.inputs.arrays import ONE_ROW
+from bayesdoc._core.inputs.labels import in_sorted_order, label_array, places, positions, to_list
+from bayesdoc._core.limits import LARGEST_WEIGHT
+from bayesdoc._core.types import Array, Floats, Indices
 
 
 class Statistics(Protocol):
@@ -83,7 +84,7 @@ def in_rows(summary: Summary) -> Summary:
     """Read weights as shares of the rows, if as counts they would give no class over one row."""
     if summary.counts.max() > ONE_ROW:
         return summary
-    if (total := float(summary.counts.sum())) < 1 / HEAVIEST:
+    if (total := float(summary.counts.sum())) < 1 / LARGEST_WEIGHT:
         raise TooFewRowsError(f"sample_weight sums to only {total:g}: scale it up.")
     factor = summary.rows / total
     scaled = summary.statistics.scaled(factor)

@@ -8,24 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, as_flag
-from bayesdoc._core.features import describe_column
-from bayesdoc._core.gathering import class_members
-from bayesdoc._core.labels import label_at
-from bayesdoc._core.moments import Moments
-from bayesdoc._core.progress import track
+from bayesdoc._core.inputs.arrays import as_flag, track
+from bayesdoc._core.inputs.features import describe_column
+from bayesdoc._core.inputs.labels import label_at
+from bayesdoc._core.moments import Moments, class_members, varying_columns
+from bayesdoc._core.types import Array
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities._fitting import constant_columns, resolution
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.discrete import Categorical
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.independent import Independent
-from bayesdoc.densities.kernel import KernelDensity
+from bayesdoc.densities.kernel_density import KernelDensity
 from bayesdoc.densities.mixture import GaussianMixture
 from bayesdoc.densities.student import StudentT
-from bayesdoc.estimation._support import varying_columns
-from bayesdoc.learning._examples import Examples
-from bayesdoc.learning._numeric import gather_moments, require_usable_ranges
+from bayesdoc.learning._examples import Examples, gather_moments, require_usable_ranges
 from bayesdoc.learning._summary import Summary
 from bayesdoc.learning.base import Estimator
 

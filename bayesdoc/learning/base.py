@@ -9,13 +9,12 @@ from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats
-from bayesdoc._core.features import feature_names, read_cells, require_table
-from bayesdoc._core.frames import is_series
-from bayesdoc._core.labels import distinct_labels, label_at, listing, places, to_list
-from bayesdoc._core.per_class import read_per_class, read_priors
-from bayesdoc._core.progress import Progress, check_progress
-from bayesdoc._core.shortage import NotMergeableError, TooFewRowsError
+from bayesdoc._core.errors import NotMergeableError, TooFewRowsError
+from bayesdoc._core.inputs.arrays import check_progress, is_series
+from bayesdoc._core.inputs.features import feature_names, read_cells, require_table
+from bayesdoc._core.inputs.labels import distinct_labels, label_at, listing, places, to_list
+from bayesdoc._core.inputs.per_class import read_per_class, read_priors
+from bayesdoc._core.types import Array, Floats, Progress
 from bayesdoc.decision.loss import Loss, require_loss
 from bayesdoc.decision.risk import Decision
 from bayesdoc.densities.base import Density
@@ -25,7 +24,7 @@ from bayesdoc.discriminants.explanation import Explanation
 from bayesdoc.learning._examples import Examples, read_examples, require_two_classes
 from bayesdoc.learning._sklearn import Conventions, not_fitted
 from bayesdoc.learning._summary import Summary, in_rows, merge_summaries, union
-from bayesdoc.learning.scoring import mean_cost
+from bayesdoc.learning.costs import mean_cost
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
@@ -289,7 +288,7 @@ class Learner(Conventions, ABC):
         sizes = [] if self.priors is None else [read_per_class(self.priors, "priors")[0].size]
         if self.loss is not None:
             sizes.append(len(require_loss(self.loss).classes))
-            if expected is None and self.loss._named:
+            if expected is None and self.loss.named:
                 expected, source = self.loss.classes, "loss"
         if expected is None and (isinstance(self.priors, Mapping) or is_series(self.priors)):
             expected, source = read_per_class(self.priors, "priors")[1], "priors"

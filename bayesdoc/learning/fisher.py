@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats
-from bayesdoc._core.patterns import pattern_batches
-from bayesdoc.densities._marginal import respect_ties
+from bayesdoc._core.types import Array, Floats
+from bayesdoc.densities.conditioning import pattern_batches, respect_ties
 from bayesdoc.densities.gaussian import Gaussian
 
 
@@ -57,7 +56,7 @@ def discriminant_coordinates(gaussians: list[Gaussian], priors: Floats) -> Coord
         >>> model.transform(X).shape, model.explained_variance_ratio_.round(4)
         ((150, 2), array([0.9912, 0.0088]))
     """
-    means, whitener = np.array([g.mean for g in gaussians]), gaussians[0]._whitener_matrix
+    means, whitener = np.array([g.mean for g in gaussians]), gaussians[0].whitener_matrix
     centre = means[0] + priors @ (means - means[0])
     whitened = (means - centre) @ whitener.T
     m = min(len(means) - 1, len(whitener))
@@ -74,8 +73,8 @@ def discriminant_coordinates(gaussians: list[Gaussian], priors: Floats) -> Coord
 
 def expected_rows(X: Array, gaussians: list[Gaussian], posteriors: Floats) -> Floats:
     """Fill each gap with its expectation given the rest of its row, the class being unknown."""
-    means, support = np.array([g.mean for g in gaussians]), gaussians[0]._support
-    root, whitener, _ = gaussians[0]._factors
+    means, support = np.array([g.mean for g in gaussians]), gaussians[0].support
+    root, whitener, *_ = gaussians[0].factors
     # The expectation is linear in the class's mean, so the means can be averaged first.
     centres, gaps = means[0] + posteriors @ (means - means[0]), np.isnan(X)
     Z = np.where(gaps, 0.0, X - centres)

@@ -22,30 +22,25 @@ shapes, and needs more rows.
 | `GaussianNB` | a diagonal for each class | $Kd$ | quadratic, along the axes |
 """
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats, as_count, as_flag, as_fraction
-from bayesdoc._core.callers import caller_level
-from bayesdoc._core.convergence import ConvergenceWarning
-from bayesdoc._core.features import refuse_infinity
-from bayesdoc._core.labels import to_list
+from bayesdoc._core.errors import ConvergenceWarning, TooFewRowsError, warn
+from bayesdoc._core.inputs.arrays import as_count, as_flag, as_fraction, read_ddof
+from bayesdoc._core.inputs.features import refuse_infinity
+from bayesdoc._core.inputs.labels import to_list
 from bayesdoc._core.moments import Moments, Structure, require_matrices
-from bayesdoc._core.progress import Progress
-from bayesdoc._core.shortage import TooFewRowsError
+from bayesdoc._core.types import Array, Floats, Progress
 from bayesdoc.decision.loss import Loss
-from bayesdoc.densities._fitting import read_ddof
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.discriminants.classifier import BayesClassifier
 from bayesdoc.discriminants.gaussian import ldf
 from bayesdoc.estimation.missing import expectation_maximisation
-from bayesdoc.estimation.shrinkage import Estimate, Recipe, estimate_gaussians
-from bayesdoc.learning._examples import Examples
-from bayesdoc.learning._numeric import gather_moments, refuse_gaps, require_usable_ranges
+from bayesdoc.estimation.shrinkage import Estimate, Regularisation, estimate_gaussians
+from bayesdoc.learning._examples import Examples, gather_moments, refuse_gaps, require_usable_ranges
 from bayesdoc.learning._sklearn import Transformer
 from bayesdoc.learning._summary import Summary
 from bayesdoc.learning.base import Estimator
@@ -108,10 +103,12 @@ class GaussianEstimator(Estimator):
             "means_": np.array([gaussian.mean for gaussian in gaussians]),
             "shrinkage_": weights,
             "dropped_features_": constant if summary.names is None else summary.names[constant],
-            "dropped_directions_": gaussians[0].n_features - gaussians[0]._rank,
+            "dropped_directions_": gaussians[0].n_features - gaussians[0].rank,
         }
 
-    def _estimate(self, summary: Summary, recipe: Recipe) -> tuple[Estimate, dict[str, Any]]:
+    def _estimate(
+        self, summary: Summary, recipe: Regularisation
+    ) -> tuple[Estimate, dict[str, Any]]:
         require_usable_ranges(summary.statistics, summary.names)
         return estimate_gaussians(summary.statistics, recipe), {}
 
@@ -120,12 +117,12 @@ class GaussianEstimator(Estimator):
     ) -> BayesClassifier:
         """Skip the constructor's checks, which these parts pass and which slow a small fit."""
         problem, densities = object.__new__(BayesClassifier), tuple(by_class.values())
-        problem._set(_densities=densities, priors=priors)
+        problem._set(class_densities=densities, priors=priors)
         problem._set(n_features=densities[0].n_features, features=names)
         return problem
 
-    def _recipe(self) -> Recipe:
-        return Recipe(read_ddof(self.ddof), read_shrinkage(self.shrinkage))
+    def _recipe(self) -> Regularisation:
+        return Regularisation(read_ddof(self.ddof), read_shrinkage(self.shrinkage))
 
     def _gaussians(self) -> list[Gaussian]:
         self._fitted()
@@ -184,11 +181,13 @@ class FullCovariance(GaussianEstimator):
             )
         return examples
 
-    def _recipe(self) -> Recipe:
+    def _recipe(self) -> Regularisation:
         recipe = super()._recipe()
         return recipe._replace(ddof=0) if as_flag(self.predictive, "predictive") else recipe
 
-    def _estimate(self, summary: Summary, recipe: Recipe) -> tuple[Estimate, dict[str, Any]]:
+    def _estimate(
+        self, summary: Summary, recipe: Regularisation
+    ) -> tuple[Estimate, dict[str, Any]]:
         most, rows = as_count(self.max_iter, "max_iter", least=1), summary.statistics
         if isinstance(rows, Moments):
             return super()._estimate(summary, recipe)[0], {"n_iter_": 1, "converged_": True}
@@ -201,7 +200,7 @@ class FullCovariance(GaussianEstimator):
                 f"EM has not converged on the missing cells of X in {rounds} rounds, so the "
                 "estimates are approximate. Raise max_iter, or drop columns that are mostly gaps."
             )
-            warnings.warn(message, ConvergenceWarning, stacklevel=caller_level())
+            warn(message, ConvergenceWarning)
         return estimate, {"n_iter_": rounds, "converged_": converged}
 
     def _learn(self, summary: Summary) -> tuple[Sequence[Density], dict[str, Any]]:
@@ -309,7 +308,7 @@ class LDA(Transformer, FullCovariance):
         kept = self.n_components
         kept = None if kept is None else as_count(kept, "n_components, unless it is None,", 1)
         densities, fitted = super()._learn(summary)
-        most = min(len(densities) - 1, fitted["_gaussians_"][0]._rank)
+        most = min(len(densities) - 1, fitted["_gaussians_"][0].rank)
         if kept is not None and kept > most:
             raise TooFewRowsError(
                 f"n_components is {kept}, but these classes and features give at most {most}."
@@ -328,7 +327,7 @@ class LDA(Transformer, FullCovariance):
         return result
 
     def _linear_terms(self) -> Floats:
-        if not isinstance(self._fitted()._densities[0], Gaussian):
+        if not isinstance(self._fitted().class_densities[0], Gaussian):
             raise AttributeError("With predictive=True, LDA's scores are not linear in x.")
         terms = np.array([[g.constant, *g.linear] for g in ldf(self).values()])
         return np.diff(terms, axis=0) if len(terms) == 2 else terms

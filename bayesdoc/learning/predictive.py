@@ -8,8 +8,8 @@ small classes and far points. With many rows it makes little difference.
 
 import math
 
-from bayesdoc._core.factors import Factors
-from bayesdoc._core.shortage import TooFewRowsError
+from bayesdoc._core.cholesky import Factors
+from bayesdoc._core.errors import TooFewRowsError
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.student import StudentT
@@ -73,16 +73,16 @@ def predictive_density(
     if beta == 1:  # the covariance is then taken as known
         return _widened(fitted, 1 + 1 / own)
     total = rows / (1 - beta)
-    dof = total - means - fitted._rank + 1
+    dof = total - means - fitted.rank + 1
     if not dof > 0:
         raise TooFewRowsError(
-            f"predictive=True has too few rows, {rows:g}, for {fitted._rank} features at "
+            f"predictive=True has too few rows, {rows:g}, for {fitted.rank} features at "
             f"shrinkage {beta:.3g}. Use more rows, or more shrinkage."
         )
-    return StudentT._around(_widened(fitted, (1 + 1 / own) * total / dof), dof)
+    return StudentT(fitted.mean, _widened(fitted, (1 + 1 / own) * total / dof).factors, dof)
 
 
 def _widened(gaussian: Gaussian, ratio: float) -> Gaussian:
-    (root, whitener, log_det), sd = gaussian._factors, math.sqrt(ratio)
-    factors = Factors(root * sd, whitener / sd, log_det + gaussian._rank * math.log(ratio))
-    return Gaussian._from_factors(gaussian.mean, factors, None, gaussian._support)
+    (root, whitener, log_det, *_), sd = gaussian.factors, math.sqrt(ratio)
+    factors = Factors(root * sd, whitener / sd, log_det + gaussian.rank * math.log(ratio))
+    return Gaussian(gaussian.mean, factors._replace(support=gaussian.support))

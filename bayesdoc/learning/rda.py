@@ -15,23 +15,21 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import Floats, Seed, as_count, as_fraction, as_generator
+from bayesdoc._core.errors import TooFewRowsError
+from bayesdoc._core.inputs.arrays import as_count, as_fraction, as_generator, read_ddof
+from bayesdoc._core.limits import MOST_FOLDS
 from bayesdoc._core.moments import Moments
-from bayesdoc._core.shortage import TooFewRowsError
+from bayesdoc._core.types import Floats, Seed
 from bayesdoc.decision.loss import Loss, require_loss
-from bayesdoc.densities._fitting import read_ddof
-from bayesdoc.estimation.shrinkage import Estimate, Recipe, singular
-from bayesdoc.learning._examples import Examples
-from bayesdoc.learning._folds import deal
-from bayesdoc.learning._numeric import gather_moments, require_usable_ranges
-from bayesdoc.learning._search import Search, cross_validate
+from bayesdoc.estimation.shrinkage import Estimate, Regularisation, singular
+from bayesdoc.learning._examples import Examples, gather_moments, require_usable_ranges
 from bayesdoc.learning._summary import Summary
+from bayesdoc.learning.cross_validation import Search, cross_validate, deal
 from bayesdoc.learning.gaussian import FullCovariance
 
 # Count weights make a little pooling go far, so both grids are finest near 0.
 POOLINGS = (0, 0.01, 0.03, 0.1, 0.3, 1)
 SHRINKAGES = (0, 1e-4, 1e-3, 0.003, 0.01, 0.03, 0.06, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9, 1)
-MOST_FOLDS = 100
 
 
 class RDA(FullCovariance):
@@ -123,16 +121,18 @@ class RDA(FullCovariance):
     def _gather(self, examples: Examples) -> Moments | Examples:
         return examples if self._searches() else super()._gather(examples)
 
-    def _recipe(self) -> Recipe:
+    def _recipe(self) -> Regularisation:
         """Return the first pair, which is the only one unless there is a search."""
         alphas, betas = self._grid()
-        return Recipe(read_ddof(self.ddof), float(betas[0]), float(alphas[0]))
+        return Regularisation(read_ddof(self.ddof), float(betas[0]), float(alphas[0]))
 
     def _grid(self) -> tuple[Floats, Floats]:
         alphas = _values(self.pooling, POOLINGS, "pooling")
         return alphas, _values(self.shrinkage, SHRINKAGES, "shrinkage")
 
-    def _estimate(self, summary: Summary, recipe: Recipe) -> tuple[Estimate, dict[str, Any]]:
+    def _estimate(
+        self, summary: Summary, recipe: Regularisation
+    ) -> tuple[Estimate, dict[str, Any]]:
         search, pairs = None, [(recipe.pooling, recipe.shrinkage)]
         if self._searches():
             search = self._search(summary.statistics, recipe.ddof)
@@ -143,7 +143,7 @@ class RDA(FullCovariance):
         for alpha, beta in pairs:
             # Gaps can leave the unshrunk likelihood with no maximum, which "auto" finds out.
             doubtful = gaps and not beta and any(other for _, other in pairs)
-            tried = Recipe(recipe.ddof, "auto" if doubtful else beta, alpha)
+            tried = Regularisation(recipe.ddof, "auto" if doubtful else beta, alpha)
             try:
                 estimate, fitted = super()._estimate(summary, tried)
                 if doubtful and estimate.shrinkage.any():
@@ -162,7 +162,7 @@ class RDA(FullCovariance):
         loss = Loss.zero_one(classes) if self.loss is None else require_loss(self.loss)
         if loss.examples is not None:
             raise ValueError("loss has one table per example: pass it as decide(X, loss=loss).")
-        priors, loss = self._priors_for(classes, examples.counts), loss._for_classes(classes)
+        priors, loss = self._priors_for(classes, examples.counts), loss.for_classes(classes)
         dealt = deal(examples, folds, as_generator(self.rng))
         return cross_validate(examples, dealt, self._grid(), ddof, priors, loss)
 

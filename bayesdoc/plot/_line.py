@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats
-from bayesdoc._core.labels import position, to_list
+from bayesdoc._core.inputs.labels import position, to_list
+from bayesdoc._core.types import Array, Floats
 from bayesdoc.discriminants.classifier import require_problem
 from bayesdoc.plot._style import TEXT, Canvas, Look, feature_name, plain
 from bayesdoc.plot.numbers import curves

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats, Mask
-from bayesdoc._core.features import refuse_infinity
-from bayesdoc._core.labels import locate, to_list
-from bayesdoc._core.targets import encode
+from bayesdoc._core.inputs.features import refuse_infinity
+from bayesdoc._core.inputs.labels import encode, locate, to_list
+from bayesdoc._core.limits import MOST_NAMED_REGIONS
+from bayesdoc._core.types import Array, Floats, Mask
 from bayesdoc.plot._style import Canvas, feature_name, plain
 from bayesdoc.plot.numbers import Ellipse, Grid, ellipses, grid
 from bayesdoc.plot.numbers._view import View
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 TINT = 0.17
-MOST_TAGS = 40
 
 
 def regions(
@@ -69,7 +68,7 @@ def _read_examples(view: View, X: Any, y: Any) -> tuple[Floats, Array]:
         if y is not None:
             raise ValueError("y labels the points X, so pass those too.")
         return np.empty((0, 2)), np.empty(0, np.intp)
-    rows, _ = view.classifier._read(X)
+    rows, _ = view.classifier.read_rows(X)
     refuse_infinity(rows, 0, view.classifier.features)
     points, codes = rows[:, view.columns].astype(np.float64), np.full(len(rows), -1)
     if y is not None:
@@ -153,7 +152,7 @@ def _name_regions(
     entries, spots = [], []
     for a in present:
         marker = markers.pop(names[a], None)
-        if len(present) <= MOST_TAGS and (spot := _open_spot(found, a, taken)) is not None:
+        if len(present) <= MOST_NAMED_REGIONS and (spot := _open_spot(found, a, taken)) is not None:
             canvas.tag(marker, plain(names[a]), spot)
             spots.append(spot)
             continue

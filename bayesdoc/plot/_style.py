@@ -3,8 +3,9 @@
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from bayesdoc._core.labels import label_at, to_list
-from bayesdoc._core.tables import printable
+from bayesdoc._core.inputs.labels import label_at, to_list
+from bayesdoc._core.limits import MOST_IN_LEGEND
+from bayesdoc._core.printing import printable
 from bayesdoc.discriminants.base import Classifier
 from bayesdoc.plot.numbers._view import View, declines
 
@@ -17,7 +18,6 @@ ON_DARK = ("#f5a04a", "#56b4e9", "#2cc69b", "#e096bf", "#f0e442", "#8f7bf0", "#e
 PAPER, INK, GREY = "#ffffff", "#1b222b", "#5f6670"  # on a light page
 DASHES: tuple[Any, ...] = ("-", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (2, 1)))
 MARKERS = "os^DvP"
-MOST_IN_LEGEND = 12
 TEXT: dict[str, Any] = {"parse_math": True, "usetex": False}
 
 

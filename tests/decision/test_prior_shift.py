@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import special
 
 import bayesdoc as bd
-from bayesdoc._core.convergence import ConvergenceWarning
+from bayesdoc._core.errors import ConvergenceWarning
 
 OLD, NEW = {"well": 0.5, "ill": 0.5}, {"ill": 0.1, "well": 0.9}
 TABLE = {"well": [0.2, 0.5, 0.9], "ill": [0.8, 0.5, 0.1]}

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, special, stats
 
 import bayesdoc as bd
-from bayesdoc._core.sparse import Sparse, as_sparse
+from bayesdoc._core.inputs.sparse import Sparse, as_sparse
 
 
 def without_scipy(X):
@@ -118,13 +118,13 @@ def test_levels_cover_all_the_probability():
     parts = [bd.Multinomial([0.2, 0.8], 3), bd.Categorical([0.1, 0.9]), bd.Presence(0.3, -2)]
     density = bd.Independent(parts, [[3, 1], [0], [2]])
     assert density.discrete
-    assert density.pdf(list(itertools.product(*density._levels()))).sum() == pytest.approx(1)
-    assert mixed().densities["a"]._levels() is None
+    assert density.pdf(list(itertools.product(*density.levels()))).sum() == pytest.approx(1)
+    assert mixed().densities["a"].levels() is None
 
 
 def test_a_product_of_gaussians_is_a_gaussian():
     product = bd.Independent([bd.Gaussian(1, 2), bd.Gaussian(3, 4)], [[1], [0]])
-    _, means, covs = product._components()
+    _, means, covs = product.as_mixture()
     assert_allclose(stats.multivariate_normal(means[0], covs[0]).pdf([1, 2]), product.pdf([1, 2]))
 
 

@@ -11,7 +11,7 @@ from scipy import special, stats
 from sklearn import mixture
 
 import bayesdoc as bd
-from bayesdoc._core.convergence import ConvergenceWarning
+from bayesdoc._core.errors import ConvergenceWarning
 
 FLEXIBLE = [bd.GaussianMixture, bd.KernelDensity]
 CONTINUOUS = [bd.Gaussian, bd.StudentT, *FLEXIBLE]
@@ -26,7 +26,7 @@ def literal(density, x):
     k = ~np.isnan(x)
     if not k.any():
         return 0.0
-    weights, means, covs = density._components()
+    weights, means, covs = density.as_mixture()
     logs = [
         stats.multivariate_normal(cov=c[k][:, k]).logpdf(x[k] - m[k])
         for m, c in zip(means, covs, strict=True)

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import bayesdoc as bd
-from bayesdoc._core.convergence import ConvergenceWarning
+from bayesdoc._core.errors import ConvergenceWarning
 
 MEAN, SCALE = np.array([1.0, -2, 3]), np.array([[2, 0.5, 0.3], [0.5, 1, -0.2], [0.3, -0.2, 3]])
 
@@ -44,7 +44,7 @@ def test_around_a_gaussian_with_dropped_directions():
     plain, padded = (bd.QDA().fit(table, y)._gaussians()[0] for table in (X, wide))
     wide[0, 1] = X[0, 1] = np.nan
     expected = bd.StudentT(plain.mean, plain.cov, 3).logpdf(X)
-    assert_allclose(bd.StudentT._around(padded, 3).logpdf(wide), expected)
+    assert_allclose(bd.StudentT(padded.mean, padded.factors, 3).logpdf(wide), expected)
 
 
 @pytest.mark.parametrize("far", [1e9, 1e60])

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
 import bayesdoc as bd
-from bayesdoc._core.patterns import fill_gaps, pattern_batches
+from bayesdoc.densities.conditioning import fill_gaps, pattern_batches
 
 full_models = pytest.mark.parametrize("model", [bd.LDA, bd.QDA])
 WHOLE, Y = bd.datasets.iris()

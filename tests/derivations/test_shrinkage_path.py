@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from bayesdoc._core.gathering import class_moments
-from bayesdoc.estimation.path import ShrinkagePath
+from bayesdoc._core.moments import class_moments
+from bayesdoc.estimation.shrinkage_path import ShrinkagePath
 from tests.learning.test_two_step_fits import X, Y, covariances
 
 

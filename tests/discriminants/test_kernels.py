@@ -15,7 +15,7 @@ CASES = [
     ("shared", 3, 4, 0, 1e9, "Anchored"),
     ("diagonal", 3, 4, 1e9, 0, "Expanded"),
     ("diagonal", 40, 4, 0, 0, "Expanded"),
-    ("diagonal", 3, 4, 0, 1e9, "Kernel"),
+    ("diagonal", 3, 4, 0, 1e9, "Scorer"),
     ("full", 3, 4, 1e9, 0, "Expanded"),
     ("full", 3, 4, 0, 1e4, "Whitened"),
     ("full", 4, 2, 0, 0, "Expanded"),
@@ -28,7 +28,7 @@ CASES = [
     ("full", 128, 2, 0, 0, "Nested"),
     ("full", 129, 2, 0, 0, "Nested"),
     ("full", 260, 2, 0, 100, "Whitened"),
-    ("full", 3, 4, 0, 1e9, "Kernel"),
+    ("full", 3, 4, 0, 1e9, "Scorer"),
 ]
 
 
@@ -46,7 +46,7 @@ def make(structure, d, n_classes, offset, outlier):
 @pytest.mark.parametrize(("structure", "d", "n_classes", "offset", "outlier", "kernel"), CASES)
 def test_posteriors_match_scipy(structure, d, n_classes, offset, outlier, kernel):
     problem, means, covs = make(structure, d, n_classes, offset, outlier)
-    assert type(problem._kernel).__name__ == kernel
+    assert type(problem.scorer).__name__ == kernel
     X, _ = problem.sample(100_001 // d, rng=0)
     logs = [stats.multivariate_normal(m, c).logpdf(X) for m, c in zip(means, covs, strict=True)]
     expected = log_softmax(np.transpose(logs) + np.log(problem.priors), axis=1)

@@ -8,7 +8,7 @@ import pytest
 from scipy import optimize, sparse, special, stats
 
 import bayesdoc as bd
-from bayesdoc.discriminants._crossings import Bells
+from bayesdoc.discriminants.regions.crossings import GaussianCurves
 
 
 def numbered(*densities, **options):
@@ -88,7 +88,9 @@ def test_a_scan_finds_a_spike_and_two_cuts_that_nearly_touch():
 
 
 def test_a_point_inside_an_interval_is_inside_the_window_too():
-    bells = Bells(np.zeros((1, 2)), np.arange(2.0), np.ones(1), window=np.array([[4.0, 5.0]]))
+    bells = GaussianCurves(
+        np.zeros((1, 2)), np.arange(2.0), np.ones(1), window=np.array([[4.0, 5.0]])
+    )
     lower, upper = np.array([-np.inf, 4.2, 4.3]), np.array([4.2, 4.3, np.inf])
     t = bells.inside(np.zeros(3, dtype=int), lower, upper)
     assert ((lower.clip(4, 5) < t) & (t < upper.clip(4, 5))).all()

@@ -14,8 +14,8 @@ from scipy import stats
 
 import bayesdoc as bd
 from bayesdoc.densities.base import Density
-from bayesdoc.discriminants._saving import text as limits
-from bayesdoc.discriminants._saving.densities import FORMS
+from bayesdoc.saving import json_text as limits
+from bayesdoc.saving.densities import FORMS
 
 load = bd.BayesClassifier.from_json
 SAVED = sorted((Path(__file__).parent / "saved").glob("*.json"))
@@ -158,7 +158,7 @@ def test_a_fitted_model_gives_the_same_answers(model, shrinkage, table):
 def test_a_shared_covariance_is_stored_once_and_stays_shared():
     fitted = bd.LDA().fit(*bd.datasets.iris()).classifier_
     assert fitted.to_json().count(repr(float(fitted.densities["setosa"].cov[0, 0]))) == 1
-    assert len({id(p._factors) for p in round_trip(fitted).densities.values()}) == 1
+    assert len({id(p.factors) for p in round_trip(fitted).densities.values()}) == 1
 
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
@@ -214,7 +214,7 @@ def test_an_edited_whitener_must_agree_with_the_rest():
 
 
 def test_what_is_too_large_to_open_is_not_written_either(monkeypatch):
-    monkeypatch.setattr(limits, "MOST_CHARACTERS", 100)
+    monkeypatch.setattr(limits, "MOST_JSON_BYTES", 100)
     for call in (bd.datasets.fish().to_json, lambda: load(FISH)):
         with pytest.raises(ValueError, match="too large"):
             call()

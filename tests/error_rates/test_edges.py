@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import bayesdoc as bd
-from bayesdoc.error_rates import points
+from bayesdoc.error_rates.methods import sampling
 
 G = bd.Gaussian
 FORBID = bd.Loss([[0, np.inf], [1, 0]], rows="action", classes=["a", "b"])
@@ -185,7 +185,7 @@ def test_many_classes_get_a_wider_interval_from_less_memory(monkeypatch):
     known = bd.BayesClassifier({k: G([k, 0, 0], 1) for k in range(4)})
     exact = 1.5 * stats.norm.sf(0.5)
     tight = bd.confusion(known, samples=5000)
-    monkeypatch.setattr(points, "MOST_PRODUCTS", 0)
+    monkeypatch.setattr(sampling, "MOST_WEIGHT_PRODUCTS", 0)
     loose = bd.confusion(known, samples=5000)
     assert covers(tight.error, exact, loose.error.uncertainty)
     assert covers(loose.error, exact, 0.06)

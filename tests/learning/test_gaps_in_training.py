@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import load_breast_cancer, load_digits
 
 import bayesdoc as bd
-from bayesdoc._core.convergence import ConvergenceWarning
+from bayesdoc._core.errors import ConvergenceWarning
 
 full_models = pytest.mark.parametrize("model", [bd.LDA, bd.QDA])
 WHOLE, Y = bd.datasets.iris()

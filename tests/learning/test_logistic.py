@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression as Reference
 from sklearn.preprocessing import scale
 
 import bayesdoc as bd
-from bayesdoc._core.convergence import ConvergenceWarning
+from bayesdoc._core.errors import ConvergenceWarning
 from bayesdoc.discriminants.classifier import require_problem
 
 

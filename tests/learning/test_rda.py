@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 import bayesdoc as bd
 from bayesdoc.learning._examples import read_examples
-from bayesdoc.learning._folds import deal
+from bayesdoc.learning.cross_validation import deal
 
 X, Y = datasets.load_wine(return_X_y=True)
 X = X[:, :5]

@@ -6,8 +6,8 @@ from scipy import special
 from sklearn import datasets
 
 import bayesdoc as bd
-from bayesdoc._core.gathering import class_moments
-from bayesdoc.estimation.path import ShrinkagePath
+from bayesdoc._core.moments import class_moments
+from bayesdoc.estimation.shrinkage_path import ShrinkagePath
 
 X, Y = datasets.load_wine(return_X_y=True)
 X = X[:, :5]

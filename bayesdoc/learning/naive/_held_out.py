@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import Floats, as_numbers
-from bayesdoc._core.features import column_of_x
-from bayesdoc._core.frames import columns_of
-from bayesdoc._core.logspace import log
-from bayesdoc._core.vocabulary import encode_column
+from bayesdoc._core.inputs.arrays import as_numbers, log
+from bayesdoc._core.inputs.features import column_of_x
+from bayesdoc._core.inputs.frames import columns_of
+from bayesdoc._core.inputs.vocabulary import encode_column
+from bayesdoc._core.types import Floats
 from bayesdoc.learning._examples import Examples
 from bayesdoc.learning.naive._tables import count_outcomes
 from bayesdoc.learning.naive.categories import CategoricalNB, NaiveBayes

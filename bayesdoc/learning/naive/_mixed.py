@@ -8,14 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats, Indices, as_array, as_numbers, is_missing
-from bayesdoc._core.features import column_of_x, window_rows
-from bayesdoc._core.frames import columns_of, holds_numbers, row_slice
-from bayesdoc._core.labels import distinct_labels, position
+from bayesdoc._core.inputs.arrays import as_array, as_numbers, is_missing
+from bayesdoc._core.inputs.features import column_of_x, window_rows
+from bayesdoc._core.inputs.frames import columns_of, holds_numbers, row_slice
+from bayesdoc._core.inputs.labels import distinct_labels, encode, position
 from bayesdoc._core.moments import Moments
-from bayesdoc._core.targets import encode
-from bayesdoc.learning._examples import Examples
-from bayesdoc.learning._numeric import gather_moments
+from bayesdoc._core.types import Array, Floats, Indices
+from bayesdoc.learning._examples import Examples, gather_moments
 from bayesdoc.learning.naive._tables import Table, Tables, count_column
 
 _CURE = "Convert it to numbers, or list it in categorical=."

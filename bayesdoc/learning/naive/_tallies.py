@@ -6,11 +6,11 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats, Indices
-from bayesdoc._core.sparse import Rows, Sparse, blocks_of, with_entries
+from bayesdoc._core.inputs.sparse import Rows, Sparse, blocks_of, with_entries
+from bayesdoc._core.limits import MOST_COUNT_CELLS
+from bayesdoc._core.types import Array, Floats, Indices
 from bayesdoc.learning._examples import Examples
 
-MOST_CELLS = 1 << 28  # 2 GiB for each copy of a table of classes by features
 FEW_CLASSES = 24
 ROUNDING = 1e-12  # of a sum of weights, in proportion to its size
 
@@ -97,7 +97,7 @@ def _add_rows(totals: Floats, X: Rows, codes: Array, weights: Floats | None) -> 
 
 def new_table(n_classes: int, width: int) -> Floats:
     """Make a table of zeros, unless memory is unlikely to hold it."""
-    if n_classes * width > MOST_CELLS:
+    if n_classes * width > MOST_COUNT_CELLS:
         raise ValueError(
             f"X has {width} features, words or categories and y has {n_classes} classes, which "
             "needs over 2 GiB for the counts. Drop or merge the rare ones."

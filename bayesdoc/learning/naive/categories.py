@@ -12,10 +12,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats
-from bayesdoc._core.features import as_cells, column_of_x, require_table
-from bayesdoc._core.frames import columns_of, is_frame, plain_numbers, select
-from bayesdoc._core.labels import label_array, to_list
+from bayesdoc._core.inputs.arrays import is_frame
+from bayesdoc._core.inputs.features import as_cells, column_of_x, require_table
+from bayesdoc._core.inputs.frames import columns_of, plain_numbers, select
+from bayesdoc._core.inputs.labels import label_array, to_list
+from bayesdoc._core.types import Array, Floats
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.discrete import Categorical

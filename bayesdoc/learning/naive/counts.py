@@ -15,13 +15,9 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats
-from bayesdoc._core.features import (
-    refuse_negative,
-    refuse_non_binary,
-    require_table,
-)
-from bayesdoc._core.sparse import Rows, as_sparse, entries, is_sparse, tidied, with_entries
+from bayesdoc._core.inputs.features import refuse_negative, refuse_non_binary, require_table
+from bayesdoc._core.inputs.sparse import Rows, as_sparse, entries, is_sparse, tidied, with_entries
+from bayesdoc._core.types import Array, Floats
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.multinomial import Multinomial, Presence, present, read_threshold
 from bayesdoc.learning._examples import Examples

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats, as_finite
-from bayesdoc._core.frames import index_names, is_series
-from bayesdoc._core.labels import positions
-
-LARGEST = 1e100
+from bayesdoc._core.inputs.arrays import as_finite, is_series
+from bayesdoc._core.inputs.frames import index_names
+from bayesdoc._core.inputs.labels import positions
+from bayesdoc._core.limits import LARGEST_ALPHA
+from bayesdoc._core.types import Array, Floats
 
 
 def smooth(counts: Floats, alpha: Floats) -> Floats:
@@ -64,6 +64,6 @@ def read_alpha(alpha: Any, d: int, names: Array | None) -> Floats:
         raise ValueError(
             f"alpha has shape {values.shape}: give one number, or one for each of {d} features."
         )
-    if (outside := (values < 0) | (values > LARGEST)).any():
-        raise ValueError(f"alpha must be from 0 to {LARGEST:g}; got {values[outside][0]:g}.")
+    if (outside := (values < 0) | (values > LARGEST_ALPHA)).any():
+        raise ValueError(f"alpha must be from 0 to {LARGEST_ALPHA:g}; got {values[outside][0]:g}.")
     return np.broadcast_to(values, d)

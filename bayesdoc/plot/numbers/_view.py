@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats, Indices, Mask, as_finite
-from bayesdoc._core.labels import places, position, to_list
-from bayesdoc.decision._kernel import choose
+from bayesdoc._core.inputs.arrays import as_finite
+from bayesdoc._core.inputs.labels import places, position, to_list
+from bayesdoc._core.types import Array, Floats, Indices, Mask
 from bayesdoc.decision._probabilities import from_scores
 from bayesdoc.decision.loss import Loss
+from bayesdoc.decision.risk import choose
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.independent import Independent
@@ -39,7 +40,7 @@ class View:
                 f"got {'an unfitted ' * hasattr(found, 'fit')}{type(found).__name__}."
             )
         self.classifier = found
-        self.densities: tuple[Density, ...] = getattr(found, "_densities", ())
+        self.densities: tuple[Density, ...] = getattr(found, "class_densities", ())
         self.gaussian = bool(self.densities) and all(type(p) is Gaussian for p in self.densities)
         # SciPy's distributions may not say how many features they have.
         self.width = found.n_features or count or 1
@@ -54,7 +55,7 @@ class View:
 
     def outcomes(self, column: int) -> Array | None:
         """Return a feature's named outcomes, if it has them."""
-        vocabulary = self.densities[0]._vocabulary if self.densities else None
+        vocabulary = self.densities[0].vocabulary if self.densities else None
         return None if vocabulary is None else vocabulary.outcomes[column]
 
     def is_discrete(self, column: int) -> bool:
@@ -83,22 +84,22 @@ class View:
         return whole
 
     def _judge(self, rows: Floats) -> Verdicts:
-        scores = self._scores(rows)
+        scores = self.score_blocks(rows)
         posteriors = from_scores(scores)
         blocks = [(slice(None), posteriors)]
         _, action, _, risks, _ = choose(blocks, len(rows), self.classifier.loss, False)
         return Verdicts(scores, posteriors, risks.T, action)
 
-    def _scores(self, rows: Floats) -> Floats:
+    def score_blocks(self, rows: Floats) -> Floats:
         scores = np.empty((len(self.classifier.classes), len(rows)))
         try:
-            for block, found in self.classifier._scores(rows):
+            for block, found in self.classifier.score_blocks(rows):
                 scores[:, block] = found
         except ValueError:
             # A classifier refuses a tie that rounding decides, but a picture must cross its cuts.
             if not isinstance(self.classifier, BayesClassifier):
                 raise
-            scores = self.classifier._log_likelihoods(rows) + self.classifier._log_priors[:, None]
+            scores = self.classifier.log_likelihoods(rows) + self.classifier.log_priors[:, None]
             if not np.isfinite(top := scores.max(axis=0)).all():
                 raise
             scores -= top
@@ -107,7 +108,7 @@ class View:
     def _possible(self, rows: Floats) -> Mask | None:
         if self.gaussian or not isinstance(self.classifier, BayesClassifier):
             return None
-        logs = self.classifier._log_likelihoods(rows)
+        logs = self.classifier.log_likelihoods(rows)
         possible: Mask = np.isfinite(logs[self.classifier.priors > 0].max(axis=0))
         possible &= logs.max(axis=0) < np.inf
         return possible
@@ -154,5 +155,5 @@ def read_limits(limits: Any, count: int) -> Floats:
 
 def declines(loss: Loss) -> Mask:
     """Mark the actions that, like "reject", name no class and cost the same whatever the truth."""
-    flat: Mask = loss._values.min(axis=1) == loss._values.max(axis=1)
+    flat: Mask = loss.costs.min(axis=1) == loss.costs.max(axis=1)
     return flat & (places(loss.actions, loss.classes) < 0)

@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import Floats, as_count, as_finite
 from bayesdoc._core.blocks import row_blocks
+from bayesdoc._core.inputs.arrays import as_count, as_finite
+from bayesdoc._core.limits import MOST_ELLIPSE_POINTS
+from bayesdoc._core.types import Floats
 from bayesdoc.densities.base import Components, Density
 from bayesdoc.densities.gaussian import Gaussian
-from bayesdoc.densities.kernel import KernelDensity
+from bayesdoc.densities.kernel_density import KernelDensity
 from bayesdoc.densities.student import StudentT
 from bayesdoc.plot.numbers._view import View, narrowed
 
 SPREADS = 3.5  # standard deviations shown on each side of a mean
 MOST_BELLS = 32  # a density of more Gaussians than this is treated as a shape, not as parts
-MOST_POINTS = 1_000_000
 _STEPS = np.linspace(-SPREADS, SPREADS, 71)
 _SHARES = np.linspace(0.02, 0.98, 97)
 
@@ -56,8 +57,10 @@ class Ellipse:
 
     def outline(self, radius: float = 1.0, points: int = 97) -> Floats:
         """Return a closed curve at `radius` standard deviations, of shape (points, 2)."""
-        if as_count(points, "points", least=4) > MOST_POINTS:
-            raise ValueError(f"points can be up to {MOST_POINTS:,}; a few hundred look smooth.")
+        if as_count(points, "points", least=4) > MOST_ELLIPSE_POINTS:
+            raise ValueError(
+                f"points can be up to {MOST_ELLIPSE_POINTS:,}; a few hundred look smooth."
+            )
         if (size := as_finite(radius, "radius")).ndim:
             raise ValueError("radius must be one number: call outline once for each.")
         angles = np.linspace(0, 2 * math.pi, points)
@@ -82,7 +85,7 @@ def ellipses(problem: Any, *, features: Any = None) -> list[Ellipse]:
     view, found = View(problem, features, 2), []
     for index, density in enumerate(view.densities):
         part, columns = narrowed(density, view.columns)
-        shape = part._shape if isinstance(part, StudentT) else part
+        shape = part.gaussian if isinstance(part, StudentT) else part
         if not isinstance(shape, KernelDensity) and (bells := _bells(shape, columns)) is not None:
             halves = _half_axes(bells.covs)
             found += [Ellipse(index, *each) for each in zip(bells.means, halves, strict=True)]
@@ -116,7 +119,7 @@ def _landmarks(density: Density, columns: list[int]) -> Floats | None:
     rng = np.random.default_rng(0)
     try:
         blocks = row_blocks(2000, density.n_features)
-        drawn = [density._sample(rows.stop - rows.start, rng)[:, columns] for rows in blocks]
+        drawn = [density.draw(rows.stop - rows.start, rng)[:, columns] for rows in blocks]
     except ValueError:  # how a density says that it cannot be sampled
         return None
     inner = np.quantile(np.concatenate(drawn, dtype=np.float64), _SHARES, axis=0)
@@ -126,10 +129,10 @@ def _landmarks(density: Density, columns: list[int]) -> Floats | None:
 
 def _bells(density: Density, columns: list[int]) -> Components | None:
     """Return the Gaussians that make up the chosen features' density, if there are only a few."""
-    if isinstance(density, Gaussian) and density._is_diagonal:  # whose full matrix may be huge
+    if isinstance(density, Gaussian) and density.is_diagonal:  # whose full matrix may be huge
         cov = np.diag(density.variances[columns])
         return Components(np.ones(1), density.mean[None, columns], cov[None])
-    parts = density._components()
+    parts = density.as_mixture()
     if parts is None or len(parts.weights) > MOST_BELLS:
         return None
     weights, means, covs = (part[parts.weights > 0] for part in parts)

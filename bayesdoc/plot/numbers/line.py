@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import Array, Floats, Indices, Mask, as_floats, distinct
-from bayesdoc._core.labels import label_at, places, position
+from bayesdoc._core.inputs.arrays import as_floats, distinct
+from bayesdoc._core.inputs.labels import label_at, places, position
+from bayesdoc._core.limits import MOST_DRAWN_LEVELS
+from bayesdoc._core.types import Array, Floats, Indices, Mask
 from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.boundaries import Region
 from bayesdoc.discriminants.classifier import BayesClassifier
@@ -17,7 +19,6 @@ from bayesdoc.plot.numbers.extent import ends_of, landmarks
 
 EVEN_POINTS = 351
 LARGEST_STEP = 0.05  # of a posterior between neighbouring points, before more are put between
-MOST_LEVELS = 10_000
 _BETWEEN = np.linspace(0, 1, 17)
 
 
@@ -97,7 +98,7 @@ def curves(
     action[best == NO_ACTION] = NO_ACTION
     densities = weighted = np.empty((0, len(x)))
     if isinstance(classifier, BayesClassifier):
-        logs = classifier._log_likelihoods(rows)
+        logs = classifier.log_likelihoods(rows)
         densities = np.exp(np.where(logs < np.inf, logs, -np.inf))  # a pole cannot be drawn
         weighted = densities * classifier.priors[:, None]
     acted = weighted * (action != NO_ACTION)
@@ -142,8 +143,10 @@ def _levels(view: View, limits: Any) -> Floats:
         lower, upper = 0, len(named) - 1
     if named is not None:
         lower, upper = max(lower, 0), min(upper, len(named) - 1)
-    if upper - lower > MOST_LEVELS:
-        raise ValueError(f"A picture shows up to {MOST_LEVELS:,} values: pass narrower limits=.")
+    if upper - lower > MOST_DRAWN_LEVELS:
+        raise ValueError(
+            f"A picture shows up to {MOST_DRAWN_LEVELS:,} values: pass narrower limits=."
+        )
     x = np.arange(np.ceil(lower), np.floor(upper) + 1, dtype=np.float64)
     x = x[view.judge(view.rows(x[:, None])).action != NO_ACTION] if len(x) else x
     if not len(x):
@@ -209,6 +212,6 @@ def _mistakes(loss: Loss) -> Mask:
     """Mark, in shape (A, K), the actions that are wrong for each class."""
     said = places(loss.actions, loss.classes)[:, None]
     deciding = ~declines(loss)[:, None]
-    dearer = deciding & (loss._values > loss._values.min(axis=0, where=deciding, initial=np.inf))
+    dearer = deciding & (loss.costs > loss.costs.min(axis=0, where=deciding, initial=np.inf))
     wrong: Mask = np.where(said >= 0, said != np.arange(len(loss.classes)), dearer)
     return wrong

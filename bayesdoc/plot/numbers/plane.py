@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import Floats, Indices, Mask, as_count, as_finite
+from bayesdoc._core.inputs.arrays import as_count, as_finite
+from bayesdoc._core.limits import MOST_GRID_CELLS
 from bayesdoc._core.logspace import log_sum_exp
+from bayesdoc._core.types import Floats, Indices, Mask
 from bayesdoc.decision.loss import Loss
-from bayesdoc.discriminants._partition import risk_differences
+from bayesdoc.discriminants.regions.partition import risk_differences
 from bayesdoc.plot.numbers._view import NO_ACTION, Verdicts, View, declines, read_limits
 from bayesdoc.plot.numbers.extent import ends_of, landmarks
 
-MOST_CELLS = 1 << 26
 LARGEST_MARGIN = 1e30  # which a float32 can hold
 _SMALLEST_MARGIN = 1e-30
 
@@ -76,7 +77,7 @@ def grid(
     if any(map(view.is_discrete, view.columns)):
         raise ValueError("Regions need continuous features. Draw a discrete one by itself.")
     loss = view.classifier.loss
-    shape = _read_size(size, max(*loss._values.shape, view.width))
+    shape = _read_size(size, max(*loss.costs.shape, view.width))
     ends = ends_of(landmarks(view, required=True)) if limits is None else read_limits(limits, 2)
     x = np.linspace(ends[0, 0], ends[0, 1], shape[1])
     y = np.linspace(ends[1, 0], ends[1, 1], shape[0])
@@ -92,10 +93,10 @@ def grid(
 def _read_size(size: Any, depth: int) -> tuple[int, int]:
     pair = size if isinstance(size, tuple | list) and len(size) == 2 else (size, size)
     columns, rows = (as_count(count, "size", least=2) for count in pair)
-    if columns * rows * depth > MOST_CELLS:
+    if columns * rows * depth > MOST_GRID_CELLS:
         raise ValueError(
             f"A grid of {columns} × {rows} points, with {depth} numbers at each, is past the "
-            f"limit of {MOST_CELLS:,} numbers: pass a smaller size=."
+            f"limit of {MOST_GRID_CELLS:,} numbers: pass a smaller size=."
         )
     return rows, columns
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.arrays import Floats
+from bayesdoc._core.types import Floats
 from bayesdoc.learning.fisher import discriminant_coordinates
 from bayesdoc.learning.gaussian import LDA
 
@@ -58,7 +58,7 @@ def discriminant_plane(model: LDA) -> Projection:
     if not isinstance(model, LDA):
         raise ValueError(f"model must be a fitted LDA; got {type(model).__name__}.")
     gaussians = model._gaussians()
-    if gaussians[0]._rank < 2:
+    if gaussians[0].rank < 2:
         raise ValueError("The rows vary in only one direction, and a plane needs two.")
     origin, directions, _ = discriminant_coordinates(
         gaussians, model.priors_[model.class_counts_ > 0]

@@ -16,7 +16,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 import bayesdoc as bd
-from bayesdoc._core import blocks, features
+from bayesdoc._core import blocks
+from bayesdoc._core.inputs import features
 
 N = 60
 rng = np.random.default_rng(0)

@@ -11,8 +11,8 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import bayesdoc as bd
-from bayesdoc.learning.naive import _documents
-from bayesdoc.learning.naive._spans import find_tokens
+from bayesdoc.learning.naive import text as text_module
+from bayesdoc.learning.naive.tokens import find_tokens
 from benchmarks import corpora
 
 LOGS = ["silver river fish", "river fish", "silver spines fish", "sea fish", "mud"]
@@ -58,7 +58,7 @@ def test_many_texts_at_once_give_the_same_tokens():
 @pytest.mark.parametrize("binary", [True, False])
 @pytest.mark.parametrize("tokeniser", [None, str.split, iter])
 def test_scikit_learn_agrees_given_the_same_tokens(binary, tokeniser, monkeypatch):
-    monkeypatch.setattr(_documents, "BATCH", 9000)
+    monkeypatch.setattr(text_module, "BATCH", 9000)
     texts, y, steps = random_texts(1500), np.arange(1000) % 3, []
     counter = CountVectorizer(analyzer=tokeniser or bd.tokenise, binary=binary)
     expected = (

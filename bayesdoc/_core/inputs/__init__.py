@@ -1,0 +1,1 @@
+"""Read what users pass: arrays, labels, frames and sparse matrices."""

@@ -1,0 +1,80 @@
+"""Read pandas and Polars frames by their protocols, without importing either."""
+
+from typing import Any
+
+import numpy as np
+
+from bayesdoc._core.inputs.arrays import as_numbers, is_frame
+from bayesdoc._core.inputs.labels import listing, to_list
+from bayesdoc._core.types import Array
+
+
+def index_names(index: Any) -> list[Any] | None:
+    """List the labels of an axis, or None where pandas merely numbered it."""
+    if type(index).__name__ == "RangeIndex" and (index.start, index.step) == (0, 1):
+        return None
+    return index.tolist() if hasattr(index, "tolist") else to_list(index)
+
+
+def select(frame: Any, features: Array | None) -> Any:
+    """Pick the columns of X by name, in the order given. None takes them as they are."""
+    if features is None:
+        return frame
+    have, names = list(index_names(frame.columns) or frame.columns), to_list(features)
+    if have == names:
+        return frame
+    known = set(have)
+    absent = [column for column in names if column not in known]
+    if absent:
+        raise ValueError(
+            f"X lacks the columns {listing(absent)}: it has {listing(have)}. "
+            "Columns are matched by name, so add or rename them."
+        )
+    return frame[names]
+
+
+def columns_of(table: Any) -> list[Any]:
+    """List the columns of an array or a frame, each in its own dtype."""
+    if not is_frame(table):
+        return list(table.T)
+    return [column for _, column in table.items()] if hasattr(table, "items") else list(table)
+
+
+def row_slice(table: Any, rows: slice) -> Any:
+    """Take neighbouring rows of an array, a frame or a column, by position."""
+    return table.iloc[rows] if hasattr(type(table), "iloc") else table[rows]
+
+
+def holds_numbers(dtype: Any) -> bool:
+    """Tell whether a NumPy, pandas or Polars dtype is one of real numbers or of booleans."""
+    if hasattr(dtype, "is_numeric"):
+        return bool(dtype.is_numeric()) or str(dtype) == "Boolean"
+    return dtype.kind in "biuf"
+
+
+def holds_nullable_integers(dtype: Any) -> bool:
+    """Tell whether a dtype is of integers that a gap turns into floats, rounding the long ones."""
+    return not isinstance(dtype, np.dtype) and str(dtype).lower().startswith(("int", "uint"))
+
+
+def plain_numbers(frame: Any) -> Array | None:
+    """Return a frame as an array if all its columns hold the same kind of number."""
+    kinds = set(frame.dtypes)
+    if len(kinds) == 1 and holds_numbers(kind := kinds.pop()):
+        array = frame.to_numpy()
+        if array.dtype.kind in ("iu" if holds_nullable_integers(kind) else "biuf"):
+            return np.asarray(array)
+    return None
+
+
+def frame_numbers(frame: Any, name: str) -> Array:
+    """Make an (n, columns) array of a frame, naming any column that is not numeric."""
+    if (array := plain_numbers(frame)) is not None:
+        return array
+    array = np.empty(frame.shape, order="F")
+    for j, (label, column) in enumerate(zip(frame.columns, columns_of(frame), strict=True)):
+        where = f"Column {label!r} of {name}"
+        if (numbers := as_numbers(column, where)).ndim > 1:
+            raise ValueError(f"{where} holds several values a row: give each its own column.")
+        array[:, j] = numbers
+    return np.asarray(array)

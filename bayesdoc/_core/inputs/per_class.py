@@ -1,0 +1,78 @@
+"""Read numbers that come one per class: priors, likelihoods and probabilities."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from bayesdoc._core.inputs.arrays import as_numbers, is_frame, is_series
+from bayesdoc._core.inputs.frames import frame_numbers, index_names
+from bayesdoc._core.inputs.labels import distinct_labels, label_at, listing, positions
+from bayesdoc._core.types import Array, Floats
+
+
+def read_per_class(values: Any, name: str) -> tuple[Array, Array | None]:
+    """Return an array of shape (K,) or (n, K), and the class labels if the input has them."""
+    labels: list[Any] | None = None
+    if isinstance(values, Mapping):
+        labels, array = list(values), as_numbers(list(values.values()), name).T
+    elif is_frame(values):
+        labels, array = index_names(values.columns), frame_numbers(values, name)
+    else:
+        labels = index_names(values.index) if is_series(values) else None
+        array = as_numbers(values, name)
+    if array.ndim not in (1, 2) or not array.shape[-1]:
+        raise ValueError(
+            f"{name} must have shape (classes,) or (examples, classes); got {array.shape}."
+        )
+    return array, None if labels is None else distinct_labels(labels, name)
+
+
+def labelled_like(values: Any, array: Floats) -> Any:
+    """Give a result the labels of the input it came from, so they reach the next call."""
+    if isinstance(values, Mapping):
+        return dict(zip(values, array.tolist() if array.ndim == 1 else array.T, strict=True))
+    if is_series(values):
+        return type(values)(array, index=values.index)
+    if is_frame(values) and hasattr(values, "index"):
+        return type(values)(array, index=values.index, columns=values.columns)
+    if is_frame(values):
+        return type(values)(dict(zip(values.columns, array.T, strict=True)))
+    return array
+
+
+def sum_tolerance(dtype: np.dtype[Any]) -> float:
+    """Say how far from 1 rounding can take a sum. Float32 results often arrive as float64."""
+    return 4e-3 if dtype == np.float16 else 2e-5
+
+
+def read_priors(
+    priors: Any, classes: Array | int, name: str = "priors", kind: str = "class"
+) -> Floats:
+    """Check priors and put them in class order. An integer stands for so many unnamed classes."""
+    count = classes if isinstance(classes, int) else len(classes)
+    if priors is None:
+        return np.full(count, 1 / count)
+    array, labels = read_per_class(priors, name)
+    if is_series(priors) and not isinstance(classes, int) and set(priors.index) == set(classes):
+        labels = priors.index  # even a default index, where the classes are those numbers
+    if labels is not None and not isinstance(classes, int):
+        array, labels = array[..., positions(labels, classes, name)], classes
+    if array.shape != (count,):
+        which = "" if isinstance(classes, int) else f": {listing(classes)}"
+        raise ValueError(
+            f"{name} must hold one number for each {kind}, {count} in all{which}; "
+            f"got shape {array.shape}."
+        )
+    result = array.astype(np.float64)
+    if not (valid := (result >= 0) & (result < np.inf)).all():
+        k = int(result.argmax() if result.max() > 1 else valid.argmin())
+        known = labels if isinstance(classes, int) else classes
+        raise ValueError(
+            f"{name} must be probabilities from 0 to 1, "
+            f"but {kind} {k if known is None else label_at(known, k)!r} has {result[k]:g}."
+        )
+    total = float(result.sum())
+    if abs(total - 1) > sum_tolerance(array.dtype):
+        raise ValueError(f"{name} must sum to 1, not {total:.6g}: divide each by their sum.")
+    return result / total

@@ -1,0 +1,1 @@
+"""Find where on a line each action has the least risk."""

@@ -1,0 +1,155 @@
+"""Find where weighted sums of any densities on one feature change sign.
+
+The line is cut into cells so small that each density's integral over a cell, from five of its
+values, agrees with its distribution function. No spike or step can then hide between the values.
+"""
+
+import copy
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from bayesdoc._core.inputs.arrays import log
+from bayesdoc._core.limits import MOST_SCAN_CELLS
+from bayesdoc._core.logspace import log_sum_exp
+from bayesdoc._core.types import EPS, Floats, Indices, Mask
+from bayesdoc.densities.base import Density
+from bayesdoc.densities.gaussian import Gaussian
+
+UNSEEN = 1e-15  # the most probability that lies beyond either end of the scan
+BOOLE = np.array([7, 32, 12, 32, 7]) / 90
+
+
+def has_tails(density: Density) -> bool:
+    """Tell whether a density is continuous in one feature, with a distribution function."""
+    plain = density.n_features <= 1 and not density.discrete and density.vocabulary is None
+    if isinstance(density, Gaussian) and not density.rank:  # its feature was dropped as constant
+        return False
+    return plain and density.tails(np.zeros(1)) is not None
+
+
+def tails(densities: Sequence[Density], x: Floats) -> Floats:
+    """Return P(X ≤ x) and P(X > x), of shape (2, K, n). `x` may hold infinities."""
+    finite = np.isfinite(x)
+    result = np.array([x > 0, x < 0], dtype=float)[:, None].repeat(len(densities), axis=1)
+    if finite.any():
+        with np.errstate(all="ignore"):
+            found = np.array([density.tails(x[finite]) for density in densities])
+        if not ((found >= -1e-9) & (found <= 1 + 1e-9)).all():
+            raise ValueError("A density's cdf gave NaN, or a value outside 0 to 1: check it.")
+        result[:, :, finite] = found.swapaxes(0, 1)
+    return result
+
+
+def between(lower: Floats, upper: Floats) -> Floats:
+    """Turn the `tails` at two ends into the probability between, from whichever are smaller."""
+    result: Floats = np.maximum(
+        np.where(upper[0] < lower[1], upper[0] - lower[0], lower[1] - upper[1]), 0
+    )
+    return result
+
+
+def scan_points(densities: Sequence[Density]) -> Floats:
+    """Return sorted points, close enough together to show every turn of every density."""
+    reach = 2.0 ** np.concatenate([np.arange(0, 64, 4), np.arange(64, 1000, 32)])
+    edges = [0.0]
+    for side, sign in enumerate((-1, 1)):
+        for end in sign * reach:
+            edges.append(end)
+            if tails(densities, np.array([end]))[side].max() <= UNSEEN:
+                break
+    x = np.sort(edges)
+    lower, upper, ends = x[:-1], x[1:], tails(densities, x)
+    before, after, found = ends[:, :, :-1], ends[:, :, 1:], []
+    while len(lower):
+        if len(lower) > MOST_SCAN_CELLS:
+            raise ValueError("A density disagrees with its own cdf, or is too rough to scan.")
+        points = lower[:, None] + (upper - lower)[:, None] * np.linspace(0, 1, 5)
+        masses, middle = between(before, after), _midway(lower, upper)
+        with np.errstate(all="ignore"):
+            # Beside a pole the density can overflow, though its product with the width is small.
+            sums = np.exp(_logs(densities, points) + np.log(upper - lower)[:, None]) @ BOOLE
+            smooth = (abs(sums - masses) <= 1e-7 * masses + UNSEEN) & (masses < 1 / 32)
+        split = ~(smooth | (masses <= UNSEEN)).all(axis=0) & (middle > lower) & (middle < upper)
+        found.append(points[~split].ravel())
+        halfway = tails(densities, middle[split])
+        lower, upper = (
+            np.append(lower[split], middle[split]),
+            np.append(middle[split], upper[split]),
+        )
+        before = np.concatenate([before[:, :, split], halfway], axis=2)
+        after = np.concatenate([halfway, after[:, :, split]], axis=2)
+    return np.unique(np.concatenate(found))
+
+
+class Scan:
+    """Class densities on one feature. Each row of `boosts` adds to their logs, and is a line."""
+
+    def __init__(self, densities: Sequence[Density], x: Floats) -> None:
+        self.densities, self.x, self.logs = densities, x, _logs(densities, x)
+        self.boosts, self.n_lines = np.zeros((1, len(densities))), 1
+
+    def boosted(self, boosts: Floats) -> Self:
+        """Return the same densities on a line for each row of `boosts`."""
+        other = copy.copy(self)
+        other.boosts, other.n_lines = boosts, len(boosts)
+        return other
+
+    def crossings(self, weights: Floats) -> tuple[Indices, Floats]:
+        """Find where the weighted sum changes sign, as (line, t) sorted by line then t."""
+        turns = self._turning_points(weights)
+        x, order = np.unique(np.append(self.x, turns), return_index=True)
+        logs = np.concatenate([self.logs, _logs(self.densities, turns)], axis=1)[:, order]
+        signs = np.array([_balance(weights, logs + each[:, None]) < 0 for each in self.boosts])
+        lines, cells = (signs[:, 1:] != signs[:, :-1]).nonzero()
+        lower, upper = x[cells], x[cells + 1]
+        while (((middle := _midway(lower, upper)) > lower) & (middle < upper)).any():
+            same = self.is_negative(weights, lines, middle) == signs[lines, cells]
+            lower, upper = np.where(same, middle, lower), np.where(same, upper, middle)
+        return lines, upper
+
+    def is_negative(self, weights: Floats, lines: Indices, t: Floats) -> Mask:
+        """Tell whether the sum is below zero at each point, with weights of shape (n, K)."""
+        return _balance(weights, _logs(self.densities, t) + self.boosts[lines].T) < 0
+
+    def inside(self, lines: Indices, lower: Floats, upper: Floats) -> Floats:
+        """Pick a point inside each interval."""
+        result: Floats = np.maximum(lower, self.x[0]) / 2 + np.minimum(upper, self.x[-1]) / 2
+        return result
+
+    def _turning_points(self, weights: Floats) -> Floats:
+        """Close in on each peak and trough of the balance, where two crossings may lie close."""
+        values = _balance(weights, self.logs).clip(-1e300, 1e300)
+        steps = np.diff(values)
+        noise = 1e-11 * (1 + abs(values[1:-1]))
+        real = np.maximum(abs(steps[:-1]), abs(steps[1:])) > noise
+        at = np.flatnonzero((np.sign(steps[:-1]) * np.sign(steps[1:]) <= 0) & real)
+        lower, upper, way = self.x[at], self.x[at + 2], np.sign(steps[at] - steps[at + 1])
+        for _ in range(12 * bool(len(at))):
+            points = lower[:, None] + (upper - lower)[:, None] * np.linspace(0, 1, 9)
+            found = _balance(weights, _logs(self.densities, points.ravel())).reshape(-1, 9)
+            best = (found * way[:, None]).argmax(axis=1).clip(1, 7)
+            lower, upper = (points[np.arange(len(at)), best + step] for step in (-1, 1))
+        return lower / 2 + upper / 2
+
+
+def _logs(densities: Sequence[Density], x: Floats) -> Floats:
+    logs = np.array([density.checked_log_density(x.reshape(-1, 1)) for density in densities])
+    result: Floats = np.minimum(logs, 1e300).reshape(len(densities), *x.shape)
+    return result
+
+
+def _balance(weights: Floats, logs: Floats) -> Floats:
+    """Return ln(positive terms / negative terms), raised by its rounding so that ties are ≥ 0."""
+    columns = np.atleast_2d(weights).T
+    ahead, behind = (log_sum_exp(logs + log(np.maximum(w, 0))) for w in (columns, -columns))
+    with np.errstate(invalid="ignore"):
+        return np.where(behind == -np.inf, np.inf, ahead - behind + 4 * EPS * (1 + abs(behind)))
+
+
+def _midway(lower: Floats, upper: Floats) -> Floats:
+    """Halve the count of floats between two of one sign, so that any scale is soon reached."""
+    a, b = abs(lower).view(np.int64), abs(upper).view(np.int64)
+    middle: Floats = np.copysign((a + (b - a) // 2).view(np.float64), lower + upper)
+    return middle

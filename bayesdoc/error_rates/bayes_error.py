@@ -1,0 +1,355 @@
+r"""A sorter that goes by length gets one fish in 741 wrong. Could a cleverer one do better?
+
+No: a long salmon and a short sea bass look alike, and that is the rate of the best rule. This floor
+is the **Bayes error**. No classifier and no amount of data can get beneath it: only a better
+feature can. This chapter computes it, and what any other rule costs.
+
+The method is chosen to suit the problem, and the answer says which was used.
+
+| `method` | Applies to | Accuracy |
+|---|---|---|
+| `"intervals"` | One feature, any classes and loss | $10^{-12}$ relative for Gaussians |
+| `"contour"` | Two Gaussians in any number of features | $10^{-10}$ relative, down to $10^{-100}$ |
+| `"lines"` | Up to 32 Gaussians or mixture components in two features | $10^{-7}$ absolute |
+| `"enumeration"` | Discrete features, up to $2^{22}$ outcomes | rounding |
+| `"monte carlo"` | Anything that can be sampled | a 99% interval |
+
+Covariances that are nearly singular fix fewer digits than this, and the uncertainty then says so.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from bayesdoc._core.inputs.arrays import check_seed, distinct, read_only
+from bayesdoc._core.inputs.labels import listing, places, to_list
+from bayesdoc._core.printing import printable, text_table
+from bayesdoc._core.types import Array, Floats, Mask, Seed
+from bayesdoc.decision.loss import Loss, Rows, require_loss, rows_are_truth
+from bayesdoc.densities.gaussian import Gaussian
+from bayesdoc.densities.kernel_density import KernelDensity
+from bayesdoc.densities.mixture import GaussianMixture
+from bayesdoc.densities.student import StudentT
+from bayesdoc.discriminants.classifier import require_problem
+from bayesdoc.error_rates.methods.contour import by_contour, least_error
+from bayesdoc.error_rates.methods.integral import Cuts, Integral, Tally, factors
+from bayesdoc.error_rates.methods.intervals import by_intervals
+from bayesdoc.error_rates.methods.sampling import by_enumeration, by_monte_carlo, read_samples
+from bayesdoc.error_rates.methods.slicing import by_lines
+from bayesdoc.error_rates.rate import Rate
+
+Method: TypeAlias = Literal["auto", "intervals", "contour", "lines", "enumeration", "monte carlo"]
+
+_EXACT = {
+    "contour": (by_contour, "two Gaussian classes"),
+    "intervals": (by_intervals, "one continuous feature, and a cdf for each class"),
+    "lines": (by_lines, "at most 32 Gaussians in two features"),
+    "enumeration": (by_enumeration, "discrete features with at most 2**22 outcomes"),
+}
+_POSITIVE_EVERYWHERE = (Gaussian, GaussianMixture, KernelDensity, StudentT)
+
+
+def bayes_error(
+    problem: Any, *, method: Method = "auto", samples: int | None = None, rng: Seed = 0
+) -> Rate:
+    r"""Return the least probability of a mistake that any rule can have.
+
+    With $\mathcal{R}_j$ the region in which the MAP rule says $\omega_j$, the error can be counted
+    class by class, point by point, or from the right answers:
+
+    $$
+    % result: Three integrals for the error
+    \begin{aligned}
+    P(\text{error})
+    &= \sum_{j=1}^K P(\omega_j) \sum_{i \ne j} \int_{\mathcal{R}_i} p(x \mid \omega_j)\, dx \\
+    &= \int \Big[ 1 - \max_j P(\omega_j \mid x) \Big]\, p(x)\, dx \\
+    &= 1 - \sum_{j=1}^K \int_{\mathcal{R}_j} P(\omega_j \mid x)\, p(x)\, dx
+    \end{aligned}
+    $$
+
+    For two equally common Gaussians with one covariance, the integral has a closed form. With
+    $\Phi(z)$ the chance that $N(0, 1)$ falls below $z$,
+
+    $$
+    % result: Bayes error with a shared covariance
+    \begin{gathered}
+    P(\text{error}) = \Phi(-r / 2) \\
+    r^2 = (\mu_1 - \mu_2)^\top \Sigma^{-1} (\mu_1 - \mu_2)
+    \end{gathered}
+    $$
+
+    Derivation:
+        1. An example of class $\omega_j$ is mistaken when it falls in any other class's region.
+           Weighing each class by its prior gives the first line. With two classes the inner sum
+           has one term; with more, every other region counts.
+        2. The regions cover every $x$ once, and a density integrates to 1. So the inner sum is
+           $1 - \int_{\mathcal{R}_j} p(x \mid \omega_j)\, dx$.
+        3. The priors sum to 1, and $P(\omega_j)\, p(x \mid \omega_j) = P(\omega_j \mid x)\, p(x)$.
+           That gives the third line.
+        4. On $\mathcal{R}_j$ the largest posterior is $P(\omega_j \mid x)$, so the $K$ integrals
+           join into one, of $\max_j P(\omega_j \mid x)\, p(x)$. Writing 1 as $\int p(x)\, dx$
+           gives the second line.
+
+        For the two Gaussians:
+
+        1. Whiten the features. An invertible map loses nothing, so the error is the same. Both
+           covariances are now $I$, and the means are $r$ apart.
+        2. The best rule picks the nearer mean, so it depends only on the position along the line
+           through the means, and cuts that line halfway.
+        3. That position is a linear map of $x$ by a unit vector, so in each class it is Gaussian
+           with variance 1. A mistake needs it to stray $r/2$ toward the other mean, which has
+           probability $\Phi(-r/2)$ for either class.
+
+    Args:
+        problem: A `BayesClassifier`, or a fitted estimator, whose densities are then taken as
+            true. Its loss plays no part: for the least *risk*, use `expected_risk`.
+        method: "auto", or one from the table above, which is refused if it does not apply.
+        samples: The number of draws, if it comes to Monte Carlo. None is 200,000.
+        rng: The seed or NumPy generator for those draws.
+
+    Examples:
+        >>> import bayesdoc as bd
+        >>> error = bd.bayes_error(bd.datasets.fish())
+        >>> round(error, 8), error.method, error.uncertainty < 1e-15
+        (0.0013499, 'intervals', True)
+    """
+    plain = require_problem(problem)
+    _check(method, samples, rng, len(plain.classes))
+    if method in ("auto", "contour") and plain.n_features > 1 and (found := least_error(plain)):
+        return found
+    plain = plain if plain.given_loss is None else plain.replace(loss=None)
+    return expected_risk(plain, method=method, samples=samples, rng=rng)
+
+
+def expected_risk(
+    rule: Any,
+    truth: Any = None,
+    *,
+    loss: Loss | None = None,
+    method: Method = "auto",
+    samples: int | None = None,
+    rng: Seed = 0,
+) -> Rate:
+    r"""Return the mean loss of a rule, on examples that come from `truth`.
+
+    $$
+    % result: Risk from the confusion table
+    R(\alpha) = \sum_{j=1}^K P(\omega_j) \sum_{i=1}^A \lambda_{ij}\, P(\alpha_i \mid \omega_j)
+    $$
+
+    Derivation:
+        1. The expected risk is $\sum_j \int \lambda_{\alpha(x), j}\, p(x \mid \omega_j)\,
+           P(\omega_j)\, dx$.
+        2. Split each integral over the decision regions. On $\mathcal{R}_i$ the loss is the
+           constant $\lambda_{ij}$, which moves outside.
+        3. What is left, $\int_{\mathcal{R}_i} p(x \mid \omega_j)\, dx$, is the chance
+           $P(\alpha_i \mid \omega_j)$ that class $\omega_j$ meets action $\alpha_i$.
+
+        The rule fixes only the regions. The densities and priors may be quite other than the
+        ones it was built on.
+
+    Args:
+        rule: $\alpha$: a `BayesClassifier`, a fitted estimator, or for one feature a list of
+            `Region`s.
+        truth: The problem that supplies $p(x \mid \omega_j)$ and $P(\omega_j)$. None is the
+            rule's own, which gives the Bayes risk.
+        loss: $\lambda$. None takes the loss that `truth` was given, or failing that the rule's,
+            or else the 0-1 loss. So to compare rules that have different losses, state one here.
+            It must price each of a classifier's actions, or each action that a region takes.
+        method: As for `bayes_error`.
+        samples: As for `bayes_error`.
+        rng: As for `bayes_error`.
+
+    Examples:
+        When 99 fish in 100 are salmon, the maximum likelihood rule makes six times as many
+        mistakes as the best rule.
+
+        >>> import bayesdoc as bd
+        >>> ml = bd.datasets.fish()
+        >>> truth = ml.replace(priors=[0.99, 0.01])
+        >>> f"{bd.expected_risk(ml, truth):.5f}, {bd.expected_risk(truth):.5f}"
+        '0.00135, 0.00021'
+
+        This truth was given no loss, so a rule that has one is charged by its own.
+
+        >>> wary = truth.replace(loss=bd.Loss([[0, 5], [1, 0]], rows="action"))
+        >>> cost, error = bd.expected_risk(wary, truth), bd.confusion(wary, truth).error
+        >>> f"{cost:.5f}, {error:.5f}"
+        '0.00054, 0.00029'
+    """
+    task = Integral(rule, truth)
+    optimal = task.rule is task.truth and loss is None
+    costs = np.where(task.truth.priors[:, None] > 0, _costs(task, loss), 0.0)
+    found = tally(task, method, samples, rng)
+    forbidden = np.isinf(costs)
+    if forbidden.any() and _happens(task, found)[forbidden].any():
+        return Rate(np.inf, 0.0, found.method)
+    return found.measure(task.truth.priors[:, None] * np.where(forbidden, 0.0, costs), optimal)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Confusion:
+    r"""How often each class meets each action. It prints as a table.
+
+    An action that bears a class's name is a guess at that class, even if the rule has the class and
+    the truth does not. Any other action, such as "reject", counts as a rejection, and is neither
+    right nor wrong.
+
+    Attributes:
+        classes: The true classes, of shape (K,).
+        actions: The rule's actions, of shape (A,).
+        priors: The true priors, of shape (K,).
+    """
+
+    classes: Array
+    actions: Array
+    priors: Floats
+    _tally: Tally
+    _guesses: Mask  # the actions that name a class, of the truth's or of the rule's
+    _optimal: bool
+
+    def table(self, *, rows: Rows) -> Floats:
+        r"""Return $P(\alpha_i \mid \omega_j)$, with "truth" or "action" along its rows."""
+        table = read_only(self._tally.table)
+        return table if rows_are_truth(rows) else table.T
+
+    @property
+    def method(self) -> str:
+        """How the table was found."""
+        return self._tally.method
+
+    @property
+    def uncertainty(self) -> float:
+        """A bound on the error in any one entry of the table."""
+        return self._tally.worst()
+
+    @property
+    def class_errors(self) -> Floats:
+        """The chance that each class is taken for another, of shape (K,)."""
+        errors: Floats = (self._tally.table * self._wrong()).sum(axis=1)
+        return errors
+
+    @property
+    def error(self) -> Rate:
+        """The share of all examples, rejected ones included, that are taken for another class."""
+        return self._tally.measure(self.priors[:, None] * self._wrong(), self._optimal)
+
+    @property
+    def reject_rate(self) -> Rate:
+        """The share of all examples that are rejected."""
+        return self._tally.measure(self.priors[:, None] * ~(self._right() | self._wrong()))
+
+    def __repr__(self) -> str:
+        rows = [["truth \\ action", *map(printable, to_list(self.actions))]]
+        for label, row in zip(to_list(self.classes), self._tally.table, strict=True):
+            rows.append([printable(label), *(f"{cell:.4g}" for cell in row)])
+        return text_table(rows)
+
+    def _right(self) -> Mask:
+        actions = to_list(self.actions)
+        right = np.array([[action == k for action in actions] for k in to_list(self.classes)])
+        if not right.any():
+            raise ValueError(
+                f"None of the actions {listing(self.actions)} names a class, so none is an error "
+                "or a rejection. Use table(rows='truth'), or expected_risk."
+            )
+        return right
+
+    def _wrong(self) -> Mask:
+        right = self._right()
+        wrong: Mask = self._guesses & ~right
+        return wrong
+
+
+def confusion(
+    rule: Any,
+    truth: Any = None,
+    *,
+    method: Method = "auto",
+    samples: int | None = None,
+    rng: Seed = 0,
+) -> Confusion:
+    r"""Return the chance of each action under each true class.
+
+    $$
+    % definition: Confusion table
+    P(\alpha_i \mid \omega_j) = \int_{\mathcal{R}_i} p(x \mid \omega_j)\, dx
+    $$
+
+    The arguments are those of `expected_risk`.
+
+    Examples:
+        >>> import bayesdoc as bd
+        >>> fish = bd.datasets.fish()
+        >>> table = bd.confusion(fish.replace(loss=fish.loss.with_reject(0.05)))
+        >>> table
+        truth \ action     salmon   sea bass    reject
+        salmon              0.994  0.0002408  0.005808
+        sea bass        0.0002408      0.994  0.005808
+        >>> f"{table.error:.6f}, {table.reject_rate:.4f}"
+        '0.000241, 0.0058'
+    """
+    task = Integral(rule, truth)
+    optimal = task.rule is task.truth and task.truth.given_loss is None
+    classes, actions = task.truth.classes, task.rule.actions
+    guesses = places(actions, [*classes, *getattr(task.rule, "classes", ())]) >= 0
+    found = tally(task, method, samples, rng)
+    return Confusion(classes, actions, task.truth.priors, found, guesses, optimal)
+
+
+def tally(task: Integral, method: Method, samples: int | None, rng: Seed) -> Tally:
+    """Run the first method that applies."""
+    n = _check(method, samples, rng, task.shape[0])
+    if method == "auto":
+        names = ["intervals"] * (len(task.columns) == 1) + list(_EXACT)
+        for name in dict.fromkeys(names):
+            if found := _EXACT[name][0](task):
+                return found
+    elif method in _EXACT:
+        run, needs = _EXACT[method]
+        if found := run(task):
+            return found
+        raise ValueError(f"method={method!r} needs {needs}. Use 'auto' or 'monte carlo'.")
+    return by_monte_carlo(task, n, rng)
+
+
+def _check(method: Method, samples: int | None, rng: Seed, n_classes: int) -> int:
+    """Check the options, whether or not they come to be used, and return the number of draws."""
+    names = ["auto", *_EXACT, "monte carlo"]
+    if not isinstance(method, str) or method not in names:
+        raise ValueError(f"method must be one of {names}; got {method!r}.")
+    check_seed(rng)
+    return read_samples(samples, n_classes)
+
+
+def _happens(task: Integral, found: Tally) -> Mask:
+    """Mark where a class meets an action, even with a chance too small for a float."""
+    # A cut that was searched for may lie one float inside the range of a class that it bounds.
+    searched = found.method == "intervals" and not isinstance(task.rule, Cuts)
+    met: Mask = found.table > (found.slack if searched else 0)
+    for k, density in enumerate(task.truth.class_densities):
+        if all(isinstance(part, _POSITIVE_EVERYWHERE) for part in factors(density)):
+            met[k] = found.table.any(axis=0)
+    return met
+
+
+def _costs(task: Integral, given: Loss | None) -> Floats:
+    """Return the loss of each of the rule's actions under each true class, of shape (K, A)."""
+    stated = (given, task.truth.given_loss, getattr(task.rule, "given_loss", None), task.truth.loss)
+    loss = require_loss(next(each for each in stated if each is not None))
+    if loss.examples is not None:
+        raise ValueError("loss has one table per example, but an expected risk needs one for all.")
+    loss = loss.for_classes(task.truth.classes)
+    actions = task.rule.actions
+    # Regions list every class among their actions, and one that is never taken needs no price.
+    taken = distinct(task.rule.choices) if isinstance(task.rule, Cuts) else np.arange(len(actions))
+    rows = places(actions[taken], loss.actions)
+    if len(unpriced := actions[taken[rows < 0]]):
+        raise ValueError(
+            f"rule can take the actions {listing(unpriced)}, but the loss prices only "
+            f"{listing(loss.actions)}. Pass a loss= that covers them all."
+        )
+    costs = np.zeros(task.shape)
+    costs[:, taken] = loss.costs[rows].T
+    return costs

@@ -1,0 +1,1 @@
+"""The ways to integrate a density over a decision region."""

@@ -1,0 +1,1 @@
+"""Judge a rule by what happened."""

@@ -1,0 +1,413 @@
+r"""One rule gets 7 of 40 labelled fish wrong. Another remembers all 40, and gets none wrong. Which
+will do better tomorrow?
+
+We want the lower expected risk, but that is a mean over every fish in the sea, and needs their true
+distribution. We have only a catch of $n$ fish $x_1, \dots, x_n$ with known classes
+$y_1, \dots, y_n$. So we score a rule on each of them with a **loss function** $L(y, \alpha(x))$,
+and take the mean over the catch. This chapter shows when that mean can be trusted.
+
+A loss table is one such function: $L = \lambda_{ij}$ for action $\alpha_i$ on class $\omega_j$.
+But a rule may give something other than an action, and then needs another kind of loss:
+
+| Loss | The rule gives | Least on average for |
+|---|---|---|
+| 0-1 | a class | the most probable class |
+| Squared | a number, or probabilities | the mean of $y$, or the posteriors |
+| Cross-entropy | probabilities | the posteriors |
+| Hinge | a real score | a score of $\pm 1$, for the more probable class |
+"""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from bayesdoc._core.inputs.arrays import as_array, as_finite, as_floats, is_frame, log
+from bayesdoc._core.inputs.labels import distinct_labels, encode, listing, locate, places, to_list
+from bayesdoc._core.inputs.per_class import read_per_class
+from bayesdoc._core.types import Array, Floats, Indices
+from bayesdoc.decision._probabilities import Probabilities
+from bayesdoc.decision.loss import REJECT, Loss, require_loss
+from bayesdoc.decision.risk import check_examples
+
+
+def zero_one_loss(y: Any, predicted: Any) -> Floats:
+    r"""Charge 1 for each wrong class. The mean of this loss is the error rate.
+
+    $$
+    % definition: 0-1 loss
+    L\big(y, \alpha(x)\big) = \begin{cases} 0 & \alpha(x) = y \\ 1 & \alpha(x) \ne y \end{cases}
+    $$
+
+    It is flat wherever it is not a cliff, so its slope cannot guide a search for a better rule.
+    The other three losses stand in for it during learning.
+
+    Args:
+        y: The true classes, of shape (n,).
+        predicted: $\alpha(x)$, of shape (n,).
+
+    Returns:
+        The loss on each example, of shape (n,).
+
+    Examples:
+        >>> import bayesdoc as bd
+        >>> bd.zero_one_loss(["salmon", "salmon"], bd.datasets.fish().predict([5, 7.2]))
+        array([0., 1.])
+    """
+    (classes, truth), (said, codes) = encode(y), encode(predicted, "predicted")
+    for name, labels in ("y", classes), ("predicted", said):
+        if labels.dtype.kind == "f" and np.isinf(labels).any():
+            raise ValueError(f"{name} holds infinity, which is not a class: drop those rows.")
+    require_one_each(len(truth), len(codes), "predicted")
+    as_classes = places(said, classes)
+    if any(isinstance(a, float) and a % 1 for a in to_list(said[as_classes < 0])):
+        raise ValueError(
+            "predicted holds fractions that are not classes of y. Pass the predicted classes, "
+            "or score probabilities with cross_entropy_loss."
+        )
+    disjoint = as_classes.max() < 0
+    if _is_text(classes) ^ _is_text(said) and to_list(said) != [REJECT] and disjoint:
+        raise ValueError(
+            f"y holds {listing(classes)} and predicted holds {listing(said)}: one is text and the "
+            "other is not, so none can match. Pass the predicted labels, not their positions."
+        )
+    wrong: Floats = (as_classes[codes] != truth).astype(np.float64)
+    return wrong
+
+
+def squared_loss(y: Any, predicted: Any, classes: Any = None) -> Floats:
+    r"""Charge the squared distance from the truth.
+
+    $$
+    % definition: Squared loss
+    L\big(y, \alpha(x)\big) = \lVert y - \alpha(x) \rVert^2
+    $$
+
+    For classes, $y$ is **one-hot**: 1 for the true class and 0 for the rest. On average the loss
+    is least at the mean of $y$, which is then the vector of posteriors:
+
+    $$
+    % result: Squared loss is least at the mean
+    \operatorname*{arg\,min}_a\; \mathbb E\big[ \lVert y - a \rVert^2 \bigm| x \big]
+    = \mathbb E[y \mid x]
+    $$
+
+    Derivation:
+        Let $m$ be the mean of $y$ given $x$, and $a$ any prediction.
+
+        1. Write $y - a = (y - m) + (m - a)$ and expand the square. The cross term has mean 0,
+           because $y - m$ has:
+
+            $$
+            \mathbb E \lVert y - a \rVert^2 = \mathbb E \lVert y - m \rVert^2
+            + \lVert m - a \rVert^2
+            $$
+
+        2. Only the last term depends on $a$, and it vanishes at $a = m$.
+
+    Args:
+        y: Numbers or classes, of shape (n,).
+        predicted: $\alpha(x)$: numbers of shape (n,), or probabilities of shape (n, K).
+        classes: The class of each column of probabilities, as for `cross_entropy_loss`.
+
+    Returns:
+        The loss on each example, of shape (n,).
+
+    Examples:
+        >>> import bayesdoc as bd
+        >>> bd.squared_loss([4, 10], [4.5, 8])
+        array([0.25, 4.  ])
+        >>> bd.squared_loss(["salmon"], {"salmon": [0.8], "sea bass": [0.2]})
+        array([0.08])
+    """
+    labelled = classes is not None or isinstance(predicted, Mapping)
+    shape = predicted.shape if is_frame(predicted) else as_array(predicted, "predicted").shape
+    if labelled or (len(shape) == 2 and shape[1] > 1):
+        truth, gaps = read_probabilities(y, predicted, classes)
+        gaps[np.arange(len(truth)), truth] -= 1
+        distances: Floats = (gaps**2).sum(axis=1)
+        return distances
+    values, guesses = read_column(y, "y"), read_column(predicted, "predicted")
+    require_one_each(len(values), len(guesses), "predicted")
+    with np.errstate(over="ignore"):
+        return (values - guesses) ** 2
+
+
+def cross_entropy_loss(y: Any, probabilities: Any, classes: Any = None) -> Floats:
+    r"""Charge the surprise at the true class. This is also called the **log loss**.
+
+    The rule gives class $\omega_j$ a probability $\alpha_j(x)$. With $y$ one-hot, the sum keeps
+    only the true class $\omega_t$:
+
+    $$
+    % definition: Cross-entropy loss
+    L\big(y, \alpha(x)\big) = -\sum_{j=1}^K y_j \ln \alpha_j(x) = -\ln \alpha_t(x)
+    $$
+
+    On average it is least when the rule states the true posteriors $p_j = P(\omega_j \mid x)$:
+
+    $$
+    % result: Cross-entropy is least at the posteriors
+    -\sum_j p_j \ln a_j \;\ge\; -\sum_j p_j \ln p_j
+    $$
+
+    Derivation:
+        Let $a_j$ be the probabilities stated.
+
+        1. Class $\omega_j$ occurs with probability $p_j$, so the mean loss of stating $p$, less
+           that of stating $a$, is $\sum_j p_j \ln (a_j / p_j)$.
+        2. A logarithm lies below its tangent at 1: $\ln u \le u - 1$, with equality only there.
+        3. So the difference is at most $\sum_j (a_j - p_j) = 0$, and is 0 only if $a = p$.
+
+    Args:
+        y: The true classes, of shape (n,).
+        probabilities: $\alpha_j(x)$, of shape (n, K), or labelled by class.
+        classes: The class of each unlabelled column. None means the classes in `y`, sorted.
+
+    Returns:
+        The loss on each example, of shape (n,). Nothing is clipped: a true class that was given
+        probability 0 costs infinity.
+
+    Examples:
+        >>> import bayesdoc as bd
+        >>> bd.cross_entropy_loss(["salmon", "sea bass"], [[0.9, 0.1], [0.9, 0.1]]).round(3)
+        array([0.105, 2.303])
+    """
+    truth, table = read_probabilities(y, probabilities, classes)
+    return 0.0 - log(np.minimum(table[np.arange(len(truth)), truth], 1))
+
+
+def hinge_loss(y: Any, scores: Any, classes: Any = None) -> Floats:
+    r"""Charge for a score that is not on the right side of 0 by at least 1.
+
+    With two classes coded as $y = \pm 1$,
+
+    $$
+    % definition: Hinge loss
+    L\big(y, f(x)\big) = \max\{0,\; 1 - y f(x)\}
+    $$
+
+    The formula is often printed with a predicted label in place of the real score $f(x)$. That
+    gives only twice the 0-1 loss. A support vector machine minimises the hinge loss, and is
+    sometimes said to learn posteriors. It learns a score, whose best value tells which class is
+    the more probable and nothing more. With $p$ the posterior of the class $+1$,
+
+    $$
+    % result: Hinge loss is least at the likelier sign
+    \operatorname*{arg\,min}_f\; \mathbb E\big[ L(y, f) \bigm| x \big] = \operatorname{sign}(2p - 1)
+    $$
+
+    Deciding by the sign of the score makes a mistake only where $y f(x) \le 0$. The hinge is at
+    least 1 there and never negative, so lowering it pushes down a ceiling on the error rate. With
+    $\mathbf 1[\cdot]$ for 1 where a statement is true and 0 where it is not,
+
+    $$
+    % result: Hinge bounds the 0-1 loss
+    \max\{0,\; 1 - y f(x)\} \;\ge\; \mathbf 1\big[ \operatorname{sign} f(x) \ne y \big]
+    $$
+
+    Derivation:
+        To find the best score, take $0 < p < 1$ and $p \ne \tfrac12$, so that there is just one.
+
+        1. Past $\pm 1$, one class's loss stays 0 and the other's grows, so a best $f$ lies in
+           $[-1, 1]$.
+        2. There neither maximum is cut off, and the mean loss is
+
+            $$
+            p\,(1 - f) + (1 - p)(1 + f) = 1 - (2p - 1) f
+            $$
+
+        3. A straight line is least at an end: $f = 1$ for every $p > \tfrac12$, and $f = -1$ for
+           every $p < \tfrac12$.
+
+    Args:
+        y: The true classes, of shape (n,).
+        scores: $f(x)$, of shape (n,).
+        classes: The classes coded $-1$ and $+1$. None means the two in `y`, sorted.
+
+    Returns:
+        The loss on each example, of shape (n,).
+
+    Examples:
+        Score a fish by its length less 7.
+
+        >>> import bayesdoc as bd
+        >>> bd.hinge_loss(["salmon", "salmon", "sea bass"], [-3, -0.5, -0.5])
+        array([0. , 0.5, 1.5])
+    """
+    seen, codes = encode(y)
+    values = read_column(scores, "scores")
+    require_one_each(len(codes), len(values), "scores")
+    if classes is None and set(to_list(seen)) <= {-1, 1}:
+        classes = [-1, 1]
+    signs = 2.0 * locate(seen, read_classes(classes, seen, 2), "y")[codes] - 1
+    losses: Floats = np.maximum(0, 1 - signs * values)
+    return losses
+
+
+def empirical_risk(
+    y: Any, predicted: Any, loss: Loss | Callable[..., Any] | None = None, classes: Any = None
+) -> float:
+    r"""Return the mean loss of a rule over examples whose classes are known.
+
+    $$
+    % definition: Empirical risk
+    R_\text{emp}(\alpha) = \frac1n \sum_{i=1}^n L\big(y_i, \alpha(x_i)\big)
+    $$
+
+    Under the 0-1 loss this is the error rate on the examples, and under the squared loss it is the
+    **mean squared error**.
+
+    The second argument of $L$ is the rule's output $\alpha(x_i)$, though it is sometimes printed
+    as $x_i$. Choosing the rule that makes this least is **empirical risk minimisation** (ERM).
+    It is sensible because, for a fixed rule,
+
+    $$
+    % result: Empirical risk tends to expected risk
+    R_\text{emp}(\alpha) \to R(\alpha) \quad \text{as } n \to \infty
+    $$
+
+    Derivation:
+        1. Fix the rule. Each example is drawn from $p(x, y)$, so each term has the expected risk
+           $R(\alpha)$ as its mean.
+        2. The terms are independent, so by the law of large numbers their mean tends to
+           $R(\alpha)$.
+
+        Step 1 fails for a rule that was chosen by looking at these same examples. Its empirical
+        risk is too low on average, and the more so the more rules there were to choose from.
+        That is **overfitting**.
+
+    Args:
+        y: The truth $y_i$, of shape (n,).
+        predicted: $\alpha(x_i)$, in the form that the loss takes: actions for a `Loss`.
+        loss: $L$: a `Loss`, or a function of `y` and `predicted` that returns each example's
+            loss, such as `cross_entropy_loss`. None is the 0-1 loss.
+        classes: The class order, for a loss that needs one.
+
+    Examples:
+        The error rate on a large catch is close to the true 0.00135.
+
+        >>> import bayesdoc as bd
+        >>> fish = bd.datasets.fish()
+        >>> X, y = fish.sample(100_000, rng=0)
+        >>> round(bd.empirical_risk(y, fish.predict(X)), 3)
+        0.001
+    """
+    function: Any = zero_one_loss if loss is None else loss
+    if isinstance(function, str):
+        raise ValueError(f"loss must be a Loss or a function, such as bd.hinge_loss; got {loss!r}.")
+    if not callable(function):
+        losses = _table_loss(y, predicted, require_loss(function), classes)
+    else:
+        ordered = classes is not None and "classes" in inspect.signature(function).parameters
+        found = function(y, predicted, classes=classes) if ordered else function(y, predicted)
+        losses = as_floats(found, "The result of loss")
+    if not losses.size or not losses.min() > -np.inf:
+        raise ValueError("loss must return a number for each example, and none NaN or -inf.")
+    with np.errstate(over="ignore"):
+        total = losses.sum()
+    return float(total / losses.size if np.isfinite(total) else (losses / losses.size).sum())
+
+
+def structural_risk(
+    y: Any,
+    predicted: Any,
+    loss: Loss | Callable[..., Any] | None = None,
+    classes: Any = None,
+    *,
+    complexity: float,
+    strength: float = 1.0,
+) -> float:
+    r"""Return the empirical risk plus a penalty on the rule's complexity.
+
+    $$
+    % definition: Structural risk
+    R_\text{srm}(\alpha) = R_\text{emp}(\alpha) + C\, J(\alpha)
+    $$
+
+    Choosing the rule that makes this least is **structural risk minimisation** (SRM). A more
+    complex rule must now earn its place by fitting enough better. `LogisticRegression` shows
+    that the penalty is a prior in disguise.
+
+    Args:
+        y: The truth, as for `empirical_risk`.
+        predicted: The rule's outputs, as for `empirical_risk`.
+        loss: $L$, as for `empirical_risk`.
+        classes: The class order, for a loss that needs one.
+        complexity: $J(\alpha)$, such as half the sum of the rule's squared weights.
+        strength: $C \ge 0$. What scikit-learn calls `C` is $1/n$ divided by this.
+
+    Examples:
+        >>> import bayesdoc as bd
+        >>> y, said = ["salmon", "sea bass"], ["salmon", "salmon"]
+        >>> bd.structural_risk(y, said, complexity=2, strength=0.1)
+        0.7
+    """
+    J, C = as_finite(complexity, "complexity"), as_finite(strength, "strength")
+    if J.ndim:
+        raise ValueError("complexity must be one number, such as (weights**2).sum() / 2.")
+    if C.ndim or C < 0:
+        raise ValueError(f"strength must be one number, 0 or more; got {strength!r}.")
+    return empirical_risk(y, predicted, loss, classes) + float(C) * float(J)
+
+
+def _is_text(labels: Array) -> bool:
+    return all(isinstance(label, str) for label in to_list(labels))
+
+
+def _table_loss(y: Any, actions: Any, loss: Loss, classes: Any) -> Floats:
+    """Look each example up in a loss table."""
+    (seen, truth), (taken, codes) = encode(y), encode(actions, "predicted")
+    require_one_each(len(truth), len(codes), "predicted")
+    check_examples(loss, len(truth))
+    if not loss.named:
+        loss = loss.for_classes(read_classes(classes, seen, len(loss.classes)))
+    cell = locate(taken, loss.actions, "predicted")[codes], locate(seen, loss.classes, "y")[truth]
+    losses: Floats = loss.costs[cell if loss.examples is None else (np.arange(len(truth)), *cell)]
+    return losses
+
+
+def require_one_each(labels: int, outputs: int, name: str) -> None:
+    """Insist on one output for each label, and on at least one."""
+    if labels != outputs or not labels:
+        raise ValueError(
+            f"y has {labels} labels and {name} has {outputs} rows: give one of each for every "
+            "example, and at least one example."
+        )
+
+
+def read_column(values: Any, name: str) -> Floats:
+    """Read one finite number for each example."""
+    array = as_finite(values, name)
+    if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
+        raise ValueError(f"{name} must hold one number for each example; got shape {array.shape}.")
+    return array.ravel()
+
+
+def read_classes(classes: Any, seen: Array, count: int) -> Array:
+    """Name `count` unlabelled classes: as given, or else as those seen in y."""
+    names = seen if classes is None else distinct_labels(classes, "classes")
+    if len(names) != count:
+        raise ValueError(
+            f"{'y' if classes is None else 'classes'} holds {listing(names)}, where {count} "
+            "classes are needed. Pass classes= to list them in order, such as model.classes_."
+        )
+    return names
+
+
+def read_probabilities(y: Any, probabilities: Any, classes: Any) -> tuple[Indices, Floats]:
+    """Return the column of each true class, and a checked copy of the probabilities."""
+    seen, codes = encode(y)
+    array, labels = read_per_class(probabilities, "probabilities")
+    if array.ndim == 1 and len(codes) > 1:
+        raise ValueError(
+            "probabilities needs a row for each example and a column for each class. "
+            "For two classes, pass np.column_stack([1 - p, p])."
+        )
+    if labels is None:
+        probabilities, classes = array, read_classes(classes, seen, array.shape[-1])
+    given = Probabilities(probabilities, None, classes)
+    require_one_each(len(codes), given.n, "probabilities")
+    table = np.concatenate([block.T for _, block in given.blocks()])
+    return locate(seen, given.loss.classes, "y")[codes], table

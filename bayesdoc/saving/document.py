@@ -1,0 +1,136 @@
+"""The whole document: its name and version, then classes, features and loss."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayesdoc._core.inputs.labels import distinct_labels, to_list
+from bayesdoc._core.limits import MOST_JSON_CLASSES, MOST_JSON_OUTCOMES
+from bayesdoc._core.types import Array, Floats
+from bayesdoc.decision.loss import Loss
+from bayesdoc.densities.base import Density
+from bayesdoc.saving.covariances import Reader, Writer
+from bayesdoc.saving.densities import read_density, write_density
+from bayesdoc.saving.json_text import parse, render
+from bayesdoc.saving.values import Node, read_label, read_labels, write_labels
+
+FORMAT = "bayesdoc.BayesClassifier"
+VERSION = 1
+
+
+class Parts(NamedTuple):
+    """What a classifier is made from."""
+
+    densities: Mapping[Any, Density]
+    priors: Floats
+    loss: Loss | None
+    features: Array | None
+
+
+def write_document(parts: Parts) -> str:
+    """Write a classifier's parts as JSON."""
+    _require_few_classes(len(parts.densities))
+    _require_few_outcomes(list(parts.densities.values()))
+    writer, classes = Writer(), []
+    for (label, density), prior in zip(parts.densities.items(), parts.priors.tolist(), strict=True):
+        (name,) = write_labels([label], "class")
+        try:
+            classes.append(
+                {"label": name, "prior": prior, "density": write_density(density, writer)}
+            )
+        except ValueError as error:
+            raise ValueError(f"The density of class {label!r} cannot be saved. {error}") from error
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "features": None if parts.features is None else write_labels(parts.features, "feature"),
+        "classes": classes,
+        "loss": None if parts.loss is None else _write_loss(parts.loss),
+    }
+    return render(document | ({"shared": writer.shared} if writer.shared else {}))
+
+
+def read_document(text: object) -> Parts:
+    """Read a classifier's parts. Whether they fit together is for its constructor to check."""
+    top = Node(parse(text))
+    _require_known_version(top)
+    _, _, features, classes, loss, shared = top.fields(
+        "format", "version", "features", "classes", "loss", "shared"
+    )
+    if not isinstance(classes.value, list) or len(classes.value) < 2:
+        raise classes.expected("a list of two or more classes")
+    _require_few_classes(len(classes.value))
+    entries = [entry.fields("label", "prior", "density") for entry in classes.items()]
+    labels = classes.build(distinct_labels, [read_label(e[0]) for e in entries], "classes")
+    reader = Reader(shared)
+    densities = [read_density(entry[2], reader) for entry in entries]
+    _require_few_outcomes(densities)
+    names = None if features.value is None else read_labels(features)
+    return Parts(
+        dict(zip(to_list(labels), densities, strict=True)),
+        np.array([entry[1].number() for entry in entries]),
+        None if loss.value is None else _read_loss(loss, labels),
+        None if names is None else features.build(distinct_labels, names, "features"),
+    )
+
+
+def _require_known_version(top: Node) -> None:
+    if not isinstance(top.value, dict) or top["format"].value != FORMAT:
+        raise ValueError(
+            f'The JSON is not a saved classifier, which is an object with "format": "{FORMAT}".'
+        )
+    version = top["version"]
+    if type(version.value) is not int or version.value < 1:
+        raise version.expected("a whole number, 1 or more")
+    if version.value > VERSION:
+        raise ValueError(
+            f"The JSON is in version {version.value} of the format, and this bayesdoc reads up "
+            f"to version {VERSION}: upgrade it with `pip install --upgrade bayesdoc`."
+        )
+
+
+def _require_few_classes(count: int) -> None:
+    if count > MOST_JSON_CLASSES:
+        raise ValueError(
+            f"JSON holds at most {MOST_JSON_CLASSES:,} classes, and there are {count:,}."
+        )
+
+
+def _require_few_outcomes(densities: list[Density]) -> None:
+    """Each class gets every other's outcomes, so a short text could ask for a huge table."""
+    vocabularies = {id(p.vocabulary): p.vocabulary for p in densities}.values()
+    outcomes = {
+        (j, outcome)
+        for vocabulary in vocabularies
+        for j, column in enumerate(() if vocabulary is None else vocabulary.outcomes)
+        for outcome in (() if column is None else to_list(column))
+    }
+    if len(outcomes) * len(densities) > MOST_JSON_OUTCOMES:
+        raise ValueError(
+            f"{len(densities):,} classes times {len(outcomes):,} outcomes is too many: "
+            f"JSON holds at most {MOST_JSON_OUTCOMES:,} such probabilities."
+        )
+
+
+def _write_loss(loss: Loss) -> list[dict[str, Any]]:
+    rows = zip(write_labels(loss.actions, "action"), loss.costs.tolist(), strict=True)
+    return [
+        {"action": action, "costs": ["inf" if cost == math.inf else cost for cost in costs]}
+        for action, costs in rows
+    ]
+
+
+def _read_loss(node: Node, classes: Array) -> Loss:
+    rows = [row.fields("action", "costs") for row in node.items()]
+    actions = [read_label(action) for action, _ in rows]
+    table = [_read_costs(costs, len(classes)) for _, costs in rows]
+    return node.build(lambda: Loss(table, rows="action", classes=classes, actions=actions))
+
+
+def _read_costs(node: Node, count: int) -> Floats:
+    if not isinstance(node.value, list) or len(node.value) != count:
+        raise node.expected(f'{count} costs, one for each class, each a number or "inf"')
+    finite = Node([0 if cost == "inf" else cost for cost in node.value], node.path).numbers(1)
+    return np.where([cost == "inf" for cost in node.value], np.inf, finite)
