@@ -8,7 +8,7 @@ from scipy.special import expit, softmax
 from scipy.stats import multivariate_normal
 
 import bayesdoc as bd
-from bayesdoc._core import blocks, moments
+from bayesdoc._core import moments
 
 
 def table(n, d, n_classes):
@@ -28,11 +28,6 @@ def scipys_posteriors(model, X):
 def about_the_switch(request):
     """Three classes of four features, on each side of the size that is gathered at once."""
     return table(moments.CELLS_A_CLASS * 3 // 4 + request.param, 4, 3)
-
-
-@pytest.fixture(params=[0, 1_000_000], ids=["whole", "in pieces"], autouse=True)
-def either_processor(request, monkeypatch):
-    monkeypatch.setattr(blocks, "SMALL_PRODUCT", request.param)
 
 
 @pytest.fixture
@@ -114,14 +109,6 @@ def test_one_far_row_late_in_a_table_leaves_every_posterior_right(model, d, n_cl
     X[-1] -= reach
     found = fitted.predict_proba(X)
     np.testing.assert_allclose(found, scipys_posteriors(fitted, X), rtol=1e-8, atol=1e-299)
-
-
-@pytest.mark.parametrize("n", [0, 1, 999, 1000, 1001, 2003, 5000])
-def test_a_product_in_pieces_is_the_product(n):
-    rng = np.random.default_rng(n)
-    A, B, out = rng.random((20, 50)), rng.random((n, 50)).T, np.zeros((20, n + 7))
-    blocks.product(A, B, out[:, 3:-4])
-    np.testing.assert_allclose(out, np.pad(np.einsum("ij,jk->ik", A, B), ((0, 0), (3, 4))))
 
 
 @pytest.mark.parametrize("n", [199, 200, 16_385])

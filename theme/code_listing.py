@@ -8,6 +8,8 @@ from typing import Any
 import griffe
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
+from theme.derivations import with_links
+
 COLUMNS = 64
 INTERNAL = "# For the library's other parts."
 
@@ -45,6 +47,8 @@ def _hide_internal_members(cls: griffe.Class) -> None:
 
 def _store(obj: griffe.Object, code: str) -> None:
     derived = bool(code and obj.docstring and "\nDerivation:\n" in obj.docstring.value)
+    if obj.docstring:
+        obj.docstring.value = with_links(obj.docstring.value)
     obj.extra["book"] |= {"code": _narrow(code) if derived else code, "derived": derived}
 
 

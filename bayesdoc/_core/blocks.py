@@ -10,11 +10,6 @@ from bayesdoc._core.types import Array, Floats
 BLOCK_CELLS = 1 << 17
 # Rows this short make NumPy's inner loops too brief to be fast, so they are laid out by column.
 NARROW = 24
-# With AVX-512, OpenBLAS multiplies small matrices where they lie, and copies large ones first.
-_SIMD = np.show_config(mode="dicts").get("SIMD Extensions", {})
-_AVX512 = {"X86_V4", "AVX512_SKX"} & {*_SIMD.get("baseline", ()), *_SIMD.get("found", ())}
-SMALL_PRODUCT = 1_000_000 if _AVX512 else 0  # multiplications
-FEWEST_COLUMNS = 48
 
 # glibc hands freed memory back to the system until it has seen a larger piece freed. Without this
 # one, which is never touched, every block would pay for new pages.
@@ -66,42 +61,3 @@ def shifted(X: Array, centre: Floats, *, spare: bool = False) -> Floats:
     np.subtract(next(long_rows), centre[None].repeat(fold, axis=0).ravel(), out=next(long_rows))
     np.subtract(X[whole:], centre, out=result[whole:])
     return result
-
-
-def product(A: Floats, B: Array, out: Floats | None = None) -> Floats:
-    """Return A @ B for a small A and a B of many columns.
-
-    Copying B would be most of the work. Where BLAS copies no small matrix, B is passed as a stack
-    of small pieces.
-    """
-    n, step = B.shape[1], SMALL_PRODUCT // max(A.size, 1)
-    if n <= step or step < FEWEST_COLUMNS:
-        return np.matmul(A, B, out=out)
-    pieces = -(-n // step)
-    whole = n - n % pieces
-    result = np.empty((len(A), n)) if out is None else out
-    stacks = (M[:, :whole].reshape(len(M), pieces, -1).swapaxes(0, 1) for M in (B, result))
-    np.matmul(A, next(stacks), out=next(stacks))
-    if whole < n:
-        np.matmul(A, B[:, whole:], out=result[:, whole:])
-    return result
-
-
-def gram(Z: Floats) -> Floats:
-    """Return Z @ Z.T, for Z of shape (d, n). Like `product`, it may work in pieces."""
-    d, n = Z.shape
-    step = SMALL_PRODUCT // (d * d)
-    if d > 64 or not step:
-        return Z @ Z.T
-    # Given one array twice, NumPy would pick a routine that always copies.
-    twin, whole = Z.copy(order="K").T, n - n % step
-    squares = Z[:, whole:] @ twin[whole:]
-    if whole:
-        pieces = Z[:, :whole].reshape(d, -1, step).swapaxes(0, 1)
-        squares += (pieces @ twin[:whole].reshape(-1, step, d)).sum(axis=0)
-    return squares
-
-
-def is_small(A: Floats) -> bool:
-    """Tell whether `product` takes A in pieces."""
-    return A.size * FEWEST_COLUMNS <= SMALL_PRODUCT

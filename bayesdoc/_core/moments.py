@@ -7,7 +7,7 @@ from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.blocks import BLOCK_CELLS, NARROW, deviations, gram, row_blocks, unbuffered
+from bayesdoc._core.blocks import BLOCK_CELLS, NARROW, deviations, row_blocks, unbuffered
 from bayesdoc._core.inputs.labels import count_codes
 from bayesdoc._core.limits import MOST_MATRIX_CELLS
 from bayesdoc._core.types import EPS, Array, Floats, Indices
@@ -270,7 +270,7 @@ def _from_spans(
                         Z *= roots
                     sums[k] += Z @ roots
                     scatter[k % len(scatter)] += (
-                        np.square(Z, out=Z) @ units if diagonal else gram(Z)
+                        np.square(Z, out=Z) @ units if diagonal else Z @ Z.T
                     )
     if not diagonal:
         scatter = (scatter + scatter.mT) / 2

@@ -14,8 +14,8 @@ from bayesdoc._core.inputs.labels import (
     to_list,
 )
 from bayesdoc._core.inputs.per_class import read_per_class, sum_tolerance
-from bayesdoc._core.logspace import normalise
 from bayesdoc._core.types import Array, Floats
+from bayesdoc.decision.bayes_rule import softmax
 from bayesdoc.decision.loss import Loss, require_loss
 
 
@@ -88,7 +88,7 @@ def from_scores(scores: Floats) -> Floats:
 
     One that merely underflows must still count against an infinite loss.
     """
-    probabilities = normalise(np.maximum(scores, -700.0))
+    probabilities = softmax(np.maximum(scores, -700.0))
     probabilities[scores == -np.inf] = 0
     return probabilities
 

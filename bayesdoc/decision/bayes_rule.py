@@ -20,7 +20,6 @@ import numpy as np
 
 from bayesdoc._core.inputs.arrays import log
 from bayesdoc._core.inputs.per_class import labelled_like, read_per_class, read_priors
-from bayesdoc._core.logspace import log_normalise, log_sum_exp, normalise
 from bayesdoc._core.types import Floats
 
 
@@ -96,7 +95,7 @@ def posterior(likelihoods: Any, priors: Any = None) -> Any:
         array([0.2937, 0.7063])
     """
     gaps = _below_largest(_log_joint(likelihoods, priors, in_logs=False), "likelihoods")
-    return labelled_like(likelihoods, normalise(gaps).T)
+    return labelled_like(likelihoods, softmax(gaps).T)
 
 
 def log_posterior(log_likelihoods: Any, priors: Any = None) -> Any:
@@ -131,7 +130,7 @@ def log_posterior(log_likelihoods: Any, priors: Any = None) -> Any:
         [-318.   -0.]
     """
     gaps = _below_largest(_log_joint(log_likelihoods, priors, in_logs=True), "log_likelihoods")
-    return labelled_like(log_likelihoods, log_normalise(gaps).T)
+    return labelled_like(log_likelihoods, log_softmax(gaps).T)
 
 
 def _log_joint(values: Any, priors: Any, *, in_logs: bool) -> Floats:
@@ -158,3 +157,29 @@ def _below_largest(scores: Floats, name: str) -> Floats:
     with np.errstate(over="ignore"):
         scores -= top
     return scores
+
+
+def log_sum_exp(logs: Floats) -> Floats:
+    """Return log Σ exp over the first axis."""
+    top = logs.max(axis=0)
+    top = np.where(np.isfinite(top), top, 0.0)
+    result: Floats = top + log(np.exp(logs - top).sum(axis=0))
+    return result
+
+
+def softmax(gaps: Floats, out: Floats | None = None) -> Floats:
+    """Turn log scores, with classes on the first axis, into probabilities."""
+    gaps = gaps - gaps.max(axis=0)
+    np.exp(gaps, out=gaps)
+    result: Floats = np.multiply(gaps, 1 / np.add.reduce(gaps), out=gaps if out is None else out)
+    return result
+
+
+def log_softmax(gaps: Floats, out: Floats | None = None) -> Floats:
+    """Turn log scores, with classes on the first axis, into log probabilities."""
+    gaps = gaps - gaps.max(axis=0)
+    # Leaving one leading 1 out of the sum lets log1p keep a log probability of -1e-30.
+    leading = gaps == 0
+    rest = (np.exp(gaps) - leading).sum(axis=0) + (leading.sum(axis=0) - 1)
+    result: Floats = np.subtract(gaps, np.log1p(rest), out=out)
+    return result

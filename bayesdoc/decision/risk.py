@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.blocks import product
 from bayesdoc._core.inputs.labels import label_at
 from bayesdoc._core.types import EPS, Array, Floats
 from bayesdoc.decision._probabilities import Probabilities
@@ -177,7 +176,7 @@ def weigh(probabilities: Floats, loss: Loss, rows: slice, out: Floats) -> Floats
 
 def _product(table: Floats, probabilities: Floats, out: Floats) -> Floats:
     if table.ndim == 2:
-        product(np.asfortranarray(table), probabilities, out)
+        np.matmul(np.asfortranarray(table), probabilities, out=out)
     else:
         np.einsum("nak,kn->an", table, probabilities, out=out)
     return out

@@ -32,7 +32,6 @@ class Density(Immutable, ABC):
 
     n_features: int
     discrete: bool = False
-    vocabulary: Vocabulary | None = None
 
     def logpdf(self, X: Any) -> Any:
         r"""Return $\ln p(x)$.
@@ -44,7 +43,8 @@ class Density(Immutable, ABC):
         Returns:
             Shape (n,), or a number for one point.
         """
-        rows, single = read_points(X, self.n_features, None, self.vocabulary)
+        sparse = self.reads_sparse and is_sparse(X)
+        rows, single = read_points(X, self.n_features, None, self.vocabulary, sparse=sparse)
         result = self.checked_log_density(rows)
         return float(result[0]) if single else result
 
@@ -60,6 +60,9 @@ class Density(Immutable, ABC):
         return rows if self.vocabulary is None else self.vocabulary.decode(rows)
 
     # For the library's other parts.
+
+    vocabulary: Vocabulary | None = None
+    reads_sparse = False  # whether `_log_density` also takes a `Sparse` table
 
     def log_density(self, X: Array) -> Floats:
         """Score rows that have been read already, by `_log_density`."""
@@ -109,17 +112,3 @@ class Density(Immutable, ABC):
     def recoded(self, vocabulary: Vocabulary) -> Self:
         """Return the same distribution, reading the codes of a larger vocabulary."""
         return self
-
-
-class CountDensity(Density):
-    """A density whose `_log_density` also takes a `Sparse` table, and never makes it dense."""
-
-    discrete = True
-
-    def logpdf(self, X: Any) -> Any:
-        r"""Return $\ln P(x)$. `X` is as for any density, or a sparse matrix."""
-        if not is_sparse(X):
-            return super().logpdf(X)
-        rows, single = read_points(X, self.n_features, None, None, sparse=True)
-        result = self.checked_log_density(rows)
-        return float(result[0]) if single else result

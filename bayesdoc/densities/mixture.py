@@ -22,10 +22,10 @@ from bayesdoc._core.inputs.arrays import (
     read_only,
 )
 from bayesdoc._core.inputs.per_class import read_priors
-from bayesdoc._core.logspace import log_sum_exp
 from bayesdoc._core.moments import require_matrices
 from bayesdoc._core.special import normal_tail
 from bayesdoc._core.types import Array, Floats, Mask, Seed
+from bayesdoc.decision.bayes_rule import log_sum_exp
 from bayesdoc.densities._fitting import (
     distinct_rows,
     no_narrower_than,

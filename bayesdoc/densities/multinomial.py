@@ -18,11 +18,11 @@ from bayesdoc._core.inputs.per_class import read_priors
 from bayesdoc._core.inputs.sparse import Rows, Sparse, entries, row_totals, tidied
 from bayesdoc._core.types import Array, Floats
 from bayesdoc.densities._fitting import read_sample
-from bayesdoc.densities.base import CountDensity
+from bayesdoc.densities.base import Density
 from bayesdoc.densities.discrete import Bernoulli
 
 
-class Multinomial(CountDensity):
+class Multinomial(Density):
     r"""Counts of $d$ words, each draw being word $j$ with probability $p_j$.
 
     $$
@@ -68,6 +68,7 @@ class Multinomial(CountDensity):
         0.1
     """
 
+    discrete = reads_sparse = True
     p: Floats
     trials: int | None
 
@@ -143,7 +144,7 @@ class Multinomial(CountDensity):
         return None if self.trials is None else [np.arange(self.trials + 1.0)] * self.n_features
 
 
-class Presence(CountDensity, Bernoulli):
+class Presence(Bernoulli):
     r"""A `Bernoulli` density of whether each feature exceeds a threshold $t$.
 
     $$
@@ -171,6 +172,7 @@ class Presence(CountDensity, Bernoulli):
         0.72
     """
 
+    reads_sparse = True
     threshold: float | None
 
     def __init__(self, p: Any, threshold: float | None = 0.0) -> None:

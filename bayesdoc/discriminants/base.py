@@ -5,7 +5,7 @@ constant. The posteriors, decisions and explanations here follow from those scor
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from bayesdoc._core.blocks import unbuffered
 from bayesdoc._core.immutable import Immutable
 from bayesdoc._core.inputs.features import read_points
 from bayesdoc._core.inputs.labels import label_at
-from bayesdoc._core.logspace import log_normalise, normalise
 from bayesdoc._core.types import Array, Floats
 from bayesdoc.decision._probabilities import from_scores
+from bayesdoc.decision.bayes_rule import log_softmax, softmax
 from bayesdoc.decision.loss import Loss, require_loss
 from bayesdoc.decision.risk import TIE, Decision, choose, first_true
 from bayesdoc.discriminants.explanation import Explanation
@@ -102,6 +102,12 @@ class Classifier(Immutable, ABC):
         return Explanation(self.classes, *self._bayes_terms(row), log_posteriors, decision, loss)
 
     @abstractmethod
+    def replace(self, **changes: Any) -> Self:
+        """Return a copy with other `priors` or another `loss`."""
+
+    # For the library's other parts.
+
+    @abstractmethod
     def score_blocks(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
         """Yield blocks of log scores of shape (K, rows), in which each row's largest is 0."""
 
@@ -124,7 +130,7 @@ class Classifier(Immutable, ABC):
         return self.loss if loss is None else require_loss(loss).for_classes(self.classes)
 
     def decide_rows(self, rows: Array, single: bool, loss: Loss) -> Decision:
-        to_posteriors = from_scores if np.isinf(loss.costs).any() else normalise
+        to_posteriors = from_scores if np.isinf(loss.costs).any() else softmax
         blocks = ((block, to_posteriors(scores)) for block, scores in self.score_blocks(rows))
         return Decision(*choose(blocks, rows.shape[0], loss, single))
 
@@ -132,5 +138,5 @@ class Classifier(Immutable, ABC):
         result = np.empty((len(self.classes), rows.shape[0]))
         with unbuffered(result.size):
             for block, scores in self.score_blocks(rows):
-                (log_normalise if in_logs else normalise)(scores, out=result[:, block])
+                (log_softmax if in_logs else softmax)(scores, out=result[:, block])
         return result[:, 0] if single else result.T

@@ -13,7 +13,6 @@ $g_i(x) = g_j(x)$.
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, reduce
-from types import MappingProxyType
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -28,7 +27,7 @@ from bayesdoc._core.limits import MOST_MATRIX_CELLS
 from bayesdoc._core.types import Array, Floats, Seed
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities._foreign import as_density
-from bayesdoc.densities.base import CountDensity, Density
+from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.independent import Independent
 from bayesdoc.densities.multinomial import Multinomial, Presence
@@ -36,6 +35,29 @@ from bayesdoc.discriminants.base import FEW_ROWS, Classifier
 from bayesdoc.discriminants.boundaries import Boundary, Region, find_boundary, find_regions
 from bayesdoc.discriminants.gaussian_scores import Linear, fastest_scorer
 from bayesdoc.discriminants.scoring import Scorer, posteriors, score_blocks
+
+
+class ClassDensities(Mapping[Any, Density]):
+    """Each class's density, by label. Whoever makes one has seen that the densities compare."""
+
+    def __init__(self, classes: Array, members: Sequence[Density]) -> None:
+        self.classes, self.members = classes, tuple(members)
+
+    @cached_property
+    def _by_label(self) -> dict[Any, Density]:
+        return dict(zip(to_list(self.classes), self.members, strict=True))
+
+    def __getitem__(self, label: Any) -> Density:
+        return self._by_label[label]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._by_label)
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def __repr__(self) -> str:
+        return repr(self._by_label)
 
 
 class BayesClassifier(Classifier):
@@ -89,8 +111,10 @@ class BayesClassifier(Classifier):
         *,
         features: Any = None,
     ) -> None:
-        members = read_densities(densities)
-        classes = distinct_labels(densities, "densities")
+        if isinstance(densities, ClassDensities):
+            classes, members = densities.classes, densities.members
+        else:
+            members, classes = read_densities(densities), distinct_labels(densities, "densities")
         names = None if features is None else distinct_labels(features, "features")
         d = max(p.n_features for p in members) or (0 if names is None else len(names))
         members = tuple(p if p.n_features == d else p._with(n_features=d) for p in members)
@@ -100,10 +124,10 @@ class BayesClassifier(Classifier):
         self._set(priors=read_priors(priors, classes))
         self._set_loss(loss)
 
-    @property
+    @cached_property
     def densities(self) -> Mapping[Any, Density]:
         """Each class's density, by label."""
-        return MappingProxyType(dict(zip(to_list(self.classes), self.class_densities, strict=True)))
+        return ClassDensities(self.classes, self.class_densities)
 
     def replace(self, **changes: Any) -> Self:
         """Return a copy with other `densities`, `priors`, `loss` or `features`.
@@ -256,12 +280,10 @@ class BayesClassifier(Classifier):
                 newer release, a ValueError says so.
         """
         from bayesdoc.saving.document import read_document
-        from bayesdoc.saving.values import as_saved
 
         densities, priors, loss, features = read_document(text)
         with np.errstate(over="ignore"):
-            classifier = cls(densities, priors, loss, features=features)
-        return classifier._with(priors=as_saved(priors, classifier.priors))
+            return cls(densities, priors, loss, features=features)
 
     def __repr__(self) -> str:
         loss = "" if self.given_loss is None else f", loss={self.given_loss!r}"
@@ -358,7 +380,7 @@ def read_densities(densities: Mapping[Any, Any]) -> tuple[Density, ...]:
 
 def stays_sparse(X: object, densities: Sequence[Density]) -> bool:
     """Tell whether X is sparse, and every density can read it so."""
-    return is_sparse(X) and all(isinstance(density, CountDensity) for density in densities)
+    return densities[0].reads_sparse and is_sparse(X) and all(p.reads_sparse for p in densities)
 
 
 def _kinds(density: Density, d: int) -> list[str]:

@@ -18,9 +18,9 @@ import numpy as np
 
 from bayesdoc._core.inputs.arrays import log
 from bayesdoc._core.inputs.labels import label_at, to_list
-from bayesdoc._core.logspace import log_sum_exp
 from bayesdoc._core.printing import from_log, html_table, html_text, printable, text_table
 from bayesdoc._core.types import Array, Floats
+from bayesdoc.decision.bayes_rule import log_sum_exp
 from bayesdoc.decision.loss import Loss
 from bayesdoc.decision.risk import TIE, Decision
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bayesdoc._core.blocks import centred, deviations, is_small, product, row_blocks, shifted
+from bayesdoc._core.blocks import centred, deviations, row_blocks, shifted
 from bayesdoc._core.types import Array, Floats
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
@@ -120,15 +120,15 @@ class Expanded(Scorer):
         d = len(self.centre)
         if self.diagonal:
             Z = deviations(X, self.centre)
-            scores = product(self.weights[:, :d], Z)
-            scores += product(self.weights[:, d:], np.square(Z, out=Z))
+            scores = self.weights[:, :d] @ Z
+            scores += self.weights[:, d:] @ np.square(Z, out=Z)
             return scores
         terms = np.empty((self.weights.shape[1], len(X)))
         Z, start = np.subtract(X.T, self.centre[:, None], out=terms[:d]), d
         for i in range(d):
             np.multiply(Z[i], Z[i:], out=terms[start : start + d - i])
             start += d - i
-        return product(self.weights, terms)
+        return self.weights @ terms
 
 
 class Nested(Expanded):
@@ -189,8 +189,7 @@ class Panels:
             last = start + self.height >= rank
             used = columns if last else np.flatnonzero(panel.any(axis=(0, 1))).max(initial=0) + 1
             self.panels.append(np.asfortranarray(panel[:, :, :used].reshape(-1, used)))
-        small = all(map(is_small, self.panels))
-        self.needs = columns + self.count * min(rank, self.height), 2000 if small else 1000
+        self.needs = columns + self.count * min(rank, self.height), 1000
 
     def __call__(self, X: Array) -> Iterator[tuple[Floats, Floats]]:
         """Yield each panel's result, (K, height, n), with the same rows of x - c."""
@@ -201,7 +200,7 @@ class Panels:
         else:
             np.subtract(X.T, self.centre[:, None], out=Z[1:])
         for i, panel in enumerate(self.panels):
-            Y = product(panel, Z[: panel.shape[1]]).reshape(self.count, -1, len(X))
+            Y = (panel @ Z[: panel.shape[1]]).reshape(self.count, -1, len(X))
             yield Y, Z[1 + i * self.height :][: self.height]
 
 

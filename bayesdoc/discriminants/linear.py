@@ -1,24 +1,30 @@
 """A classifier whose log scores are linear in the features."""
 
 from collections.abc import Iterator
+from typing import Any, Self
 
 import numpy as np
 
 from bayesdoc._core.blocks import centred, row_blocks
+from bayesdoc._core.inputs.arrays import log
 from bayesdoc._core.inputs.features import describe_column, refuse_infinity
+from bayesdoc._core.inputs.per_class import read_priors
 from bayesdoc._core.types import Array, Floats
-from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.base import Classifier
 
 
 class LinearClassifier(Classifier):
-    """Scores `weights @ (x - centre) + offsets`. `extent` is the training rows' (low, high)."""
+    """Scores `weights @ (x - centre) + offsets`, for classes that had the given `frequencies`.
 
-    _weights: Floats
-    _offsets: Floats
-    _centre: Floats
-    _extent: Floats
-    _prior_shift: Floats  # added to the scores; -inf rules a class out
+    `extent` holds the least and the greatest value of each feature in the training rows.
+    """
+
+    weights: Floats
+    offsets: Floats
+    centre: Floats
+    extent: Floats
+    frequencies: Floats
+    prior_shift: Floats  # added to the scores; -inf rules a class out
 
     def __init__(
         self,
@@ -28,24 +34,31 @@ class LinearClassifier(Classifier):
         *,
         centre: Floats,
         extent: Floats,
+        frequencies: Floats,
         features: Array | None,
-        loss: Loss | None,
     ) -> None:
-        self._set(classes=classes, n_features=len(centre), features=features)
-        self._set(_weights=weights, _offsets=offsets, _centre=centre, _extent=extent)
-        self._set(_prior_shift=np.zeros(len(classes)))
-        self._set_loss(loss)
+        self._set(classes=classes, n_features=len(centre), features=features, given_loss=None)
+        self._set(weights=weights, offsets=offsets, centre=centre, extent=extent)
+        self._set(frequencies=frequencies, prior_shift=np.zeros(len(classes)))
+
+    def replace(self, **changes: Any) -> Self:
+        changed = self._with()
+        if "priors" in changes:
+            priors = read_priors(changes["priors"], self.classes)
+            changed._set(prior_shift=log(priors) - log(self.frequencies))
+        changed._set_loss(changes.get("loss", self.given_loss))
+        return changed
 
     def score_blocks(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
         for block in row_blocks(len(rows), self.n_features + len(self.classes), least=256):
             with np.errstate(all="ignore"):
-                scores = self._weights @ centred(rows[block], self._centre)
-                scores += self._offsets[:, None]
+                scores = self.weights @ centred(rows[block], self.centre)
+                scores += self.offsets[:, None]
                 scores -= scores.max(axis=0)
             if not np.isfinite(scores.min()):
                 raise self._unscorable(rows[block], scores, block.start)
-            if self._prior_shift.any():
-                scores += self._prior_shift[:, None]
+            if self.prior_shift.any():
+                scores += self.prior_shift[:, None]
                 scores -= scores.max(axis=0)
             yield block, scores
 

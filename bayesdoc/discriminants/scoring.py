@@ -11,8 +11,8 @@ import numpy as np
 
 from bayesdoc._core.blocks import row_blocks, unbuffered
 from bayesdoc._core.inputs.features import refuse_infinity
-from bayesdoc._core.logspace import normalise
 from bayesdoc._core.types import EPS, Array, Floats
+from bayesdoc.decision.bayes_rule import softmax
 from bayesdoc.densities.base import Density
 
 
@@ -75,7 +75,7 @@ def posteriors(kernel: Scorer, log_priors: Floats, X: Array, names: Array | None
                 out /= sums
             else:
                 _level(scores, kernel, log_priors, block, rows.start, names)
-                normalise(scores, out)
+                softmax(scores, out)
     return result
 
 

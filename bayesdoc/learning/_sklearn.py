@@ -3,11 +3,12 @@
 import importlib
 import inspect
 import sys
-from abc import ABC, abstractmethod
 from functools import cache
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
-from bayesdoc._core.types import Array, Floats
+from bayesdoc._core.types import Floats
+
+_Model = TypeVar("_Model")
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -104,29 +105,22 @@ class Conventions:
         return self
 
 
-class Transformer(ABC):
-    """Lets a pipeline ask that `transform` return a frame."""
+def set_output(self: _Model, *, transform: str | None = None) -> _Model:
+    """Have `transform` return a "pandas" or a "polars" frame, or by "default" an array."""
+    if transform not in (None, "default", "pandas", "polars"):
+        raise ValueError(f"transform must be 'default', 'pandas' or 'polars'; got {transform!r}.")
+    if transform is not None:
+        vars(self)["_sklearn_output_config"] = {"transform": transform}  # `clone` carries it over
+    return self
 
-    @abstractmethod
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Name the columns that `transform` returns."""
 
-    def set_output(self, *, transform: str | None = None) -> Self:
-        """Have `transform` return a "pandas" or a "polars" frame, or by "default" an array."""
-        if transform not in (None, "default", "pandas", "polars"):
-            raise ValueError(
-                f"transform must be 'default', 'pandas' or 'polars'; got {transform!r}."
-            )
-        if transform is not None:
-            self._sklearn_output_config = {"transform": transform}  # `clone` carries this name over
-        return self
-
-    def _in_container(self, result: Floats, X: Any) -> Any:
-        kind = vars(self).get("_sklearn_output_config", {}).get("transform")
-        if kind is None and "sklearn" in sys.modules:
-            kind = sys.modules["sklearn"].get_config()["transform_output"]
-        if kind in (None, "default"):
-            return result
-        columns = dict(zip(self.get_feature_names_out(), result.T, strict=True))
-        index = {"index": X.index} if kind == "pandas" and hasattr(X, "iloc") else {}
-        return importlib.import_module(kind).DataFrame(columns, **index)
+def as_requested(model: Any, result: Floats, X: Any) -> Any:
+    """Put what `transform` found in the container that `set_output` or scikit-learn asks for."""
+    kind = vars(model).get("_sklearn_output_config", {}).get("transform")
+    if kind is None and "sklearn" in sys.modules:
+        kind = sys.modules["sklearn"].get_config()["transform_output"]
+    if kind in (None, "default"):
+        return result
+    columns = dict(zip(model.get_feature_names_out(), result.T, strict=True))
+    index = {"index": X.index} if kind == "pandas" and hasattr(X, "iloc") else {}
+    return importlib.import_module(kind).DataFrame(columns, **index)

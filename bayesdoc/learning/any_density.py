@@ -3,14 +3,15 @@ puts the typical salmon just where there are none. Bayes' rule does not care wha
 has, so fit a mixture or a kernel estimate to each class, and decide as before.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from bayesdoc._core.inputs.arrays import as_flag, track
 from bayesdoc._core.inputs.features import describe_column
-from bayesdoc._core.inputs.labels import label_at
+from bayesdoc._core.inputs.labels import label_at, to_list
 from bayesdoc._core.moments import Moments, class_members, varying_columns
 from bayesdoc._core.types import Array
 from bayesdoc.decision.loss import Loss
@@ -22,11 +23,16 @@ from bayesdoc.densities.independent import Independent
 from bayesdoc.densities.kernel_density import KernelDensity
 from bayesdoc.densities.mixture import GaussianMixture
 from bayesdoc.densities.student import StudentT
-from bayesdoc.learning._examples import Examples, gather_moments, require_usable_ranges
-from bayesdoc.learning._summary import Summary
-from bayesdoc.learning.base import Estimator
+from bayesdoc.discriminants.classifier import read_densities
+from bayesdoc.learning.base import DensityEstimate, Estimator
+from bayesdoc.learning.examples import Examples, Summary, gather_moments, require_usable_ranges
 
 NEED_WIDTHS = Gaussian, StudentT, GaussianMixture, KernelDensity
+
+
+@dataclass(frozen=True, eq=False)
+class AnyDensityEstimate(DensityEstimate):
+    dropped_features_: Array
 
 
 class DensityClassifier(Estimator):
@@ -83,7 +89,7 @@ class DensityClassifier(Estimator):
         self.priors = priors
         self.loss = loss
 
-    def _learn(self, summary: Summary) -> tuple[Sequence[Density], dict[str, Any]]:
+    def estimate(self, summary: Summary) -> AnyDensityEstimate:
         self._check_arguments()
         examples: Examples = summary.statistics
         moments, d = gather_moments(examples, "diagonal"), examples.X.shape[1]
@@ -102,7 +108,8 @@ class DensityClassifier(Estimator):
             parts += [Categorical([1.0])] * len(dropped)
             densities.append(Independent(parts, groups + dropped[:, None].tolist(), "missing"))
         names = examples.names
-        return densities, {"dropped_features_": dropped if names is None else names[dropped]}
+        comparable = read_densities(dict(zip(to_list(examples.classes), densities, strict=True)))
+        return AnyDensityEstimate(comparable, dropped if names is None else names[dropped])
 
     def _check_arguments(self) -> None:
         if not (isinstance(self.density, type) and hasattr(self.density, "fit")):

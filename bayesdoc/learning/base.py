@@ -4,41 +4,48 @@ Most learn densities and priors, and hand them to a `BayesClassifier`.
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Self, TypeVar, cast
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from bayesdoc._core.errors import NotMergeableError, TooFewRowsError
-from bayesdoc._core.inputs.arrays import check_progress, is_series
+from bayesdoc._core.errors import TooFewRowsError
+from bayesdoc._core.inputs.arrays import check_progress
 from bayesdoc._core.inputs.features import feature_names, read_cells, require_table
-from bayesdoc._core.inputs.labels import distinct_labels, label_at, listing, places, to_list
-from bayesdoc._core.inputs.per_class import read_per_class, read_priors
-from bayesdoc._core.types import Array, Floats, Progress
-from bayesdoc.decision.loss import Loss, require_loss
+from bayesdoc._core.inputs.labels import places, to_list
+from bayesdoc._core.inputs.per_class import read_priors
+from bayesdoc._core.types import Array, Data, Floats, Labels, Priors, Progress, Weights
+from bayesdoc.decision.loss import Loss
 from bayesdoc.decision.risk import Decision
 from bayesdoc.densities.base import Density
 from bayesdoc.discriminants.base import Classifier
-from bayesdoc.discriminants.classifier import BayesClassifier
+from bayesdoc.discriminants.classifier import BayesClassifier, ClassDensities
 from bayesdoc.discriminants.explanation import Explanation
-from bayesdoc.learning._examples import Examples, read_examples, require_two_classes
+from bayesdoc.learning import streaming
 from bayesdoc.learning._sklearn import Conventions, not_fitted
-from bayesdoc.learning._summary import Summary, in_rows, merge_summaries, union
 from bayesdoc.learning.costs import mean_cost
+from bayesdoc.learning.examples import (
+    Examples,
+    Summary,
+    in_rows,
+    read_examples,
+    require_two_classes,
+)
 
-_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """What a model estimated. A field whose name ends in "_" becomes an attribute of the model."""
+
+    per_class: ClassVar[tuple[str, ...]] = ()  # the fields whose first axis is the classes
 
 
-def _if_mergeable(method: _Method) -> _Method:
-    """Refuse at look-up, so that tools which ask `hasattr` do not go on to call the method."""
+@dataclass(frozen=True, eq=False)
+class DensityEstimate(Estimate):
+    """What a generative model estimated: the density of each class that has rows, at least."""
 
-    class Guard:
-        def __get__(self, model: "Learner | None", owner: type) -> Any:
-            if model is not None:
-                model._require_mergeable()
-            return method.__get__(model, owner)
-
-    return cast(_Method, Guard())
+    densities: Sequence[Density]
 
 
 class Learner(Conventions, ABC):
@@ -54,7 +61,7 @@ class Learner(Conventions, ABC):
             to them by name, and other columns are ignored.
     """
 
-    priors: Any
+    priors: Priors
     loss: Loss | None
     classifier_: Classifier
     classes_: Array
@@ -62,13 +69,16 @@ class Learner(Conventions, ABC):
     priors_: Floats
     n_features_in_: int
     feature_names_in_: Array
+    estimate_: Any  # what `estimate` returned
+    summary_: Summary  # only if more rows can be merged into it
+    declared_: Array | None  # the `classes` of `partial_fit`
+    waiting_: str  # why the chunks so far give no classifier
 
-    _gathered_with: ClassVar[tuple[str, ...]] = ()  # the arguments that `_gather` depends on
-    _summary: Summary | None = None  # kept only if it can be merged
-    _declared: Array | None = None  # the `classes` of `partial_fit`
-    _waiting: str | None = None  # why the chunks so far give no classifier
+    gathered_with: ClassVar[tuple[str, ...]] = ()  # the arguments that `gather` depends on
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, progress: Progress = None) -> Self:
+    def fit(
+        self, X: Data, y: Labels, sample_weight: Weights = None, *, progress: Progress = None
+    ) -> Self:
         """Learn from labelled rows. If it fails, the model stays as it was.
 
         Args:
@@ -80,12 +90,14 @@ class Learner(Conventions, ABC):
             progress: A function that takes the steps of any long work and yields them back,
                 such as `tqdm.tqdm`.
         """
-        examples = self._examples(X, y, sample_weight, None)
+        examples = self.examples(X, y, sample_weight)._replace(progress=check_progress(progress))
         require_two_classes(examples)
-        return self._conclude(self._summarise(examples._replace(progress=check_progress(progress))))
+        return self.learn(self.summarise(examples))
 
-    @_if_mergeable
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+    @streaming.if_mergeable
+    def partial_fit(
+        self, X: Data, y: Labels, classes: Labels | None = None, sample_weight: Weights = None
+    ) -> Self:
         """Learn from more rows. Any chunks, in any order, give what one `fit` would.
 
         A chunk may lack classes, or be a single row. The model can predict once it has rows from
@@ -104,12 +116,9 @@ class Learner(Conventions, ABC):
             >>> model.partial_fit([[9], [11]], ["sea bass", "sea bass"]).means_.ravel()
             array([ 4., 10.])
         """
-        known = self._remembered()
-        declared = _agreed(self._declared, classes)
-        chunk = self._summarise_chunk(X, y, sample_weight, known)
-        return self._adopt(merge_summaries(known, chunk), declared)
+        return streaming.add_rows(self, X, y, sample_weight, classes)
 
-    @_if_mergeable
+    @streaming.if_mergeable
     def merge(self, other: Self) -> Self:
         """Return a new model, equal to one fitted on the rows of both. Neither is changed.
 
@@ -123,14 +132,9 @@ class Learner(Conventions, ABC):
             >>> monday.merge(tuesday).means_.ravel()
             array([ 4., 10.])
         """
-        if type(other) is not type(self):
-            raise ValueError(
-                f"other must be a {type(self).__name__} too; got a {type(other).__name__}."
-            )
-        summary = merge_summaries(self._remembered(), other._remembered())
-        return copy.copy(self)._adopt(summary, _agreed(self._declared, other._declared))
+        return streaming.merge_models(self, other)
 
-    def replace(self, **changes: Any) -> Self:
+    def replace(self, **changes: Priors | Loss) -> Self:
         """Return a fitted copy with other `priors` or another `loss`, with no refit.
 
         Examples:
@@ -141,204 +145,130 @@ class Learner(Conventions, ABC):
         """
         if unknown := sorted(changes.keys() - {"priors", "loss"}):
             raise ValueError(f"replace takes priors and loss. For {unknown}, set_params and refit.")
-        classifier = self._fitted()._with()
-        changed = copy.copy(self).set_params(**changes)
-        if "loss" in changes:
-            classifier._set_loss(changed.loss)
+        classifier, changed = self.fitted(), copy.copy(self).set_params(**changes)
         if "priors" in changes:
-            changed.priors_ = changed._priors_for(self.classes_, self.class_counts_)
-            classifier = classifier._with(**changed._prior_fields(classifier))
-        changed.classifier_ = classifier
+            changed.priors_ = priors_in_use(changed.priors, self.classes_, self.class_counts_)
+            changes["priors"] = changed.priors_
+        changed.classifier_ = classifier.replace(**changes)
         return changed
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Data) -> Array:
         """Return the action of least risk for each row: without a loss, the likeliest class."""
-        actions: Array = self._fitted().predict(self._query(X))
+        actions: Array = self.fitted().predict(self.query(X))
         return actions
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Data) -> Floats:
         """Return the posteriors, of shape (n, K), in the order of `classes_`."""
-        return self._fitted().predict_proba(self._query(X))
+        return self.fitted().predict_proba(self.query(X))
 
-    def predict_log_proba(self, X: Any) -> Floats:
+    def predict_log_proba(self, X: Data) -> Floats:
         """Return the logarithms of the posteriors, accurate however small."""
-        return self._fitted().predict_log_proba(self._query(X))
+        return self.fitted().predict_log_proba(self.query(X))
 
-    def decide(self, X: Any, loss: Loss | None = None) -> Decision:
+    def decide(self, X: Data, loss: Loss | None = None) -> Decision:
         """Return the actions with their risks. `loss` overrides the model's, and may be per row."""
-        return self._fitted().decide(self._query(X), loss)
+        return self.fitted().decide(self.query(X), loss)
 
-    def explain(self, x: Any, loss: Loss | None = None) -> Explanation:
+    def explain(self, x: Data, loss: Loss | None = None) -> Explanation:
         """Show how the decision is reached for one point, or for a table of one row."""
-        return self._fitted().explain(x, loss)
+        return self.fitted().explain(x, loss)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Data, y: Labels, sample_weight: Weights = None) -> float:
         """Return the share of rows for which `predict` gives the true class.
 
         If the loss's actions are not classes, the likeliest class is scored in their place.
         To score costs, use `cost_scorer`.
         """
-        guesses = set(to_list(self._fitted().actions)) >= set(to_list(self.classes_))
+        guesses = set(to_list(self.fitted().actions)) >= set(to_list(self.classes_))
         model = self if guesses else self.replace(loss=None)
         return 1 - mean_cost(y, model.predict(X), None, sample_weight)
 
-    # A subclass supplies `_train`. With `_gather` and `_why_not_mergeable` it learns in chunks.
+    # For the library's other parts.
 
-    def _read(self, X: Any, names: Array | None) -> Any:
+    def read(self, X: Data, names: Array | None) -> Any:
         """Read rows for training or prediction, with a frame's columns in the order of `names`.
 
         The result needs a `shape`, which is (n,) if there are no columns, and must suit
-        `take_rows`. It goes as it is to `_gather`, or to the classifier.
+        `take_rows`. It goes as it is to `gather`, or to the classifier.
         """
         return require_table(read_cells(X, names))
 
-    def _gather(self, examples: Examples) -> Any:
-        """Reduce rows to `Statistics`. A model that has none keeps the rows themselves."""
+    def gather(self, examples: Examples) -> Any:
+        """Reduce rows to sums, which are `Statistics`. A model that has none keeps the rows."""
         return examples
 
-    def _why_not_mergeable(self) -> str | None:
-        """Give the reason and the cure, or None if `_gather` returns `Statistics`."""
-        return "it has no sufficient statistics. Call fit on all the rows"
+    @abstractmethod
+    def estimate(self, summary: Summary) -> Estimate:
+        """Turn the sums into parameters."""
 
     @abstractmethod
-    def _train(
-        self, summary: Summary, classes: Array, priors: Floats
-    ) -> tuple[Classifier, dict[str, Any]]:
-        """Return the classifier, and any other fitted attributes.
+    def build(self, estimate: Any, summary: Summary, classes: Array, priors: Floats) -> Classifier:
+        """Join the parameters to the priors and the loss. Some `classes` may have no rows yet."""
 
-        `classes` are the summary's, and any more that were declared to `partial_fit`.
-        """
+    def why_not_mergeable(self) -> str | None:
+        """Give the reason and the cure, unless `gather` returns sums."""
+        if type(self).gather is Learner.gather:
+            return "it has no sufficient statistics. Call fit on all the rows"
+        return None
 
-    @abstractmethod
-    def _prior_fields(self, classifier: Any) -> dict[str, Any]:
-        """Return the fields of the classifier that must change to suit `priors_`."""
-
-    def _fitted(self) -> Classifier:
-        if "classifier_" not in vars(self):
-            cure = self._waiting or "call fit(X, y)."
-            raise not_fitted(f"This {type(self).__name__} is not fitted yet: {cure}")
-        return self.classifier_
-
-    def _query(self, X: Any) -> Any:
-        rows = self._read(X, self.classifier_.features)
-        self._require_width(rows, vars(self).get("n_features_in_"))
-        return rows
-
-    def _require_width(self, rows: Any, width: int | None) -> None:
-        if width is not None and rows.shape[1] != width:
-            raise ValueError(
-                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{width} features as input: pass the columns it was fitted on."
-            )
-
-    def _examples(self, X: Any, y: Any, sample_weight: Any, known: Summary | None) -> Examples:
-        names = None if known is None else known.names
-        rows = self._read(X, names)
-        self._require_width(rows, None if known is None else known.width)
+    def examples(
+        self, X: Data, y: Labels, sample_weight: Weights, earlier: Summary | None = None
+    ) -> Examples:
+        """Read labelled rows, whose columns must be those of any `earlier` ones."""
+        names, width = (None, None) if earlier is None else (earlier.names, earlier.width)
+        rows = require_width(self.read(X, names), width, self)
         if names is None and len(rows.shape) == 2:
             names = feature_names(X)
         return read_examples(rows, names, y, sample_weight)
 
-    def _summarise(self, examples: Examples) -> Summary:
-        shape, settings = examples.X.shape, {k: getattr(self, k) for k in self._gathered_with}
-        width = shape[1] if len(shape) == 2 else None
-        _, codes, classes, counts, _, names, *_ = examples
-        return Summary(self._gather(examples), classes, counts, len(codes), names, width, settings)
+    def summarise(self, examples: Examples) -> Summary:
+        """Gather the sums, and note which classes and columns they describe."""
+        X, codes, classes, counts, _, names, *_ = examples
+        width = X.shape[1] if len(X.shape) == 2 else None
+        settings = {name: getattr(self, name) for name in self.gathered_with}
+        return Summary(self.gather(examples), classes, counts, len(codes), names, width, settings)
 
-    def _summarise_chunk(
-        self, X: Any, y: Any, sample_weight: Any, known: Summary | None = None
-    ) -> Summary | None:
-        examples = self._examples(X, y, sample_weight, known)
-        return self._summarise(examples._replace(chunk=True)) if len(examples.codes) else None
+    def learn(self, summary: Summary, classes: Array | None = None) -> Self:
+        """Estimate from the sums and build the classifier. Only then change the model."""
+        classes = summary.classes if classes is None else classes
+        counted = in_rows(summary)
+        counts = counted.by_class(counted.counts, classes, 0.0)
+        priors = priors_in_use(self.priors, classes, counts)
+        estimate = self.estimate(counted)
+        classifier = self.build(estimate, counted, classes, priors)
 
-    def _require_mergeable(self) -> None:
-        if reason := self._why_not_mergeable():
-            raise NotMergeableError(
-                f"{type(self).__name__} cannot partial_fit or merge exactly: {reason}."
-            )
-
-    def _remembered(self) -> Summary | None:
-        if self._summary is None and "classifier_" in vars(self):
-            raise NotMergeableError(
-                f"This {type(self).__name__} was fitted by EM on missing cells or by "
-                "cross-validation, which more rows cannot update exactly. Call fit on all the rows."
-            )
-        return self._summary
-
-    def _adopt(self, summary: Summary | None, declared: Array | None) -> Self:
-        """Take on the rows of a summary, and the classifier they give if they give one yet."""
-        state: dict[str, Any] = {"_summary": summary, "_declared": declared}
-        if summary is not None:
-            try:
-                state |= self._outcome(summary, self._classes_so_far(summary.classes, declared))
-            except TooFewRowsError as shortage:
-                state["_waiting"] = str(shortage)
-        return self._become(state)
-
-    def _conclude(self, summary: Summary | None) -> Self:
-        """Take on a summary of all the rows there are, which must be enough."""
-        if summary is None or len(summary.classes) < 2:
-            seen = listing([] if summary is None else summary.classes)
-            raise ValueError(f"y has the classes {seen}: fitting needs rows from two or more.")
-        kept = summary if hasattr(summary.statistics, "merge") else None
-        return self._become(self._outcome(summary, summary.classes) | {"_summary": kept})
-
-    def _classes_so_far(self, seen: Array, declared: Array | None) -> Array:
-        expected, source = declared, "classes"
-        sizes = [] if self.priors is None else [read_per_class(self.priors, "priors")[0].size]
-        if self.loss is not None:
-            sizes.append(len(require_loss(self.loss).classes))
-            if expected is None and self.loss.named:
-                expected, source = self.loss.classes, "loss"
-        if expected is None and (isinstance(self.priors, Mapping) or is_series(self.priors)):
-            expected, source = read_per_class(self.priors, "priors")[1], "priors"
-        classes = seen if expected is None else union(seen, expected)
-        if expected is not None and len(classes) > len(expected):
-            strangers = set(to_list(seen)) - set(to_list(expected))
-            raise ValueError(
-                f"y holds {listing(strangers)}, but {source} lists only {listing(expected)}: "
-                "list every class there."
-            )
-        if len(seen) < 2:
-            raise TooFewRowsError(
-                f"it has rows of only one class, {label_at(seen, 0)!r}, and needs two or more."
-            )
-        if expected is None and max(sizes, default=0) > len(seen):
-            raise TooFewRowsError(
-                f"its priors or loss are for {max(sizes)} classes, and it has rows of only "
-                f"{listing(seen)}. Give it rows of the rest, or pass classes= to partial_fit."
-            )
-        return classes
-
-    def _priors_for(self, classes: Array, counts: Floats) -> Floats:
-        if self.priors is None:
-            return counts / float(counts.sum())
-        priors = read_priors(self.priors, classes) * (counts > 0)
-        if not priors.any():
-            raise TooFewRowsError("priors is 0 for every class that has rows so far.")
-        return priors / float(priors.sum())
-
-    def _outcome(self, summary: Summary, classes: Array) -> dict[str, Any]:
-        summary = in_rows(summary)
-        counts = summary.counts
-        if len(classes) > len(counts):
-            counts = np.zeros(len(classes))
-            counts[places(summary.classes, classes)] = summary.counts
-        priors = self._priors_for(classes, counts)
-        classifier, fitted = self._train(summary, classes, priors)
-        shared = {"classes_": classes, "class_counts_": counts, "priors_": priors}
+        self.forget()
+        self.classifier_, self.estimate_ = classifier, estimate
+        self.classes_, self.class_counts_, self.priors_ = classes, counts, priors
+        if hasattr(summary.statistics, "merge"):
+            self.summary_ = summary
         if summary.width is not None:
-            fitted.setdefault("n_features_in_", summary.width)
+            self.n_features_in_ = summary.width
         if summary.names is not None:
-            shared["feature_names_in_"] = summary.names.astype(object)
-        return fitted | shared | {"classifier_": classifier}
-
-    def _become(self, state: dict[str, Any]) -> Self:
-        """Swap all that was learned in one step."""
-        learned = ("_summary", "_declared", "_waiting")
-        kept = {k: v for k, v in vars(self).items() if not k.endswith("_") and k not in learned}
-        self.__dict__ = kept | state
+            self.feature_names_in_ = summary.names.astype(object)
+        for name, value in vars(estimate).items():
+            if name in estimate.per_class:
+                value = summary.by_class(value, classes, np.nan)
+            if name.endswith("_"):
+                setattr(self, name, value)
         return self
+
+    def forget(self) -> Self:
+        """Drop all that was learned."""
+        self.__dict__ = {name: value for name, value in vars(self).items() if name[-1] != "_"}
+        return self
+
+    def fitted(self) -> Classifier:
+        """Return `classifier_`, or say why there is none."""
+        if "classifier_" not in vars(self):
+            cure = vars(self).get("waiting_", "call fit(X, y).")
+            raise not_fitted(f"This {type(self).__name__} is not fitted yet: {cure}")
+        return self.classifier_
+
+    def query(self, X: Data) -> Any:
+        """Read rows for the classifier."""
+        rows = self.read(X, self.fitted().features)
+        return require_width(rows, vars(self).get("n_features_in_"), self)
 
 
 class Estimator(Learner):
@@ -349,48 +279,32 @@ class Estimator(Learner):
     """
 
     classifier_: BayesClassifier
-    _per_class: ClassVar[tuple[str, ...]] = ()  # fitted arrays with a first axis of classes
 
-    @abstractmethod
-    def _learn(self, summary: Summary) -> tuple[Sequence[Density], dict[str, Any]]:
-        """Return the density of each class in the summary, and any other fitted attributes."""
+    # For the library's other parts.
 
-    def _train(
-        self, summary: Summary, classes: Array, priors: Floats
-    ) -> tuple[BayesClassifier, dict[str, Any]]:
-        densities, fitted = self._learn(summary)
-        # A class with no rows yet has prior 0, so any density will do for it.
-        by_class = dict.fromkeys(to_list(classes), densities[0])
-        by_class.update(zip(to_list(summary.classes), densities, strict=True))
-        for name in self._per_class if len(classes) > len(densities) else ():
-            padded = np.full((len(classes), *fitted[name].shape[1:]), np.nan)
-            padded[places(summary.classes, classes)] = fitted[name]
-            fitted[name] = padded
-        classifier = self._problem(by_class, priors, summary.names)
-        classifier._set(classes=classes)  # in y's own dtype
-        classifier._set_loss(self.loss)
-        return classifier, fitted
-
-    def _problem(
-        self, by_class: dict[Any, Density], priors: Floats, names: Array | None
+    def build(
+        self, estimate: DensityEstimate, summary: Summary, classes: Array, priors: Floats
     ) -> BayesClassifier:
-        return BayesClassifier(by_class, priors, features=names)
-
-    def _prior_fields(self, classifier: Any) -> dict[str, Any]:
-        return {"priors": self.priors_}
-
-    def _fitted(self) -> BayesClassifier:
-        super()._fitted()
-        return self.classifier_
+        densities = estimate.densities
+        if len(classes) > len(densities):  # a class with no rows has prior 0, so any density serves
+            densities = [densities[k] for k in places(classes, summary.classes)]
+        by_class = ClassDensities(classes, densities)
+        return BayesClassifier(by_class, priors, self.loss, features=summary.names)
 
 
-def _agreed(declared: Array | None, classes: Any) -> Array | None:
-    """Check a list of all the classes against any that was given before."""
-    if classes is None:
-        return declared
-    given = distinct_labels(classes, "classes")
-    if declared is not None and set(to_list(given)) != set(to_list(declared)):
+def priors_in_use(priors: Priors, classes: Array, counts: Floats) -> Floats:
+    """Return the given priors, or else the class frequencies. A class with no rows gets 0."""
+    shares = counts if priors is None else read_priors(priors, classes) * (counts > 0)
+    if not (total := float(shares.sum())):
+        raise TooFewRowsError("priors is 0 for every class that has rows so far.")
+    return shares / total
+
+
+def require_width(rows: Any, width: int | None, model: Learner) -> Any:
+    """Insist on as many columns as the model has learned from."""
+    if width is not None and rows.shape[1] != width:
         raise ValueError(
-            f"classes is {listing(given)}, but was {listing(declared)} before: keep to one list."
+            f"X has {rows.shape[1]} features, but {type(model).__name__} is expecting "
+            f"{width} features as input: pass the columns it was fitted on."
         )
-    return given
+    return rows

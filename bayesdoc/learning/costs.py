@@ -10,7 +10,7 @@ import numpy as np
 from bayesdoc._core.inputs.arrays import row_weights
 from bayesdoc._core.inputs.labels import encode, listing, locate, places
 from bayesdoc.decision.loss import Loss, require_loss
-from bayesdoc.learning._examples import read_labels
+from bayesdoc.learning.examples import read_labels
 
 
 def mean_cost(y: Any, actions: Any, loss: Loss | None, sample_weight: Any) -> float:

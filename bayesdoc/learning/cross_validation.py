@@ -16,7 +16,7 @@ from bayesdoc.decision.risk import choose
 from bayesdoc.estimation.missing import expectation_maximisation
 from bayesdoc.estimation.shrinkage import Regularisation
 from bayesdoc.estimation.shrinkage_path import ShrinkagePath
-from bayesdoc.learning._examples import Examples
+from bayesdoc.learning.examples import Examples
 
 FOLD_ROUNDS = 50  # of EM in a fold, which needs only to rank the candidates
 

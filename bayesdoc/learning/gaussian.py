@@ -22,7 +22,7 @@ shapes, and needs more rows.
 | `GaussianNB` | a diagonal for each class | $Kd$ | quadratic, along the axes |
 """
 
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -34,18 +34,33 @@ from bayesdoc._core.inputs.labels import to_list
 from bayesdoc._core.moments import Moments, Structure, require_matrices
 from bayesdoc._core.types import Array, Floats, Progress
 from bayesdoc.decision.loss import Loss
-from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
-from bayesdoc.discriminants.classifier import BayesClassifier
 from bayesdoc.discriminants.gaussian import ldf
 from bayesdoc.estimation.missing import expectation_maximisation
-from bayesdoc.estimation.shrinkage import Estimate, Regularisation, estimate_gaussians
-from bayesdoc.learning._examples import Examples, gather_moments, refuse_gaps, require_usable_ranges
-from bayesdoc.learning._sklearn import Transformer
-from bayesdoc.learning._summary import Summary
-from bayesdoc.learning.base import Estimator
+from bayesdoc.estimation.shrinkage import Regularisation, estimate_gaussians
+from bayesdoc.learning._sklearn import as_requested, set_output
+from bayesdoc.learning.base import DensityEstimate, Estimator
+from bayesdoc.learning.examples import (
+    Examples,
+    Summary,
+    gather_moments,
+    refuse_gaps,
+    require_usable_ranges,
+)
 from bayesdoc.learning.fisher import Coordinates, discriminant_coordinates, expected_rows
 from bayesdoc.learning.predictive import predictive_density
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianEstimate(DensityEstimate):
+    per_class = ("means_", "shrinkage_")
+    gaussians: list[Gaussian]  # of the classes that have rows
+    means_: Floats
+    shrinkage_: Floats
+    dropped_features_: Array
+    dropped_directions_: int
+    n_iter_: int
+    converged_: bool
 
 
 class GaussianEstimator(Estimator):
@@ -59,6 +74,9 @@ class GaussianEstimator(Estimator):
             as R's MASS and MATLAB do.
         shrinkage: "auto" shrinks only covariances that are singular or short of rows. A number
             from 0 to 1 is the weight $\beta$ itself, and 0 refuses a singular covariance.
+        predictive: In `LDA` and `QDA`, whether to integrate the means and covariances out, which
+            gives each class a Student t density. It suits small samples.
+        max_iter: In `LDA` and `QDA`, the most rounds of EM, which is run if `X` has missing cells.
 
     Attributes:
         means_: The class means, of shape (K, d).
@@ -67,15 +85,20 @@ class GaussianEstimator(Estimator):
             frame, and otherwise their positions.
         dropped_directions_: How many directions are ignored in all. Each constant column counts
             one, and so does each linear relation among the other columns.
+        n_iter_: The rounds of EM. Complete rows need only 1.
+        converged_: Whether they settled. If not, `fit` gave a `ConvergenceWarning`.
     """
 
-    _structure: ClassVar[Structure]
-    _per_class = ("means_", "shrinkage_")
+    structure: ClassVar[Structure]
+    estimate_: GaussianEstimate
     means_: Floats
     shrinkage_: Floats
     dropped_features_: Array
     dropped_directions_: int
-    _gaussians_: list[Gaussian]  # of the classes that have rows
+    n_iter_: int
+    converged_: bool
+    predictive = False
+    max_iter = 1000
 
     def __init__(
         self,
@@ -89,89 +112,11 @@ class GaussianEstimator(Estimator):
         self.ddof = ddof
         self.shrinkage = shrinkage
 
-    def _why_not_mergeable(self) -> str | None:
-        return None
+    # For the library's other parts.
 
-    def _gather(self, examples: Examples) -> Moments | Examples:
-        return gather_moments(examples, self._structure)
-
-    def _learn(self, summary: Summary) -> tuple[Sequence[Density], dict[str, Any]]:
-        (gaussians, weights, support), fitted = self._estimate(summary, self._recipe())
-        constant = np.empty(0, np.intp) if support is None else support.constant
-        return gaussians, fitted | {
-            "_gaussians_": gaussians,
-            "means_": np.array([gaussian.mean for gaussian in gaussians]),
-            "shrinkage_": weights,
-            "dropped_features_": constant if summary.names is None else summary.names[constant],
-            "dropped_directions_": gaussians[0].n_features - gaussians[0].rank,
-        }
-
-    def _estimate(
-        self, summary: Summary, recipe: Regularisation
-    ) -> tuple[Estimate, dict[str, Any]]:
-        require_usable_ranges(summary.statistics, summary.names)
-        return estimate_gaussians(summary.statistics, recipe), {}
-
-    def _problem(
-        self, by_class: dict[Any, Density], priors: Floats, names: Array | None
-    ) -> BayesClassifier:
-        """Skip the constructor's checks, which these parts pass and which slow a small fit."""
-        problem, densities = object.__new__(BayesClassifier), tuple(by_class.values())
-        problem._set(class_densities=densities, priors=priors)
-        problem._set(n_features=densities[0].n_features, features=names)
-        return problem
-
-    def _recipe(self) -> Regularisation:
-        return Regularisation(read_ddof(self.ddof), read_shrinkage(self.shrinkage))
-
-    def _gaussians(self) -> list[Gaussian]:
-        self._fitted()
-        return self._gaussians_
-
-    def _each(self, attribute: str) -> Floats:
-        """Stack an attribute of each class's Gaussian, with NaN for a class yet to come."""
-        if attribute == "cov":
-            cure = "Read the variances of each of classifier_.densities."
-            require_matrices(self._gaussians()[0].n_features, len(self.classes_), cure)
-        values = [getattr(gaussian, attribute) for gaussian in self._gaussians()]
-        stack = np.full((len(self.classes_), *values[0].shape), np.nan)
-        stack[self.class_counts_ > 0] = values
-        return stack
-
-
-class FullCovariance(GaussianEstimator):
-    """What `LDA` and `QDA` add: features that move together.
-
-    Args:
-        predictive: Whether to integrate the means and covariances out, which gives each class a
-            Student t density. It suits small samples.
-        max_iter: The most rounds of EM, which is run if `X` has missing cells.
-
-    Attributes:
-        n_iter_: The rounds of EM. Complete rows need only 1.
-        converged_: Whether they settled. If not, `fit` gave a `ConvergenceWarning`.
-    """
-
-    n_iter_: int
-    converged_: bool
-
-    def __init__(
-        self,
-        priors: Any = None,
-        loss: Loss | None = None,
-        ddof: int = 0,
-        shrinkage: float | Literal["auto"] = "auto",
-        *,
-        predictive: bool = False,
-        max_iter: int = 1000,
-    ) -> None:
-        super().__init__(priors, loss, ddof, shrinkage)
-        self.predictive = predictive
-        self.max_iter = max_iter
-
-    def _gather(self, examples: Examples) -> Moments | Examples:
-        moments = gather_moments(examples, self._structure)
-        if not np.isnan(moments.low).any():
+    def gather(self, examples: Examples) -> Moments | Examples:
+        moments = gather_moments(examples, self.structure)
+        if self.structure == "diagonal" or not np.isnan(moments.low).any():
             return moments
         if examples.chunk:
             refuse_gaps(
@@ -181,43 +126,72 @@ class FullCovariance(GaussianEstimator):
             )
         return examples
 
-    def _recipe(self) -> Regularisation:
-        recipe = super()._recipe()
-        return recipe._replace(ddof=0) if as_flag(self.predictive, "predictive") else recipe
+    def estimate(self, summary: Summary) -> GaussianEstimate:
+        estimate = self._estimate(summary, self.regularisation())
+        if not self.predictive:
+            return estimate
+        shared, counts = self.structure == "shared", summary.counts.tolist()
+        parts = zip(estimate.gaussians, counts, estimate.shrinkage_.tolist(), strict=True)
+        densities = [
+            predictive_density(g, n, sum(counts) if shared else n, len(counts) if shared else 1, b)
+            for g, n, b in parts
+        ]
+        return replace(estimate, densities=densities)
 
-    def _estimate(
-        self, summary: Summary, recipe: Regularisation
-    ) -> tuple[Estimate, dict[str, Any]]:
+    def _estimate(self, summary: Summary, recipe: Regularisation) -> GaussianEstimate:
         most, rows = as_count(self.max_iter, "max_iter", least=1), summary.statistics
         if isinstance(rows, Moments):
-            return super()._estimate(summary, recipe)[0], {"n_iter_": 1, "converged_": True}
-        require_usable_ranges(gather_moments(rows, "diagonal"), rows.names)
-        _, estimate, rounds, converged = expectation_maximisation(
-            rows.X, rows.codes, rows.weights, self._structure, recipe, most, rows.progress
-        )
+            require_usable_ranges(rows, summary.names)
+            found, rounds, converged = estimate_gaussians(rows, recipe), 1, True
+        else:
+            require_usable_ranges(gather_moments(rows, "diagonal"), rows.names)
+            _, found, rounds, converged = expectation_maximisation(
+                rows.X, rows.codes, rows.weights, self.structure, recipe, most, rows.progress
+            )
         if not converged:
             message = (
                 f"EM has not converged on the missing cells of X in {rounds} rounds, so the "
                 "estimates are approximate. Raise max_iter, or drop columns that are mostly gaps."
             )
             warn(message, ConvergenceWarning)
-        return estimate, {"n_iter_": rounds, "converged_": converged}
+        gaussians, weights, support = found
+        constant = np.empty(0, np.intp) if support is None else support.constant
+        return GaussianEstimate(
+            gaussians,
+            gaussians,
+            np.array([gaussian.mean for gaussian in gaussians]),
+            weights,
+            constant if summary.names is None else summary.names[constant],
+            gaussians[0].n_features - gaussians[0].rank,
+            rounds,
+            converged,
+        )
 
-    def _learn(self, summary: Summary) -> tuple[Sequence[Density], dict[str, Any]]:
-        densities, fitted = super()._learn(summary)
-        if self.predictive:
-            shared, counts = self._structure == "shared", summary.counts.tolist()
-            parts = zip(fitted["_gaussians_"], counts, fitted["shrinkage_"].tolist(), strict=True)
-            densities = [
-                predictive_density(
-                    g, n, sum(counts) if shared else n, len(counts) if shared else 1, beta
-                )
-                for g, n, beta in parts
-            ]
-        return densities, fitted
+    def regularisation(self) -> Regularisation:
+        ddof, predictive = read_ddof(self.ddof), as_flag(self.predictive, "predictive")
+        return Regularisation(0 if predictive else ddof, read_shrinkage(self.shrinkage))
+
+    def gaussians(self) -> list[Gaussian]:
+        self.fitted()
+        return self.estimate_.gaussians
+
+    def _each(self, attribute: str) -> Floats:
+        """Stack an attribute of each class's Gaussian, with NaN for a class yet to come."""
+        if attribute == "cov":
+            cure = "Read the variances of each of classifier_.densities."
+            require_matrices(self.gaussians()[0].n_features, len(self.classes_), cure)
+        values = [getattr(gaussian, attribute) for gaussian in self.gaussians()]
+        stack = np.full((len(self.classes_), *values[0].shape), np.nan)
+        stack[self.class_counts_ > 0] = values
+        return stack
 
 
-class LDA(Transformer, FullCovariance):
+@dataclass(frozen=True, eq=False)
+class LinearEstimate(GaussianEstimate):
+    n_components: int | None
+
+
+class LDA(GaussianEstimator):
     r"""Linear discriminant analysis: Gaussian classes that share one covariance.
 
     $$
@@ -238,8 +212,9 @@ class LDA(Transformer, FullCovariance):
         array([7.])
     """
 
-    _structure = "shared"
-    _components_: int | None
+    structure = "shared"
+    estimate_: LinearEstimate
+    set_output = set_output
 
     def __init__(
         self,
@@ -252,13 +227,15 @@ class LDA(Transformer, FullCovariance):
         max_iter: int = 1000,
         n_components: int | None = None,
     ) -> None:
-        super().__init__(priors, loss, ddof, shrinkage, predictive=predictive, max_iter=max_iter)
+        super().__init__(priors, loss, ddof, shrinkage)
+        self.predictive = predictive
+        self.max_iter = max_iter
         self.n_components = n_components
 
     @property
     def covariance_(self) -> Floats:
         """The covariance in use, after any shrinkage, of shape (d, d)."""
-        return self._gaussians()[0].cov
+        return self.gaussians()[0].cov
 
     @property
     def coef_(self) -> Floats:
@@ -286,7 +263,7 @@ class LDA(Transformer, FullCovariance):
         A row with missing cells gets its expected coordinates, given the cells that it has.
         """
         centre, directions, _ = self._coordinates()
-        return self._in_container(self._project(X, centre, directions), X)
+        return as_requested(self, self.project(X, centre, directions), X)
 
     def fit_transform(
         self, X: Any, y: Any, sample_weight: Any = None, *, progress: Progress = None
@@ -296,7 +273,7 @@ class LDA(Transformer, FullCovariance):
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the columns that `transform` returns."""
-        names = self._fitted().features
+        names = self.fitted().features
         if input_features is not None and (
             len(input_features) != self.n_features_in_
             or (names is not None and to_list(input_features) != to_list(names))
@@ -304,42 +281,45 @@ class LDA(Transformer, FullCovariance):
             raise ValueError("input_features must be the columns that fit was given, or None.")
         return np.array([f"lda{j}" for j in range(self.scalings_.shape[1])], dtype=object)
 
-    def _learn(self, summary: Summary) -> tuple[Sequence[Density], dict[str, Any]]:
+    # For the library's other parts.
+
+    def estimate(self, summary: Summary) -> GaussianEstimate:
         kept = self.n_components
         kept = None if kept is None else as_count(kept, "n_components, unless it is None,", 1)
-        densities, fitted = super()._learn(summary)
-        most = min(len(densities) - 1, fitted["_gaussians_"][0].rank)
+        estimate = super().estimate(summary)
+        most = min(len(estimate.gaussians) - 1, estimate.gaussians[0].rank)
         if kept is not None and kept > most:
             raise TooFewRowsError(
                 f"n_components is {kept}, but these classes and features give at most {most}."
             )
-        return densities, fitted | {"_components_": kept}
+        return LinearEstimate(**vars(estimate), n_components=kept)
 
     @np.errstate(all="ignore")
-    def _project(self, X: Any, centre: Floats, directions: Floats) -> Floats:
-        rows = self._query(X)
+    def project(self, X: Any, centre: Floats, directions: Floats) -> Floats:
+        rows = self.query(X)
         result: Floats = (rows - centre) @ directions
         if (gaps := ~np.isfinite(result).all(axis=1)).any():
             refuse_infinity(rows, 0, self.classifier_.features)
             posteriors = self.classifier_.predict_proba(rows[gaps])[:, self.class_counts_ > 0]
-            filled = expected_rows(rows[gaps], self._gaussians_, posteriors)
+            filled = expected_rows(rows[gaps], self.estimate_.gaussians, posteriors)
             result[gaps] = (filled - centre) @ directions
         return result
 
     def _linear_terms(self) -> Floats:
-        if not isinstance(self._fitted().class_densities[0], Gaussian):
+        if self.gaussians() is not self.estimate_.densities:
             raise AttributeError("With predictive=True, LDA's scores are not linear in x.")
         terms = np.array([[g.constant, *g.linear] for g in ldf(self).values()])
         return np.diff(terms, axis=0) if len(terms) == 2 else terms
 
     def _coordinates(self) -> Coordinates:
         centre, directions, shares = discriminant_coordinates(
-            self._gaussians(), self.priors_[self.class_counts_ > 0]
+            self.gaussians(), self.priors_[self.class_counts_ > 0]
         )
-        return Coordinates(centre, directions[:, : self._components_], shares[: self._components_])
+        kept = self.estimate_.n_components
+        return Coordinates(centre, directions[:, :kept], shares[:kept])
 
 
-class QDA(FullCovariance):
+class QDA(GaussianEstimator):
     r"""Quadratic discriminant analysis: each Gaussian class has its own covariance.
 
     $$
@@ -355,7 +335,21 @@ class QDA(FullCovariance):
         (0.98, array([0., 0., 0.]))
     """
 
-    _structure = "full"
+    structure = "full"
+
+    def __init__(
+        self,
+        priors: Any = None,
+        loss: Loss | None = None,
+        ddof: int = 0,
+        shrinkage: float | Literal["auto"] = "auto",
+        *,
+        predictive: bool = False,
+        max_iter: int = 1000,
+    ) -> None:
+        super().__init__(priors, loss, ddof, shrinkage)
+        self.predictive = predictive
+        self.max_iter = max_iter
 
     @property
     def covariances_(self) -> Floats:
@@ -382,7 +376,7 @@ class GaussianNB(GaussianEstimator):
         0.989
     """
 
-    _structure = "diagonal"
+    structure = "diagonal"
 
     @property
     def variances_(self) -> Floats:

@@ -12,13 +12,13 @@ from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.cholesky import rounding_level
 from bayesdoc._core.inputs.arrays import as_array, check_progress, is_frame, is_series, log, track
 from bayesdoc._core.inputs.labels import locate
-from bayesdoc._core.logspace import normalise
 from bayesdoc._core.moments import Moments, varying_columns
 from bayesdoc._core.types import Array, Floats, Mask, Progress
+from bayesdoc.decision.bayes_rule import softmax
 from bayesdoc.estimation.shrinkage import mean_variance, scatter_in
 from bayesdoc.estimation.support import between_classes, find_support
-from bayesdoc.learning._examples import Examples, read_examples, require_two_classes, take_rows
 from bayesdoc.learning.base import Learner
+from bayesdoc.learning.examples import Examples, read_examples, require_two_classes, take_rows
 from bayesdoc.learning.gaussian import LDA, QDA, GaussianEstimator, GaussianNB
 from bayesdoc.learning.naive._held_out import split_table
 from bayesdoc.learning.naive.categories import CategoricalNB, NaiveBayes
@@ -111,7 +111,7 @@ def leave_one_out(estimator: Any, X: Any, y: Any, *, progress: Progress = None) 
         if full is not None and (found := _closed_form(full, X, examples)):
             scores = found[0] + log(full.priors_)[:, None]
             top = scores.max(axis=0)
-            result, refit = normalise(scores - top).T, found[1] | ~np.isfinite(top)
+            result, refit = softmax(scores - top).T, found[1] | ~np.isfinite(top)
     for row in track(np.flatnonzero(refit).tolist(), progress):
         result[row] = _refitted(estimator, full, X, examples, row)
     return result
@@ -120,7 +120,7 @@ def leave_one_out(estimator: Any, X: Any, y: Any, *, progress: Progress = None) 
 def _closed_form(model: Learner, X: Any, examples: Examples) -> tuple[Floats, Mask] | None:
     """Return held-out log likelihoods, of shape (K, n), and the rows that they do not hold for."""
     if isinstance(model, GaussianEstimator) and _has_closed_form(model):
-        return _Downdate(model, model._query(X), examples.codes).log_likelihoods()
+        return _Downdate(model, model.query(X), examples.codes).log_likelihoods()
     if not (type(model) is CategoricalNB or type(model) is NaiveBayes):
         return None
     scores, columns = split_table(model, X, examples)
@@ -135,9 +135,9 @@ def _closed_form(model: Learner, X: Any, examples: Examples) -> tuple[Floats, Ma
 def _has_closed_form(model: GaussianEstimator) -> bool:
     if type(model) not in (LDA, QDA, GaussianNB) or getattr(model, "predictive", False):
         return False
-    if model._summary is None:
+    if "summary_" not in vars(model):
         return False
-    moments = model._summary.statistics
+    moments = model.summary_.statistics
     if moments.present is None:
         return True
     return type(model) is GaussianNB and bool(moments.present[:, varying_columns(moments)].all())
@@ -169,11 +169,10 @@ class _Downdate:
     """A fitted model, in axes along which each scatter is diagonal."""
 
     def __init__(self, model: GaussianEstimator, X: Array, codes: Array) -> None:
-        assert model._summary is not None
-        self.model, self.X, self.codes, self.recipe = model, X, codes, model._recipe()
-        self.moments: Moments = model._summary.statistics
+        self.model, self.X, self.codes, self.recipe = model, X, codes, model.regularisation()
+        self.moments: Moments = model.summary_.statistics
         self.support = support = find_support(self.moments)
-        self.shared, self.diagonal = model._structure == "shared", model._structure == "diagonal"
+        self.shared, self.diagonal = model.structure == "shared", model.structure == "diagonal"
         self.shrunk, counts = bool(model.shrinkage_.any()), self.moments.counts
         self.rows = counts.sum(keepdims=True) if self.shared else counts
         self.gaps = self.moments.present is not None  # only ever with a diagonal covariance
@@ -189,7 +188,7 @@ class _Downdate:
             self.spectra, self.axes = np.linalg.eigh(self.scatter)
         else:
             # Whitening keeps the digits that eigenvectors lose on an ill-conditioned scatter.
-            factors = [g.factors for g in model._gaussians()[: len(self.rows)]]
+            factors = [g.factors for g in model.gaussians()[: len(self.rows)]]
             self.axes = np.array([(f.whitener * support.scale @ support.axes).T for f in factors])
             self.spectra = np.outer(self.rows - self.spent, np.ones(support.rank))
             self.log_volumes = np.array([f.log_det for f in factors])

@@ -20,6 +20,7 @@ and never asks how lengths are distributed.
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Literal, NamedTuple, cast
 
@@ -27,24 +28,38 @@ import numpy as np
 
 from bayesdoc._core.cholesky import correlations, rounding_level
 from bayesdoc._core.errors import ConvergenceWarning, warn
-from bayesdoc._core.inputs.arrays import as_count, as_floats, log
+from bayesdoc._core.inputs.arrays import as_count, as_floats
 from bayesdoc._core.inputs.features import describe_column
 from bayesdoc._core.inputs.labels import positions
 from bayesdoc._core.inputs.per_class import read_per_class
 from bayesdoc._core.limits import FARTHEST_FROM_MEDIAN, MOST_NEWTON_WEIGHTS
-from bayesdoc._core.logspace import log_normalise
 from bayesdoc._core.moments import varying_columns
 from bayesdoc._core.types import EPS, Array, Floats
+from bayesdoc.decision.bayes_rule import log_softmax
 from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.linear import LinearClassifier
-from bayesdoc.learning._examples import Examples, gather_moments, refuse_gaps, require_usable_ranges
-from bayesdoc.learning._summary import Summary
-from bayesdoc.learning.base import Learner
+from bayesdoc.learning.base import Estimate, Learner
+from bayesdoc.learning.examples import (
+    Examples,
+    Summary,
+    gather_moments,
+    refuse_gaps,
+    require_usable_ranges,
+)
 
 SEPARABLE = (
     "The classes in y can be separated by a plane, wholly or in part, so the likelihood rises "
     "for ever as the weights grow and has no maximum."
 )
+
+
+@dataclass(frozen=True, eq=False)
+class LinearEstimate(Estimate):
+    classifier: LinearClassifier
+    coef_: Floats
+    prior_variance_: Floats | None
+    n_iter_: int
+    converged_: bool
 
 
 class LogisticRegression(Learner):
@@ -171,23 +186,27 @@ class LogisticRegression(Learner):
     @property
     def intercept_(self) -> Floats:
         """The offsets, of shape (K,), or (1,) for two classes."""
-        line = cast(LinearClassifier, self._fitted())
-        offsets = line._offsets + line._prior_shift - line._weights @ line._centre
+        line = cast(LinearClassifier, self.fitted())
+        offsets = line.offsets + line.prior_shift - line.weights @ line.centre
         return np.diff(offsets) if len(offsets) == 2 else offsets
 
     def _adjust_tags(self, tags: Any) -> None:
         tags.input_tags.allow_nan = False
 
-    def _prior_fields(self, classifier: Any) -> dict[str, Any]:
-        return {"_prior_shift": _prior_shift(self.priors_, self.class_counts_)}
+    def build(
+        self, estimate: LinearEstimate, summary: Summary, classes: Array, priors: Floats
+    ) -> LinearClassifier:
+        return estimate.classifier.replace(priors=priors, loss=self.loss)
 
-    def _train(
-        self, summary: Summary, classes: Array, priors: Floats
-    ) -> tuple[LinearClassifier, dict[str, Any]]:
+    def estimate(self, summary: Summary) -> LinearEstimate:
         examples: Examples = summary.statistics
         X, codes, names = examples.X, examples.codes, examples.names
         copies = np.ones(len(X)) if examples.weights is None else examples.weights
-        (n, d), K, most = X.shape, len(classes), as_count(self.max_iter, "max_iter", least=1)
+        (n, d), K, most = (
+            X.shape,
+            len(summary.classes),
+            as_count(self.max_iter, "max_iter", least=1),
+        )
         variances = _read_variances(self.prior_variance, d, names)
         moments = gather_moments(examples, "diagonal")
         if moments.present is not None:
@@ -226,15 +245,16 @@ class LogisticRegression(Learner):
         weights[:, used] = solution.weights[:, 1:] / scale
         extent, shown = np.array([moments.low, moments.high]), slice(int(K == 2), None)
         classifier = LinearClassifier(
-            classes, weights, offsets, centre=centre, extent=extent, features=names, loss=self.loss
+            summary.classes,
+            weights,
+            offsets,
+            centre=centre,
+            extent=extent,
+            frequencies=summary.counts / summary.counts.sum(),
+            features=names,
         )
-        classifier._set(_prior_shift=_prior_shift(priors, summary.counts))
-        return classifier, {
-            "coef_": weights[shown],
-            "prior_variance_": variances,
-            "n_iter_": solution.steps,
-            "converged_": solution.outcome == "converged",
-        }
+        converged = solution.outcome == "converged"
+        return LinearEstimate(classifier, weights[shown], variances, solution.steps, converged)
 
     def _report_separation(self) -> None:
         if not isinstance(self.prior_variance, str):
@@ -243,10 +263,6 @@ class LogisticRegression(Learner):
             f"{SEPARABLE} These weights are the MAP estimate under a prior of variance 1 on "
             "standardised features. Pass prior_variance= to choose the prior yourself.",
         )
-
-
-def _prior_shift(priors: Floats, counts: Floats) -> Floats:
-    return log(priors) - log(counts / float(counts.sum()))
 
 
 def _read_variances(given: Any, d: int, names: Array | None) -> Floats | None:
@@ -313,7 +329,7 @@ def minimise(
 
     def evaluate(theta: Floats) -> tuple[float, Floats, Floats]:
         scores = basis @ theta @ Z.T
-        logs = log_normalise(scores - scores.max(axis=0))
+        logs = log_softmax(scores - scores.max(axis=0))
         return (
             float((theta @ penalty * theta).sum() / 2 - logs[truth] @ copies),
             scores,

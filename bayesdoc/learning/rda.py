@@ -10,6 +10,7 @@ how far from either toward a plain sphere.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -21,18 +22,24 @@ from bayesdoc._core.limits import MOST_FOLDS
 from bayesdoc._core.moments import Moments
 from bayesdoc._core.types import Floats, Seed
 from bayesdoc.decision.loss import Loss, require_loss
-from bayesdoc.estimation.shrinkage import Estimate, Regularisation, singular
-from bayesdoc.learning._examples import Examples, gather_moments, require_usable_ranges
-from bayesdoc.learning._summary import Summary
+from bayesdoc.estimation.shrinkage import Regularisation, singular
+from bayesdoc.learning.base import priors_in_use
 from bayesdoc.learning.cross_validation import Search, cross_validate, deal
-from bayesdoc.learning.gaussian import FullCovariance
+from bayesdoc.learning.examples import Examples, Summary, gather_moments, require_usable_ranges
+from bayesdoc.learning.gaussian import GaussianEstimate, GaussianEstimator
 
 # Count weights make a little pooling go far, so both grids are finest near 0.
 POOLINGS = (0, 0.01, 0.03, 0.1, 0.3, 1)
 SHRINKAGES = (0, 1e-4, 1e-3, 0.003, 0.01, 0.03, 0.06, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9, 1)
 
 
-class RDA(FullCovariance):
+@dataclass(frozen=True, eq=False)
+class RegularisedEstimate(GaussianEstimate):
+    pooling_: float
+    search_: Search | None
+
+
+class RDA(GaussianEstimator):
     r"""Regularised discriminant analysis: pool the covariances in part, then shrink them.
 
     $$
@@ -78,9 +85,8 @@ class RDA(FullCovariance):
         (6, 16)
     """
 
-    _structure = "full"
+    structure = "full"
     shrinkage: Any
-    predictive = False
     pooling_: float
     search_: Search | None
 
@@ -113,15 +119,15 @@ class RDA(FullCovariance):
     def _searches(self) -> bool:
         return not all(isinstance(given, Real) for given in (self.pooling, self.shrinkage))
 
-    def _why_not_mergeable(self) -> str | None:
+    def why_not_mergeable(self) -> str | None:
         if not self._searches():
             return None
         return "cross-validation needs all the rows at once. Give pooling and shrinkage as numbers"
 
-    def _gather(self, examples: Examples) -> Moments | Examples:
-        return examples if self._searches() else super()._gather(examples)
+    def gather(self, examples: Examples) -> Moments | Examples:
+        return examples if self._searches() else super().gather(examples)
 
-    def _recipe(self) -> Regularisation:
+    def regularisation(self) -> Regularisation:
         """Return the first pair, which is the only one unless there is a search."""
         alphas, betas = self._grid()
         return Regularisation(read_ddof(self.ddof), float(betas[0]), float(alphas[0]))
@@ -130,13 +136,11 @@ class RDA(FullCovariance):
         alphas = _values(self.pooling, POOLINGS, "pooling")
         return alphas, _values(self.shrinkage, SHRINKAGES, "shrinkage")
 
-    def _estimate(
-        self, summary: Summary, recipe: Regularisation
-    ) -> tuple[Estimate, dict[str, Any]]:
+    def _estimate(self, summary: Summary, recipe: Regularisation) -> RegularisedEstimate:
         search, pairs = None, [(recipe.pooling, recipe.shrinkage)]
         if self._searches():
             search = self._search(summary.statistics, recipe.ddof)
-            summary = summary._replace(statistics=super()._gather(summary.statistics))
+            summary = summary._replace(statistics=super().gather(summary.statistics))
             pairs = list(search.ranked())
         # The best pair can be singular on all the rows, if no fold's worth showed it.
         gaps = not isinstance(summary.statistics, Moments)
@@ -145,13 +149,13 @@ class RDA(FullCovariance):
             doubtful = gaps and not beta and any(other for _, other in pairs)
             tried = Regularisation(recipe.ddof, "auto" if doubtful else beta, alpha)
             try:
-                estimate, fitted = super()._estimate(summary, tried)
-                if doubtful and estimate.shrinkage.any():
+                estimate = super()._estimate(summary, tried)
+                if doubtful and estimate.shrinkage_.any():
                     raise singular(beta)
             except TooFewRowsError as error:
                 shortage = error
             else:
-                return estimate, fitted | {"pooling_": alpha, "search_": search}
+                return RegularisedEstimate(**vars(estimate), pooling_=alpha, search_=search)
         raise shortage
 
     def _search(self, examples: Examples, ddof: int) -> Search:
@@ -162,7 +166,10 @@ class RDA(FullCovariance):
         loss = Loss.zero_one(classes) if self.loss is None else require_loss(self.loss)
         if loss.examples is not None:
             raise ValueError("loss has one table per example: pass it as decide(X, loss=loss).")
-        priors, loss = self._priors_for(classes, examples.counts), loss.for_classes(classes)
+        priors, loss = (
+            priors_in_use(self.priors, classes, examples.counts),
+            loss.for_classes(classes),
+        )
         dealt = deal(examples, folds, as_generator(self.rng))
         return cross_validate(examples, dealt, self._grid(), ddof, priors, loss)
 

@@ -122,7 +122,7 @@ def test_levels_cover_all_the_probability():
     assert mixed().densities["a"].levels() is None
 
 
-def test_a_product_of_gaussians_is_a_gaussian():
+def test_a_product_ofgaussians_is_a_gaussian():
     product = bd.Independent([bd.Gaussian(1, 2), bd.Gaussian(3, 4)], [[1], [0]])
     _, means, covs = product.as_mixture()
     assert_allclose(stats.multivariate_normal(means[0], covs[0]).pdf([1, 2]), product.pdf([1, 2]))

@@ -40,7 +40,7 @@ def test_small_variances_keep_their_digits_beside_large_ones():
 @pytest.mark.parametrize("model", [bd.QDA, bd.GaussianNB])
 def test_a_fit_with_a_dropped_column(model):
     wide = np.c_[X, np.full(40, 0.1)]
-    gaussian = model().fit(wide, [0, 1] * 20)._gaussians()[0]
+    gaussian = model().fit(wide, [0, 1] * 20).gaussians()[0]
     A = bd.whitening(gaussian)
     assert_allclose(bd.linear_map(gaussian, A).cov, np.eye(4), atol=1e-12)
     lengths = np.linalg.norm(

@@ -41,7 +41,7 @@ def test_tails_and_samples():
 def test_around_a_gaussian_with_dropped_directions():
     X, y = np.random.default_rng(0).normal(size=(40, 2)), [0, 1] * 20
     wide = np.c_[X, np.full(40, 0.1)]
-    plain, padded = (bd.QDA().fit(table, y)._gaussians()[0] for table in (X, wide))
+    plain, padded = (bd.QDA().fit(table, y).gaussians()[0] for table in (X, wide))
     wide[0, 1] = X[0, 1] = np.nan
     expected = bd.StudentT(plain.mean, plain.cov, 3).logpdf(X)
     assert_allclose(bd.StudentT(padded.mean, padded.factors, 3).logpdf(wide), expected)

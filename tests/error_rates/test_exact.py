@@ -151,7 +151,7 @@ def sphere_error(d, distance, ratio):
         (300, 5, 6),
     ],
 )
-def test_two_gaussians_match_mpmath_into_the_far_tail(d, distance, ratio):
+def test_twogaussians_match_mpmath_into_the_far_tail(d, distance, ratio):
     with mp.workdps(40):
         exact = sphere_error(d, distance, ratio)
     narrow, wide = N(np.zeros(d), 1), N(distance * np.eye(d)[0], ratio)

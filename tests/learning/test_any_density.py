@@ -14,7 +14,7 @@ X, y = bd.datasets.iris()
 KINDS = [bd.KernelDensity, bd.GaussianMixture, bd.StudentT, bd.Gaussian]
 
 
-def test_gaussians_are_qda_and_gaussian_naive_bayes():
+def testgaussians_are_qda_and_gaussian_naive_bayes():
     weights, gapped = np.arange(150) % 3, X.copy()
     gapped[::4, 1] = np.nan
     found = bd.DensityClassifier(bd.Gaussian).fit(X, y, weights).predict_proba(gapped)
@@ -81,7 +81,7 @@ def punch(rows, share):
     return np.where(np.random.default_rng(0).random(rows.shape) < share, np.nan, rows)
 
 
-def test_gaussians_learn_from_gaps_as_qda_does():
+def testgaussians_learn_from_gaps_as_qda_does():
     gapped = punch(X, 0.15)
     found = bd.DensityClassifier(bd.Gaussian).fit(gapped, y).predict_proba(X)
     assert_allclose(found, bd.QDA().fit(gapped, y).predict_proba(X), atol=1e-4)

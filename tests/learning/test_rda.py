@@ -10,8 +10,8 @@ from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from tqdm import tqdm
 
 import bayesdoc as bd
-from bayesdoc.learning._examples import read_examples
 from bayesdoc.learning.cross_validation import deal
+from bayesdoc.learning.examples import read_examples
 
 X, Y = datasets.load_wine(return_X_y=True)
 X = X[:, :5]

@@ -8,7 +8,7 @@ import numpy as np
 from bayesdoc._core.inputs.arrays import as_numbers, is_frame, is_series
 from bayesdoc._core.inputs.frames import frame_numbers, index_names
 from bayesdoc._core.inputs.labels import distinct_labels, label_at, listing, positions
-from bayesdoc._core.types import Array, Floats
+from bayesdoc._core.types import EPS, Array, Floats
 
 
 def read_per_class(values: Any, name: str) -> tuple[Array, Array | None]:
@@ -75,4 +75,5 @@ def read_priors(
     total = float(result.sum())
     if abs(total - 1) > sum_tolerance(array.dtype):
         raise ValueError(f"{name} must sum to 1, not {total:.6g}: divide each by their sum.")
-    return result / total
+    # Dividing by a sum that is 1 already would move the last digit each time.
+    return result if abs(total - 1) <= 16 * EPS and result.max() <= 1 else result / total

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.blocks import product, row_blocks
+from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.inputs.arrays import as_numbers
 from bayesdoc._core.types import Array, Floats, Indices, Mask
 
@@ -162,7 +162,7 @@ def times(X: Rows, weights: Floats) -> Floats:
     """Return the product with weights of shape (d, m), transposed to shape (m, n)."""
     if isinstance(X, Sparse):
         return X.times(weights).T
-    return product(weights.T, X.astype(np.float64, copy=False).T)
+    return weights.T @ X.astype(np.float64, copy=False).T
 
 
 def row_totals(X: Rows, values: Array, weights: Floats | None = None) -> Floats:

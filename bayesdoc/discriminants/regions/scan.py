@@ -12,8 +12,8 @@ import numpy as np
 
 from bayesdoc._core.inputs.arrays import log
 from bayesdoc._core.limits import MOST_SCAN_CELLS
-from bayesdoc._core.logspace import log_sum_exp
 from bayesdoc._core.types import EPS, Floats, Indices, Mask
+from bayesdoc.decision.bayes_rule import log_sum_exp
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
 

@@ -51,8 +51,8 @@ from bayesdoc._core.limits import (
     MOST_SAMPLES,
     MOST_WEIGHT_PRODUCTS,
 )
-from bayesdoc._core.logspace import normalise
 from bayesdoc._core.types import EPS, Array, Floats, Seed
+from bayesdoc.decision.bayes_rule import softmax
 from bayesdoc.densities._foreign import Foreign
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
@@ -150,7 +150,7 @@ def draws(problem: BayesClassifier, n: int, rng: Seed) -> Blocks:
                 "No exact method applies, and a class drew an example at which its own density "
                 "is 0, infinite or undefined. Check that its sampler agrees with its logpdf."
             ) from error
-        yield rows, normalise(np.concatenate(scores, axis=1)) / (n * q[:, None])
+        yield rows, softmax(np.concatenate(scores, axis=1)) / (n * q[:, None])
 
 
 def _too_fine(density: Density) -> bool:

@@ -9,7 +9,7 @@ from bayesdoc._core.inputs.features import column_of_x
 from bayesdoc._core.inputs.frames import columns_of
 from bayesdoc._core.inputs.vocabulary import encode_column
 from bayesdoc._core.types import Floats
-from bayesdoc.learning._examples import Examples
+from bayesdoc.learning.examples import Examples
 from bayesdoc.learning.naive._tables import count_outcomes
 from bayesdoc.learning.naive.categories import CategoricalNB, NaiveBayes
 from bayesdoc.learning.naive.smoothing import read_alpha, smooth
@@ -19,7 +19,7 @@ def split_table(
     model: CategoricalNB | NaiveBayes, X: Any, examples: Examples
 ) -> tuple[Floats, list[Floats]]:
     """Return the named columns' held-out log likelihoods, (K, n), and the numeric columns."""
-    rows, names = model._query(X), model.classifier_.features
+    rows, names = model.query(X), model.classifier_.features
     columns = columns_of(rows)
     kinds = list(model.kinds_.values()) if isinstance(model, NaiveBayes) else None
     scores, numbers = np.zeros((len(examples.classes), len(examples.codes))), []

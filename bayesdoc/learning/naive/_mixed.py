@@ -14,7 +14,7 @@ from bayesdoc._core.inputs.frames import columns_of, holds_numbers, row_slice
 from bayesdoc._core.inputs.labels import distinct_labels, encode, position
 from bayesdoc._core.moments import Moments
 from bayesdoc._core.types import Array, Floats, Indices
-from bayesdoc.learning._examples import Examples, gather_moments
+from bayesdoc.learning.examples import Examples, gather_moments
 from bayesdoc.learning.naive._tables import Table, Tables, count_column
 
 _CURE = "Convert it to numbers, or list it in categorical=."

@@ -10,7 +10,7 @@ from bayesdoc._core.blocks import BLOCK_CELLS, row_blocks
 from bayesdoc._core.inputs.labels import in_sorted_order, to_list
 from bayesdoc._core.inputs.vocabulary import encode_column, refuse_infinite_category
 from bayesdoc._core.types import Array, Floats, Indices
-from bayesdoc.learning._examples import Examples
+from bayesdoc.learning.examples import Examples
 from bayesdoc.learning.naive._tallies import new_table, padded
 
 

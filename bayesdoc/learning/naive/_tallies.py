@@ -9,7 +9,7 @@ import numpy as np
 from bayesdoc._core.inputs.sparse import Rows, Sparse, blocks_of, with_entries
 from bayesdoc._core.limits import MOST_COUNT_CELLS
 from bayesdoc._core.types import Array, Floats, Indices
-from bayesdoc.learning._examples import Examples
+from bayesdoc.learning.examples import Examples
 
 FEW_CLASSES = 24
 ROUNDING = 1e-12  # of a sum of weights, in proportion to its size

@@ -7,6 +7,7 @@ A colour that no training row had says nothing about the class, and so counts as
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
@@ -21,28 +22,34 @@ from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.discrete import Categorical
 from bayesdoc.densities.independent import Independent
-from bayesdoc.learning._examples import Examples
-from bayesdoc.learning._summary import Summary
-from bayesdoc.learning.base import Estimator
+from bayesdoc.learning.base import DensityEstimate, Estimator
+from bayesdoc.learning.examples import Examples, Summary
 from bayesdoc.learning.gaussian import GaussianNB
 from bayesdoc.learning.naive._mixed import Mixed, gather_mixed
 from bayesdoc.learning.naive._tables import Table, Tables, count_array, count_column
 from bayesdoc.learning.naive.smoothing import read_alpha, smooth
 
 
+@dataclass(frozen=True, eq=False)
+class CategoryEstimate(DensityEstimate):
+    categories_: list[Array]
+
+
+@dataclass(frozen=True, eq=False)
+class MixedEstimate(DensityEstimate):
+    kinds_: dict[Any, str]
+
+
 class TableEstimator(Estimator):
     """A model that reads columns as they are, whatever they hold."""
 
-    def _read(self, X: Any, names: Array | None) -> Any:
+    def read(self, X: Any, names: Array | None) -> Any:
         if is_frame(X):
             return select(X, names)
         cells = require_table(as_cells(X))
         if cells.dtype.kind == "c":
             raise ValueError("Complex data not supported: X must hold names or real numbers.")
         return cells
-
-    def _why_not_mergeable(self) -> str | None:
-        return None
 
 
 class CategoricalNB(TableEstimator):
@@ -85,18 +92,18 @@ class CategoricalNB(TableEstimator):
         self.priors = priors
         self.loss = loss
 
-    def _gather(self, examples: Examples) -> Tables:
+    def gather(self, examples: Examples) -> Tables:
         X, describe = examples.X, partial(column_of_x, examples.names)
         if (cells := plain_numbers(X) if is_frame(X) else X) is not None:
             return count_array(cells, examples, describe)
         columns = enumerate(columns_of(X))
         return Tables(count_column(column, examples, describe(j)) for j, column in columns)
 
-    def _learn(self, summary: Summary) -> tuple[Sequence[Independent], dict[str, Any]]:
+    def estimate(self, summary: Summary) -> CategoryEstimate:
         tables: Tables = summary.statistics
         alphas = read_alpha(self.alpha, len(tables), summary.names)
         densities = _products(list(map(_categoricals, tables, alphas)), None)
-        return densities, {"categories_": [label_array(table.outcomes) for table in tables]}
+        return CategoryEstimate(densities, [label_array(table.outcomes) for table in tables])
 
     def _adjust_tags(self, tags: Any) -> None:
         tags.input_tags.categorical = tags.input_tags.string = True
@@ -162,10 +169,10 @@ class NaiveBayes(TableEstimator):
         self.ddof = ddof
         self.shrinkage = shrinkage
 
-    def _gather(self, examples: Examples) -> Mixed:
+    def gather(self, examples: Examples) -> Mixed:
         return gather_mixed(examples, self.categorical)
 
-    def _learn(self, summary: Summary) -> tuple[Sequence[Independent], dict[str, Any]]:
+    def estimate(self, summary: Summary) -> MixedEstimate:
         mixed, names, d = summary.statistics, summary.names, len(summary.statistics.tables)
         alphas, numeric = read_alpha(self.alpha, d, names), mixed.numeric_columns(names)
         named = np.delete(np.arange(d), numeric).tolist()
@@ -176,11 +183,13 @@ class NaiveBayes(TableEstimator):
             numbers = summary._replace(
                 statistics=mixed.moments.reorder(numeric), names=labels[numeric], width=len(numeric)
             )
-            parts.append(GaussianNB(ddof=self.ddof, shrinkage=self.shrinkage)._learn(numbers)[0])
+            parts.append(
+                GaussianNB(ddof=self.ddof, shrinkage=self.shrinkage).estimate(numbers).densities
+            )
             columns.append(numeric.tolist())
         kinds = dict.fromkeys(to_list(labels), "categorical")
         kinds.update(dict.fromkeys(to_list(labels[numeric]), "gaussian"))
-        return _products(parts, columns), {"kinds_": kinds}
+        return MixedEstimate(_products(parts, columns), kinds)
 
     def _adjust_tags(self, tags: Any) -> None:
         tags.input_tags.string = True

@@ -9,7 +9,7 @@ should not be taken at face value.
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -20,17 +20,22 @@ from bayesdoc._core.inputs.sparse import Rows, as_sparse, entries, is_sparse, ti
 from bayesdoc._core.types import Array, Floats
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.multinomial import Multinomial, Presence, present, read_threshold
-from bayesdoc.learning._examples import Examples
-from bayesdoc.learning._summary import Summary
-from bayesdoc.learning.base import Estimator
+from bayesdoc.learning.base import DensityEstimate, Estimator
+from bayesdoc.learning.examples import Examples, Summary
 from bayesdoc.learning.naive._tallies import Tallies, remainder, tally
 from bayesdoc.learning.naive.smoothing import read_alpha, smooth
+
+
+@dataclass(frozen=True, eq=False)
+class CountEstimate(DensityEstimate):
+    per_class = ("feature_counts_", "probabilities_")
+    feature_counts_: Floats
+    probabilities_: Floats
 
 
 class CountEstimator(Estimator):
     """A model whose statistics are each class's column totals, from dense or sparse rows."""
 
-    _per_class = ("feature_counts_", "probabilities_")
     feature_counts_: Floats
     probabilities_: Floats
 
@@ -38,14 +43,11 @@ class CountEstimator(Estimator):
     def _to_add(self, examples: Examples, block: Rows) -> tuple[Rows, Array | None]:
         """Check a block. Return what to add up, and which entries are missing if any are."""
 
-    def _read(self, X: Any, names: Array | None) -> Any:
-        return as_sparse(require_table(X)) if is_sparse(X) else super()._read(X, names)
+    def read(self, X: Any, names: Array | None) -> Any:
+        return as_sparse(require_table(X)) if is_sparse(X) else super().read(X, names)
 
-    def _gather(self, examples: Examples) -> Tallies:
+    def gather(self, examples: Examples) -> Tallies:
         return tally(examples, partial(self._to_add, examples))
-
-    def _why_not_mergeable(self) -> str | None:
-        return None
 
     def _adjust_tags(self, tags: Any) -> None:
         tags.input_tags.sparse = tags.classifier_tags.poor_score = True
@@ -102,13 +104,13 @@ class MultinomialNB(CountEstimator):
         gaps = np.isnan(cells)
         return with_entries(block, np.where(gaps, 0, cells)), gaps
 
-    def _gather(self, examples: Examples) -> Tallies:
-        tallies = super()._gather(examples)
+    def gather(self, examples: Examples) -> Tallies:
+        tallies = super().gather(examples)
         if not np.isfinite(tallies.totals).all():
             examples.refuse_infinity()
         return tallies
 
-    def _learn(self, summary: Summary) -> tuple[Sequence[Multinomial], dict[str, Any]]:
+    def estimate(self, summary: Summary) -> CountEstimate:
         tallies: Tallies = summary.statistics
         counts = tallies.totals
         if not counts.max() < 1e280:
@@ -117,7 +119,7 @@ class MultinomialNB(CountEstimator):
             known = tallies.known
             counts = counts * (tallies.rows / np.where(known > 0, known, tallies.rows))
         p = smooth(counts, read_alpha(self.alpha, counts.shape[1], summary.names))
-        return multinomials(p), {"feature_counts_": tallies.totals.copy(), "probabilities_": p}
+        return CountEstimate(multinomials(p), tallies.totals.copy(), p)
 
     def _adjust_tags(self, tags: Any) -> None:
         super()._adjust_tags(tags)
@@ -157,7 +159,7 @@ class BernoulliNB(CountEstimator):
         array([[0.24, 0.76]])
     """
 
-    _gathered_with = ("binarize",)
+    gathered_with = ("binarize",)
 
     def __init__(
         self,
@@ -183,7 +185,7 @@ class BernoulliNB(CountEstimator):
             refuse_non_binary(examples.X, examples.row_numbers, examples.names)
         return with_entries(block, flags), gaps
 
-    def _learn(self, summary: Summary) -> tuple[Sequence[Presence], dict[str, Any]]:
+    def estimate(self, summary: Summary) -> CountEstimate:
         yes = summary.statistics.totals
         no = remainder(summary.statistics.known, yes)
         alpha = read_alpha(self.alpha, yes.shape[1], summary.names)
@@ -192,7 +194,7 @@ class BernoulliNB(CountEstimator):
         if p.max() == 1:  # rounding must not make a possible absence impossible
             p[(p == 1) & (no + alpha > 0)] = np.nextafter(1, 0)
         densities = [Presence(row, summary.settings["binarize"]) for row in p]
-        return densities, {"feature_counts_": yes.copy(), "probabilities_": p}
+        return CountEstimate(densities, yes.copy(), p)
 
 
 def multinomials(p: Floats) -> list[Multinomial]:

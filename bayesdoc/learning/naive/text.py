@@ -5,7 +5,8 @@ answer can be read off exactly.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from itertools import chain, count, pairwise, repeat
 from typing import Any, TypeAlias
 
@@ -17,11 +18,9 @@ from bayesdoc._core.inputs.labels import in_sorted_order, position, to_list
 from bayesdoc._core.inputs.sparse import Sparse
 from bayesdoc._core.types import Array, Floats, Progress
 from bayesdoc.decision.loss import Loss
-from bayesdoc.densities.multinomial import Multinomial
 from bayesdoc.discriminants.explanation import Explanation
-from bayesdoc.learning._examples import Examples
-from bayesdoc.learning._summary import Summary
-from bayesdoc.learning.base import Estimator
+from bayesdoc.learning.base import DensityEstimate, Estimator
+from bayesdoc.learning.examples import Examples, Summary
 from bayesdoc.learning.naive._tables import Table
 from bayesdoc.learning.naive._tallies import tally
 from bayesdoc.learning.naive.counts import multinomials
@@ -32,6 +31,14 @@ Tokeniser: TypeAlias = Callable[[str], Iterable[Any]]
 LookUp: TypeAlias = Callable[[Iterable[Any]], Iterable[int]]
 BATCH = 1 << 19  # characters, whose tokens are held at one time
 FEW_CHARACTERS = 1 << 13  # below which it is quicker to take the texts one by one
+
+
+@dataclass(frozen=True, eq=False)
+class WordEstimate(DensityEstimate):
+    per_class = ("probabilities_",)
+    words_: Array
+    vocabulary_: dict[Any, int]
+    probabilities_: Floats
 
 
 class TextClassifier(Estimator):
@@ -62,8 +69,7 @@ class TextClassifier(Estimator):
         ['salmon', 'sea bass']
     """
 
-    _gathered_with = ("binary", "tokeniser")
-    _per_class = ("probabilities_",)
+    gathered_with = ("binary", "tokeniser")
     words_: Array
     vocabulary_: dict[Any, int]
     probabilities_: Floats
@@ -117,7 +123,7 @@ class TextClassifier(Estimator):
             >>> [(word, round(weight, 2)) for word, weight in top]
             [('river', 1.61), ('spines', -1.1)]
         """
-        classifier, n, row = self._fitted(), as_count(n, "n"), self._one_row(text)
+        classifier, n, row = self.fitted(), as_count(n, "n"), self._one_row(text)
         a, b = self._rivals(classifier.explain(row), label, against)
         mine, theirs = log(self.probabilities_[[[a], [b]], row.indices])
         differ = mine != theirs  # with alpha=0, both may be -inf
@@ -127,15 +133,14 @@ class TextClassifier(Estimator):
 
     def explain(self, x: Any, loss: Loss | None = None) -> Explanation:
         """Show how the decision is reached for one text."""
-        return self._fitted().explain(self._one_row(x), loss)
+        return self.fitted().explain(self._one_row(x), loss)
 
     def counts(self, X: Any) -> Sparse:
         """Return texts as the sparse rows that `classifier_` reads, with a column for each word.
 
         The result has SciPy's `data`, `indices`, `indptr`, `shape` and `toarray`.
         """
-        self._fitted()
-        return self._query(X)
+        return self.query(X)
 
     def _rivals(self, why: Explanation, label: Any, against: Any) -> tuple[int, int]:
         """Find the two classes to compare, filling in those that were not named."""
@@ -151,14 +156,14 @@ class TextClassifier(Estimator):
         return a, b
 
     def _one_row(self, text: Any) -> Sparse:
-        return self._query([text] if text is None or isinstance(text, str) else text)
+        return self.query([text] if text is None or isinstance(text, str) else text)
 
-    def _read(self, X: Any, names: Array | None) -> Array:
+    def read(self, X: Any, names: Array | None) -> Array:
         return read_texts(X)
 
-    def _query(self, X: Any) -> Sparse:
-        assert self._summary is not None
-        settings, column = self._summary.settings, self.vocabulary_.get
+    def query(self, X: Any) -> Sparse:
+        self.fitted()
+        settings, column = self.summary_.settings, self.vocabulary_.get
         return count_words(
             read_texts(X),
             settings["tokeniser"],
@@ -167,7 +172,7 @@ class TextClassifier(Estimator):
             settings["binary"],
         )
 
-    def _gather(self, examples: Examples) -> Table:
+    def gather(self, examples: Examples) -> Table:
         if self.tokeniser is not None and not callable(self.tokeniser):
             raise ValueError(f"tokeniser must be a function of one text; got {self.tokeniser!r}.")
         seen: defaultdict[Any, int] = defaultdict(count().__next__)
@@ -183,19 +188,13 @@ class TextClassifier(Estimator):
         words = in_sorted_order(seen)
         return Table(words, totals.take(np.fromiter(map(seen.get, words), np.intp), axis=1))
 
-    def _why_not_mergeable(self) -> str | None:
-        return None
-
-    def _learn(self, summary: Summary) -> tuple[Sequence[Multinomial], dict[str, Any]]:
+    def estimate(self, summary: Summary) -> WordEstimate:
         alpha, words = read_alpha(self.alpha, 1, None), summary.statistics.outcomes
         if not words:
             raise TooFewRowsError("X has no words in any text: check the texts and the tokeniser.")
         p = smooth(summary.statistics.counts, alpha)
-        return multinomials(p), {
-            "words_": np.fromiter(words, object, len(words)),
-            "vocabulary_": dict(zip(words, range(len(words)), strict=True)),
-            "probabilities_": p,
-        }
+        vocabulary = dict(zip(words, range(len(words)), strict=True))
+        return WordEstimate(multinomials(p), np.fromiter(words, object, len(words)), vocabulary, p)
 
     def _adjust_tags(self, tags: Any) -> None:
         tags.input_tags.two_d_array = False

@@ -7,8 +7,8 @@ import numpy as np
 
 from bayesdoc._core.inputs.arrays import as_count, as_finite
 from bayesdoc._core.limits import MOST_GRID_CELLS
-from bayesdoc._core.logspace import log_sum_exp
 from bayesdoc._core.types import Floats, Indices, Mask
+from bayesdoc.decision.bayes_rule import log_sum_exp
 from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.regions.partition import risk_differences
 from bayesdoc.plot.numbers._view import NO_ACTION, Verdicts, View, declines, read_limits

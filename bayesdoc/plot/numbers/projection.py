@@ -28,7 +28,7 @@ class Projection:
 
     def transform(self, X: Any) -> Floats:
         """Return each row's coordinates, of shape (n, 2). A gap counts as its expected value."""
-        return self._model._project(X, self.frame[0], self.directions)
+        return self._model.project(X, self.frame[0], self.directions)
 
 
 def discriminant_plane(model: LDA) -> Projection:
@@ -57,7 +57,7 @@ def discriminant_plane(model: LDA) -> Projection:
     """
     if not isinstance(model, LDA):
         raise ValueError(f"model must be a fitted LDA; got {type(model).__name__}.")
-    gaussians = model._gaussians()
+    gaussians = model.gaussians()
     if gaussians[0].rank < 2:
         raise ValueError("The rows vary in only one direction, and a plane needs two.")
     origin, directions, _ = discriminant_coordinates(

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 
-from bayesdoc._core.errors import warn
-from bayesdoc._core.inputs.arrays import read_weights
+from bayesdoc._core.errors import TooFewRowsError, warn
+from bayesdoc._core.inputs.arrays import ONE_ROW, read_weights
 from bayesdoc._core.inputs.features import describe_column, refuse_infinity
-from bayesdoc._core.inputs.labels import count_codes, encode, label_at
-from bayesdoc._core.limits import WIDEST_RANGE
+from bayesdoc._core.inputs.labels import count_codes, encode, label_at, places
+from bayesdoc._core.limits import LARGEST_WEIGHT, WIDEST_RANGE
 from bayesdoc._core.moments import Moments, Structure, class_moments
 from bayesdoc._core.types import Array, Floats, Indices, Progress
 from bayesdoc.learning._sklearn import conversion_warning
@@ -18,7 +18,7 @@ class Examples(NamedTuple):
     """Training rows. Those of weight 0 are gone, and every class has at least one row.
 
     Attributes:
-        X: The rows, as the estimator's `_read` returned them.
+        X: The rows, as the estimator's `read` returned them.
         codes: Each row's position in `classes`.
         classes: The sorted labels.
         counts: Each class's total weight.
@@ -150,3 +150,44 @@ def require_usable_ranges(moments: Moments, names: Array | None) -> None:
             f"In X, {describe_column(names, j)} has a range of {spans[j]:.3g}, whose square "
             "float64 cannot hold. Rescale it; the answers do not depend on units."
         )
+
+
+class Summary(NamedTuple):
+    """The rows seen so far.
+
+    Attributes:
+        statistics: What the estimator's `gather` returned.
+        classes: The sorted labels, each of which has rows.
+        counts: Each class's total weight.
+        rows: How many rows there are, whatever they weigh.
+        names: The columns' names, or None.
+        width: The number of columns, or None for input that has none, such as texts.
+        settings: The estimator's arguments on which the statistics depend.
+    """
+
+    statistics: Any
+    classes: Array
+    counts: Floats
+    rows: int
+    names: Array | None
+    width: int | None
+    settings: dict[str, Any]
+
+    def by_class(self, values: Floats, classes: Array, fill: float) -> Floats:
+        """Give `values` a row for each of `classes`, with `fill` for those that have no rows."""
+        if len(classes) == len(self.classes):
+            return values
+        padded = np.full((len(classes), *values.shape[1:]), fill)
+        padded[places(self.classes, classes)] = values
+        return padded
+
+
+def in_rows(summary: Summary) -> Summary:
+    """Read weights as shares of the rows, if as counts they would give no class over one row."""
+    if summary.counts.max() > ONE_ROW:
+        return summary
+    if (total := float(summary.counts.sum())) < 1 / LARGEST_WEIGHT:
+        raise TooFewRowsError(f"sample_weight sums to only {total:g}: scale it up.")
+    factor = summary.rows / total
+    scaled = summary.statistics.scaled(factor)
+    return summary._replace(statistics=scaled, counts=summary.counts * factor)
