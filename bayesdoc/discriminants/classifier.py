@@ -13,7 +13,7 @@ $g_i(x) = g_j(x)$.
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, reduce
-from typing import Any, Literal, Self
+from typing import Any, Literal, Protocol, Self, TypeAlias
 
 import numpy as np
 
@@ -323,6 +323,17 @@ class BayesClassifier(Classifier):
 
     def _bayes_terms(self, row: Array) -> tuple[Floats, Floats]:
         return self.priors, self.log_likelihoods(row)[:, 0]
+
+
+class FittedModel(Protocol):
+    """An estimator that has been fitted."""
+
+    @property
+    def classifier_(self) -> Classifier: ...
+
+
+Problem: TypeAlias = Classifier | FittedModel
+"""A `BayesClassifier`, or a fitted estimator, which holds one."""
 
 
 def require_problem(problem: object, name: str = "problem") -> BayesClassifier:
