@@ -3,17 +3,21 @@ PORT ?= 8000
 
 BIN := .venv/bin
 NODE_BIN := node_modules/.bin
-VENV := .venv/.installed
+# `$(HAS)/site` stands for the packages in requirements/site.txt, and so for each list there.
+HAS := .venv/installed
 NODE_MODULES := node_modules/.installed
+NODE_LINTERS := node_modules/.linters
 RUNTIME := build/runtime/.built
-SELENIUM := build/selenium/.installed
 
+NPM_CI := npm ci --ignore-scripts --loglevel=error
 ESBUILD := $(NODE_BIN)/esbuild --bundle --minify --target=es2022 --log-level=warning
 BYTECODE := node playground/assemble/in-pyodide.mjs playground.assemble.bytecode
 FONTS := --loader:.woff2=file --loader:.woff=empty --loader:.ttf=empty
 
 .PHONY: help serve site test test-library test-firefox lint format bench browser wheel theme playground notices clean
 .DELETE_ON_ERROR:
+# Two runs of pip must not share an environment.
+.NOTPARALLEL:
 
 help: ## List these commands
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1\t\2/p' Makefile | expand -t 20
@@ -26,16 +30,16 @@ serve: site ## Build the book and the playground, and serve them on localhost (P
 site: theme playground notices ## Write the book and the playground to site/
 	NO_MKDOCS_2_WARNING=1 $(BIN)/python -m mkdocs build --strict
 
-test: site browser ## Run all tests (ARGS goes to pytest)
+test: site $(HAS)/test $(HAS)/data browser ## Run all tests (ARGS goes to pytest)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
 test-library: ## Run the library's tests on another Python and NumPy (PYTHON=python3.11 NUMPY=2.0.0)
 	scripts/test-library.sh "$(PYTHON)" "$(NUMPY)" $(ARGS)
 
-test-firefox: site $(SELENIUM) ## Drive the playground in Firefox, through geckodriver
-	PYTHONPATH=$(dir $(SELENIUM)) $(BIN)/python -m pytest tests/browser/firefox.py $(ARGS)
+test-firefox: site $(HAS)/firefox ## Drive the playground in Firefox, through geckodriver
+	$(BIN)/python -m pytest tests/browser/firefox.py $(ARGS)
 
-lint: $(VENV) $(NODE_MODULES) ## Check style, types and the order of imports
+lint: $(HAS)/lint $(NODE_LINTERS) ## Check style, types and the order of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -43,11 +47,11 @@ lint: $(VENV) $(NODE_MODULES) ## Check style, types and the order of imports
 	$(NODE_BIN)/biome ci --error-on-warnings .
 	$(NODE_BIN)/tsc
 
-format: $(VENV) $(NODE_MODULES) ## Format the source in place
+format: $(HAS)/format $(NODE_LINTERS) ## Format the source in place
 	$(BIN)/ruff format .
 	$(NODE_BIN)/biome check --write .
 
-bench: playground browser ## Time the library and the playground beside their peers (ARGS goes to the benchmark)
+bench: playground $(HAS)/bench $(HAS)/data browser ## Time the library and the playground beside their peers (ARGS goes to the benchmark)
 	$(BIN)/python -m benchmarks $(ARGS)
 
 clean: ## Remove what was built, and keep the installed tools
@@ -55,35 +59,36 @@ clean: ## Remove what was built, and keep the installed tools
 
 # The slow steps, which run again only when their inputs change.
 
-$(VENV): requirements/dev.txt requirements/corpora.txt
-	$(PYTHON) -m venv --clear .venv
-	$(BIN)/python -m pip install --quiet --no-deps --requirement $<
-	$(BIN)/python -m pip check
-	$(BIN)/python -m pip install --quiet --no-deps --requirement requirements/corpora.txt
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+$(HAS)/%: requirements/%.txt requirements/pins.txt | $(BIN)/pip
+	$(BIN)/python scripts/install.py $*
+
+$(HAS)/test: requirements/library-tests.txt
+
+# npm empties node_modules first, so the linters' workspace is left out only if it is not there yet.
+$(NODE_MODULES): package.json package-lock.json
+	$(NPM_CI) $(if $(wildcard $(NODE_BIN)/tsc),,--workspaces=false)
 	touch $@
 
-$(NODE_MODULES): package.json package-lock.json
-	npm ci --ignore-scripts --loglevel=error
-	touch $@
+$(NODE_LINTERS): package.json package-lock.json requirements/lint-npm/package.json
+	$(NPM_CI)
+	touch $(NODE_MODULES) $@
 
 $(RUNTIME): $(NODE_MODULES) requirements/numpy-wasm.txt \
-		playground/assemble/runtime.py playground/assemble/bytecode.py | $(VENV)
+		playground/assemble/runtime.py playground/assemble/bytecode.py | $(HAS)/playground
 	$(BIN)/python -m playground.assemble.runtime $(@D)
 	$(BYTECODE) runtime $(@D)
 	touch $@
 
-$(SELENIUM): requirements/firefox.txt | $(VENV)
-	rm -rf $(@D)
-	$(BIN)/python -m pip install --quiet --no-deps --target $(@D) --requirement $<
-	touch $@
-
 # The quick steps, which always run, so that the site never holds a stale library.
 
-wheel: $(VENV)
+wheel: $(HAS)/playground
 	rm -rf build/wheel
 	$(BIN)/hatchling build --target wheel --directory build/wheel
 
-theme: $(NODE_MODULES) $(VENV)
+theme: $(NODE_MODULES) $(HAS)/site
 	rm -rf docs/assets/book
 	$(ESBUILD) theme/assets/book.css theme/assets/brand.css theme/assets/book.ts \
 		theme/assets/logo.svg --outdir=docs/assets/book --asset-names=fonts/[name] \
@@ -100,8 +105,8 @@ playground: wheel $(RUNTIME)
 	$(BYTECODE) library build/bytecode.zip
 	$(BIN)/python -m playground.assemble.page build docs/playground
 
-notices: $(RUNTIME)
+notices: $(RUNTIME) $(HAS)/site
 	$(BIN)/python -m theme.notices build/runtime docs/notices.txt
 
-browser: $(VENV)
+browser: $(HAS)/browser
 	scripts/get-chromium.sh $(BIN)/python

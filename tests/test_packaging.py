@@ -1,5 +1,6 @@
-"""The library, installed as a user would install it."""
+"""The library as a user would install it, and the tools as the Makefile installs them."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -119,3 +120,57 @@ def test_clean_install_fits_saves_and_decides_with_only_numpy(source, request, t
         "salmon, salmon, sea bass, sea bass",
         "setosa, versicolor, reject, virginica",
     ]
+
+
+def requirements(name):
+    lines = (ROOT / "requirements" / name).read_text("utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith(("#", "--requirement "))]
+
+
+def test_each_version_is_exact_and_stated_once():
+    pins = requirements("pins.txt")
+    assert all(re.fullmatch(r"[a-z0-9-]+==[\w.]+", pin) for pin in pins)
+    names = [pin.partition("==")[0] for pin in pins]
+    assert len(names) == len(set(names))
+    lists = {path.name for path in ROOT.glob("requirements/*.txt")} - {"pins.txt", "numpy-wasm.txt"}
+    wanted = {line.partition("[")[0] for name in lists for line in requirements(name)}
+    assert wanted <= set(names)
+
+
+def test_the_environment_grows_by_lists_of_pinned_packages(tmp_path, monkeypatch):
+    (tmp_path / "wheels").mkdir()
+    for name, need in {"tool": "part", "part": "", "tables": "absent"}.items():
+        for number in "12":
+            with ZipFile(tmp_path / f"wheels/{name}-{number}-py3-none-any.whl", "w") as wheel:
+                about = f"Metadata-Version: 2.1\nName: {name}\nVersion: {number}\n"
+                files = {
+                    "METADATA": about + (need and f"Requires-Dist: {need}\n"),
+                    "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+                    "RECORD": f"{name}-{number}.dist-info/METADATA,,\n",
+                }
+                for file, text in files.items():
+                    wheel.writestr(f"{name}-{number}.dist-info/{file}", text)
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path / "wheels"))
+    shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
+    (tmp_path / "requirements").mkdir()
+    (tmp_path / "requirements/site.txt").write_text("tool")
+    (tmp_path / "requirements/data.txt").write_text("tables")
+    venv.create(tmp_path / "venv", symlinks=True, with_pip=True)
+    python = tmp_path / "venv/bin/python"
+
+    def add(name, pins):
+        (tmp_path / "requirements/pins.txt").write_text("\n".join(pins))
+        command = [python, "scripts/install.py", name]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    refusal = add("site", ["tool==1"])
+    assert refusal.returncode == 1
+    assert refusal.stderr.endswith("and try again:\npart==2\n")
+    assert not (tmp_path / "venv/installed/site").exists()
+    assert add("site", ["tool==1", "part==1"]).returncode == 0
+
+    pins = ["part==2", "tables==1", "tool==1"]
+    assert add("data", pins).returncode == 0
+    assert run(python, "-m", "pip", "freeze", cwd=tmp_path).split() == pins
+    assert {stamp.name for stamp in (tmp_path / "venv/installed").iterdir()} == {"data", "site"}

@@ -61,7 +61,7 @@ def _python(runtime: Path) -> Iterator[Notice]:
 
 def _npm() -> Iterator[Notice]:
     """The `dependencies` of package.json, with all that they pull in."""
-    query = ["npm", "query", ":root .prod:not(#pyodide)"]
+    query = ["npm", "query", ":root .prod:not(#pyodide, .workspace)"]
     found = json.loads(subprocess.run(query, cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout)
     for package in sorted(found, key=lambda package: package["name"]):
         yield f"{package['name']} {package['version']}", licence_in(Path(package["path"]))
