@@ -14,7 +14,7 @@ ESBUILD := $(NODE_BIN)/esbuild --bundle --minify --target=es2022 --log-level=war
 BYTECODE := node playground/assemble/in-pyodide.mjs playground.assemble.bytecode
 FONTS := --loader:.woff2=file --loader:.woff=empty --loader:.ttf=empty
 
-.PHONY: help serve site test test-library test-firefox lint format bench browser wheel theme playground notices clean
+.PHONY: help serve site test test-library test-firefox lint format bench browser wheel limits theme playground notices clean
 .DELETE_ON_ERROR:
 # Two runs of pip must not share an environment.
 .NOTPARALLEL:
@@ -39,7 +39,7 @@ test-library: ## Run the library's tests on another Python and NumPy (PYTHON=pyt
 test-firefox: site $(HAS)/firefox ## Drive the playground in Firefox, through geckodriver
 	$(BIN)/python -m pytest tests/browser/firefox.py $(ARGS)
 
-lint: $(HAS)/lint $(NODE_LINTERS) ## Check style, types and the order of imports
+lint: $(HAS)/lint $(NODE_LINTERS) limits ## Check style, types and the order of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -55,7 +55,8 @@ bench: playground $(HAS)/bench $(HAS)/data browser ## Time the library and the p
 	$(BIN)/python -m benchmarks $(ARGS)
 
 clean: ## Remove what was built, and keep the installed tools
-	rm -rf build site docs/assets/book docs/checks docs/notices.txt docs/playground
+	rm -rf build site docs/assets/book docs/checks docs/notices.txt docs/playground \
+		playground/view/limits.ts
 
 # The slow steps, which run again only when their inputs change.
 
@@ -88,7 +89,10 @@ wheel: $(HAS)/playground
 	rm -rf build/wheel
 	$(BIN)/hatchling build --target wheel --directory build/wheel
 
-theme: $(NODE_MODULES) $(HAS)/site
+limits: $(HAS)/playground
+	$(BIN)/python -m playground.assemble.limits
+
+theme: limits $(NODE_MODULES) $(HAS)/site
 	rm -rf docs/assets/book
 	$(ESBUILD) theme/assets/book.css theme/assets/brand.css theme/assets/book.ts \
 		theme/assets/logo.svg --outdir=docs/assets/book --asset-names=fonts/[name] \
@@ -96,7 +100,7 @@ theme: $(NODE_MODULES) $(HAS)/site
 	$(ESBUILD) theme/assets/live.ts --outdir=docs/assets/book --format=esm --loader:.css=empty
 	$(BIN)/python -m theme.check_pages docs/checks
 
-playground: wheel $(RUNTIME)
+playground: wheel limits $(RUNTIME)
 	rm -rf build/view
 	$(ESBUILD) playground/view/main.ts --outdir=build/view --format=esm --splitting \
 		'--entry-names=[name]-[hash]' '--chunk-names=part-[name]-[hash]' $(FONTS)

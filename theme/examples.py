@@ -17,7 +17,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
-from playground.engine import scenes
+from playground.engine.limits import SCENE_FORMAT, SCENE_VERSION
 from theme.liveness import Liveness, script
 from theme.session import Session
 
@@ -127,7 +127,7 @@ class _Page:
         """The playground's address for the page's examples so far, as one script."""
         if not self.examples.last_is_live:
             raise ValueError("A link to #example must follow an example that a browser can run.")
-        scene = {"format": scenes.FORMAT, "version": scenes.VERSION, "view": "python"}
+        scene = {"format": SCENE_FORMAT, "version": SCENE_VERSION, "view": "python"}
         packed = zlib.compress(json.dumps(scene | {"code": "\n".join(self.examples.live)}).encode())
         return "scene=" + base64.urlsafe_b64encode(packed).decode().rstrip("=")
 

@@ -6,10 +6,8 @@ import numpy as np
 
 from bayesdoc.plot import numbers
 from playground.engine.axes import drawn
+from playground.engine.limits import MOST_CURVE_POINTS, MOST_STEMS
 from playground.engine.stakes import labels
-
-MOST_STEMS = 1000
-MOST_POINTS = 60_000
 
 
 def line(classifier: Any, name: str, features: Any = None) -> dict[str, Any]:
@@ -17,7 +15,7 @@ def line(classifier: Any, name: str, features: Any = None) -> dict[str, Any]:
     curves, actions = numbers.curves(classifier, features=features), classifier.actions.tolist()
     if curves.outcomes is not None and curves.weighted.size > MOST_STEMS:
         raise ValueError(f"Its {len(curves.x):,} outcomes are too many to draw for each class.")
-    count = len(curves.x) // (1 + curves.weighted.size // MOST_POINTS)
+    count = len(curves.x) // (1 + curves.weighted.size // MOST_CURVE_POINTS)
     kept = np.linspace(0, len(curves.x) - 1, count).round().astype(np.intp)
     return {
         "name": name,

@@ -8,10 +8,9 @@ import numpy as np
 
 from bayesdoc.plot import numbers
 from playground.engine.axes import Floats, drawn
+from playground.engine.limits import ASPECT, MOST_DRAWN_ROWS
 from playground.engine.stakes import labels
 
-ASPECT = 1.2
-MOST_POINTS = 1500
 # Points across and up: for the frames of a drag, and for a picture that stays.
 COARSE, FINE = (66, 55), (192, 160)
 
@@ -49,8 +48,8 @@ def ellipses(model: Any, features: Any = None) -> list[dict[str, Any]]:
 def points(X: Floats, index: Any) -> dict[str, Any]:
     """Rows of two features, with the index of each one's class. Many are thinned at random."""
     index = np.asarray(index)
-    if len(X) > MOST_POINTS:
-        kept = np.random.default_rng(0).choice(len(X), MOST_POINTS, replace=False)
+    if len(X) > MOST_DRAWN_ROWS:
+        kept = np.random.default_rng(0).choice(len(X), MOST_DRAWN_ROWS, replace=False)
         X, index = X[kept], index[kept]
     return {"x": drawn(X[:, 0]), "y": drawn(X[:, 1]), "index": index}
 

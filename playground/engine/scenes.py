@@ -5,12 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 import bayesdoc as bd
+from playground.engine.limits import SCENE_FORMAT, SCENE_VERSION
 from playground.engine.views import VIEWS, Scene, load
 
 __all__ = ["read", "write"]
-
-FORMAT = "bayesdoc-scene"
-VERSION = 1
 
 
 def read(text: str) -> dict[str, Any]:
@@ -22,7 +20,7 @@ def read(text: str) -> dict[str, Any]:
         raise ValueError("It is not JSON, or it is damaged.") from None
     kind = document.get("format") if isinstance(document, dict) else None
     notices: list[str] = []
-    if kind == FORMAT:
+    if kind == SCENE_FORMAT:
         view, scene = _scene(document)
     elif kind == "bayesdoc.BayesClassifier":
         view, scene = _model(bd.BayesClassifier.from_json(text), notices.append)
@@ -42,9 +40,10 @@ def write(request: dict[str, Any]) -> dict[str, Any]:
 
 def _scene(document: dict[str, Any]) -> tuple[str, Scene]:
     version, view = document.get("version"), document.get("view")
-    if version != VERSION:
+    if version != SCENE_VERSION:
         raise ValueError(
-            f"It has format version {version!r:.20}, and this playground reads version {VERSION}."
+            f"It has format version {version!r:.20}, "
+            f"and this playground reads version {SCENE_VERSION}."
         )
     if view not in VIEWS:
         raise ValueError(f"There is no view {view!r:.40}.")

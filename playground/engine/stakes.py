@@ -9,12 +9,11 @@ from typing import Any, Literal, TypedDict, cast
 
 import bayesdoc as bd
 from playground.engine.controls import Complaints, number
+from playground.engine.limits import MOST_ACTIONS, MOST_CLASSES
 from playground.engine.settings import numbers
 from playground.engine.views import Scene
 
 REJECT = "reject"
-MOST_CLASSES = 6
-MOST_ACTIONS = 12
 
 
 class Reject(TypedDict):

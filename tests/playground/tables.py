@@ -6,6 +6,8 @@ import subprocess
 from functools import cache
 from pathlib import Path
 
+from playground.assemble import limits
+
 ROOT = Path(__file__).parents[2]
 
 DRIVER = """
@@ -29,6 +31,7 @@ Promise.all(JSON.parse(readFileSync(0, "utf8")).map(async ({ file, choices, adde
 
 @cache
 def _program():
+    limits.write()
     command = [ROOT / "node_modules/.bin/esbuild", "--bundle", "--minify", "--platform=node"]
     folder = ROOT / "playground/view/data/csv"
     return subprocess.check_output(command, input=DRIVER, cwd=folder, encoding="utf-8")

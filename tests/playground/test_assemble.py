@@ -2,14 +2,17 @@
 
 import json
 import subprocess
+from pathlib import Path
 from zipfile import ZipFile
 from zipimport import zipimporter
 
 import pytest
 
 from playground.assemble.bytecode import compile_archive, write_zip
+from playground.assemble.limits import typescript
 from playground.assemble.page import publish, script_json
 from playground.assemble.runtime import download_numpy, slim
+from playground.engine import limits
 
 
 def test_an_address_changes_with_the_content_and_keeps_the_name(tmp_path):
@@ -53,3 +56,21 @@ def test_a_numpy_wheel_with_the_wrong_hash_is_refused(tmp_path, capfd):
     with pytest.raises(subprocess.CalledProcessError):
         download_numpy(pin, "2026_0", "3.14", tmp_path / "downloads")
     assert "DO NOT MATCH THE HASHES" in capfd.readouterr().err
+
+
+def test_typescript_gets_every_limit_with_its_value():
+    command = [
+        Path(__file__).parents[2] / "node_modules/.bin/esbuild",
+        "--loader=ts",
+        "--format=cjs",
+    ]
+    module = subprocess.check_output(command, input=typescript(), text=True)
+    program = f"{module}console.log(JSON.stringify(module.exports))"
+    exported = subprocess.check_output(["node", "--input-type=commonjs", "--eval", program])
+    public = {name: value for name, value in vars(limits).items() if not name.startswith("_")}
+    assert json.loads(exported) == json.loads(json.dumps(public))
+
+
+def test_each_kind_of_column_brings_a_model_that_reads_it():
+    assert set(limits.MODEL_FOR) == {kind for kinds in limits.MODELS.values() for kind in kinds}
+    assert all(kind in limits.MODELS[model] for kind, model in limits.MODEL_FOR.items())

@@ -8,7 +8,8 @@ import pytest
 
 import bayesdoc as bd
 from playground.engine import respond
-from playground.engine.python.running import CUT, MOST_CHARACTERS
+from playground.engine.limits import MOST_CHARACTERS
+from playground.engine.python.running import CUT
 from playground.engine.python.source import source
 from tests.playground.calls import all_presets, call, state_of
 

@@ -2,10 +2,8 @@
 
 from playground.engine.data.state import State, checked_loss, features
 from playground.engine.data.tables import BUILT_IN
+from playground.engine.limits import ROWS_FILE
 from playground.engine.python.source import bracketed, literal
-
-# playground/view/data/model.ts gives the Python view a file of this name.
-ROWS_FILE = "your-rows.json"
 
 _PROGRAM = """\
 import numpy as np

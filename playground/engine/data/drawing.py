@@ -12,14 +12,11 @@ from playground.engine import line, plane
 from playground.engine.axes import Floats
 from playground.engine.data.fitting import Fit, fitted
 from playground.engine.data.state import State, checked_loss
-from playground.engine.data.tables import PENS, POINTS
+from playground.engine.data.tables import POINTS
 from playground.engine.explaining import explained
+from playground.engine.limits import CANVAS, MOST_DRAWN_FEATURES, MOST_DRAWN_ROWS, PENS
 from playground.engine.stakes import labels
 
-MOST_DRAWN_FEATURES = 800
-
-# playground/view/data/points.ts draws the same window.
-_CANVAS = np.array([[0.0, 12.0], [0.0, 10.0]])
 _ROWS_FOR_A_PLANE = 10_000
 
 
@@ -70,7 +67,7 @@ def _shown(state: State, fit: Fit, loss: bd.Loss, action: Any) -> dict[str, Any]
     classifier = flat.model.replace(loss=loss).classifier_
     if len(flat.names) == 1:
         return {"line": line.line(classifier, flat.names[0]), "note": flat.note}
-    window = _CANVAS if state["source"] == POINTS else flat.window
+    window = np.array(CANVAS) if state["source"] == POINTS else flat.window
     wrong, K = np.zeros(len(fit.index), dtype=bool), len(loss.classes)
     wrong[fit.judged] = (action != fit.index[fit.judged]) & (action < K)
     rows = flat.rows
@@ -112,9 +109,9 @@ def _flattened(fit: Fit) -> _Flat:
         notes += ["The columns of names are integrated out."] * (len(numeric) < len(fit.columns))
     rng = np.random.default_rng(0)
     rows = rng.permutation(np.flatnonzero(fit.index >= 0))
-    if len(rows) > plane.MOST_POINTS and len(names) > 1:
-        notes.append(f"{plane.MOST_POINTS:,} of the rows are drawn.")
-    drawn = np.sort(rows[: plane.MOST_POINTS])
+    if len(rows) > MOST_DRAWN_ROWS and len(names) > 1:
+        notes.append(f"{MOST_DRAWN_ROWS:,} of the rows are drawn.")
+    drawn = np.sort(rows[:MOST_DRAWN_ROWS])
     places = X[drawn]
     if len(names) > 2:
         lda = model if isinstance(model, bd.LDA) else _lda(fit, X, y, rows[fit.trained[rows]])

@@ -12,9 +12,8 @@ from playground.engine import plain
 from playground.engine.data.fitting import fitted
 from playground.engine.data.state import State, checked_loss
 from playground.engine.data.tables import BUILT_IN, POINTS, table
+from playground.engine.limits import MOST_POSTERIORS
 from playground.engine.stakes import labels
-
-MOST_POSTERIORS = 20
 
 
 def decisions(state: State) -> str:

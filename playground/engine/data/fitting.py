@@ -14,8 +14,7 @@ import bayesdoc as bd
 from playground.engine.axes import Floats
 from playground.engine.data.state import State, checked_loss, features
 from playground.engine.data.tables import Column, table
-
-MOST_COVARIANCES = 25_000_000
+from playground.engine.limits import MOST_COVARIANCE_ENTRIES
 
 Mask = NDArray[np.bool_]
 
@@ -70,7 +69,7 @@ def _fitted(key: str) -> Fit:
     classes = sorted(set(y) - {None})
     if len(classes) < 2:
         raise ValueError("Fitting needs rows from two classes or more.")
-    if kind in ("QDA", "RDA") and len(classes) * len(used) ** 2 > MOST_COVARIANCES:
+    if kind in ("QDA", "RDA") and len(classes) * len(used) ** 2 > MOST_COVARIANCE_ENTRIES:
         raise ValueError(
             f"{len(classes)} covariances of {len(used):,} features are too large for a browser. "
             "Choose LDA or GaussianNB, or fewer features."

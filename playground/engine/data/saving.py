@@ -8,12 +8,12 @@ import numpy as np
 import bayesdoc as bd
 from playground.engine.controls import InvalidScene
 from playground.engine.data.code import program
-from playground.engine.data.state import MODELS, State, checked_loss, relabel
+from playground.engine.data.state import State, checked_loss, relabel
 from playground.engine.data.tables import BUILT_IN, POINTS, table
+from playground.engine.limits import MODELS, SOURCES
 from playground.engine.settings import numbers, option, whole
 from playground.engine.views import Scene
 
-_TITLES = {"iris": "Iris", "wine": "Wine", POINTS: "Clicked points"}
 _NUMERIC = [model for model, kinds in MODELS.items() if "number" in kinds]
 
 
@@ -23,10 +23,10 @@ def accepts(problem: bd.BayesClassifier) -> bool:
 
 def read(scene: Scene, notify: Callable[[str], None]) -> State:
     settings = scene.settings
-    source = option(settings, "data", list(_TITLES))
+    source = option(settings, "data", list(SOURCES))
     points = _first_points() if source == POINTS else []
     d = len(table(source, points)) - 1
-    state = relabel({"source": source, "title": _TITLES[source], "label": d, "points": points})
+    state = relabel({"source": source, "title": SOURCES[source], "label": d, "points": points})
     for j, ticked in enumerate(numbers(settings, "ticked", (d,), [1] * d)):
         state["columns"][j]["ticked"] = bool(ticked)
     cost = numbers(settings, "rejectCost", (), 0.2)
@@ -59,7 +59,7 @@ def write(state: State) -> Scene:
     }
     if state["model"] in _NUMERIC:
         settings["model"] = state["model"]
-    if source in _TITLES:
+    if source in SOURCES:
         ticked = [int(each["ticked"]) for each in state["columns"][:-1]]
         settings |= {"data": source, "ticked": ticked, "loss": state["loss"]}
     if source not in BUILT_IN and state["points"] != _first_points():

@@ -7,20 +7,14 @@ import numpy as np
 import bayesdoc as bd
 from playground.engine.controls import Complaints, number
 from playground.engine.data.tables import BUILT_IN, table
-from playground.engine.stakes import MOST_CLASSES as MOST_WITH_LOSSES
+from playground.engine.limits import (
+    MODEL_FOR,
+    MODELS,
+    MOST_CLASSES,
+    MOST_HELD_OUT,
+    MOST_TABLE_CLASSES,
+)
 from playground.engine.stakes import REJECT, Stakes, costs
-
-MOST_CLASSES = 200
-
-# The kinds of column that each model reads.
-MODELS = {
-    "LDA": ("number",),
-    "QDA": ("number",),
-    "RDA": ("number",),
-    "GaussianNB": ("number",),
-    "NaiveBayes": ("number", "name"),
-    "TextClassifier": ("text",),
-}
 
 
 class Heading(TypedDict):
@@ -52,22 +46,22 @@ def relabel(request: dict[str, Any]) -> State:
     points = request.get("points", [])
     columns = table(source, points)
     name, levels = columns[label].name, columns[label].levels
-    if levels is None or not 2 <= len(levels) <= MOST_CLASSES:
-        raise ValueError(f"The label {name!r} must have from 2 to {MOST_CLASSES} classes.")
+    if levels is None or not 2 <= len(levels) <= MOST_TABLE_CLASSES:
+        raise ValueError(f"The label {name!r} must have from 2 to {MOST_TABLE_CLASSES} classes.")
     headings: list[Heading] = before.get("columns") or [
         {
             "name": each.name,
             "kind": each.kind,
-            "labels": 2 <= len(each.levels or ()) <= MOST_CLASSES,
+            "labels": 2 <= len(each.levels or ()) <= MOST_TABLE_CLASSES,
             "ticked": each.useful,
         }
         for each in columns
     ]
     kinds = {each["kind"] for j, each in enumerate(headings) if each["ticked"] and j != label}
-    model = "TextClassifier" if "text" in kinds else "NaiveBayes" if "name" in kinds else "LDA"
+    model = next((MODEL_FOR[kind] for kind in MODEL_FOR if kind in kinds), MODEL_FOR["number"])
     if kinds.intersection(MODELS.get(before.get("model", ""), ())):
         model = before["model"]
-    loss: Any = (1 - np.eye(len(levels))).tolist() if len(levels) <= MOST_WITH_LOSSES else []
+    loss: Any = (1 - np.eye(len(levels))).tolist() if len(levels) <= MOST_CLASSES else []
     data = getattr(bd.datasets, source)() if source in BUILT_IN else None
     return {
         "source": source,
@@ -105,8 +99,8 @@ def checked_loss(state: State, classes: list[str] | None = None) -> bd.Loss:
         if not features(state):
             raise ValueError(f"Tick a feature for {state['model']} to read.")
     with complaints.about("held-out"):
-        if not 0 <= number(state["heldOut"]) <= 0.5:
-            raise ValueError("Enter a share from 0 to 0.5.")
+        if not 0 <= number(state["heldOut"]) <= MOST_HELD_OUT:
+            raise ValueError(f"Enter a share from 0 to {MOST_HELD_OUT}.")
     loss = bd.Loss.zero_one(classes)
     with complaints.about("loss"):
         if state["loss"]:

@@ -9,12 +9,11 @@ import numpy as np
 
 import bayesdoc as bd
 from playground.engine.axes import Floats
+from playground.engine.limits import MOST_FILES, PENS
 
 BUILT_IN = {"iris": "species", "wine": "cultivar"}
 POINTS = "points"
-PENS = ["A", "B", "C"]
 
-_MOST_FILES = 3
 _files: dict[str, list["Column"]] = {}
 
 
@@ -52,7 +51,7 @@ def keep(source: str, data: bytes) -> None:
         Column(each["name"], each["kind"], row, each["levels"], each["useful"])
         for each, row in zip(described, values, strict=True)
     ]
-    for old in list(_files)[:-_MOST_FILES]:
+    for old in list(_files)[:-MOST_FILES]:
         del _files[old]
 
 
@@ -65,7 +64,7 @@ def table(source: str, points: Any) -> list[Column]:
         return [
             Column("x₁", "number", x),
             Column("x₂", "number", y),
-            Column("class", "name", pen, PENS),
+            Column("class", "name", pen, list(PENS)),
         ]
     if source not in _files:
         raise ValueError("That file is no longer in memory. Load it again.")

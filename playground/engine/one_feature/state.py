@@ -8,6 +8,7 @@ from typing import TypedDict
 
 import bayesdoc as bd
 from playground.engine.controls import Complaints, number
+from playground.engine.limits import MOST_CLASSES, MOST_CUTS
 from playground.engine.settings import numbers, option, window
 from playground.engine.stakes import (
     Stakes,
@@ -21,7 +22,6 @@ from playground.engine.stakes import (
 from playground.engine.views import Scene
 
 RULES = ("risk", "map", "ml", "prior", "hand")
-MOST_CUTS = 200
 
 
 class Hand(TypedDict):
@@ -47,7 +47,7 @@ def accepts(problem: bd.BayesClassifier) -> bool:
 def read(scene: Scene, notify: Callable[[str], None]) -> State:
     problem = scene.problem
     if problem is None or not accepts(problem):
-        raise ValueError("This view needs up to six Gaussian classes on one feature.")
+        raise ValueError(f"This view needs up to {MOST_CLASSES} Gaussian classes on one feature.")
     rule = option(scene.settings, "rule", RULES)
     state: State = {
         **read_stakes(problem, scene),

@@ -12,9 +12,9 @@ from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from playground.engine.limits import MOST_CHARACTERS
 from playground.engine.python.drawing import drawing
 
-MOST_CHARACTERS = 50_000
 CUT = f"\n[Only the first {MOST_CHARACTERS:,} characters are shown.]\n"
 
 _PROMPT_WRITES = 400

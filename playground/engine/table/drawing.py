@@ -7,10 +7,9 @@ import numpy as np
 import bayesdoc as bd
 from playground.engine.axes import Floats
 from playground.engine.explaining import explained
+from playground.engine.limits import CASES
 from playground.engine.stakes import labels
 from playground.engine.table.state import State, classifier
-
-CASES = 10_000
 
 
 def picture(state: State) -> dict[str, Any]:

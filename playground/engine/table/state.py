@@ -8,6 +8,7 @@ from typing import cast
 
 import bayesdoc as bd
 from playground.engine.controls import Complaints
+from playground.engine.limits import MOST_CLASSES, MOST_OUTCOMES
 from playground.engine.stakes import (
     Stakes,
     build,
@@ -19,8 +20,6 @@ from playground.engine.stakes import (
     unused_settings,
 )
 from playground.engine.views import Scene
-
-MOST_OUTCOMES = 24
 
 
 class State(Stakes):
@@ -37,7 +36,9 @@ def accepts(problem: bd.BayesClassifier) -> bool:
 def read(scene: Scene, notify: Callable[[str], None]) -> State:
     problem = scene.problem
     if problem is None or not accepts(problem):
-        raise ValueError(f"This view needs up to six classes, and up to {MOST_OUTCOMES} outcomes.")
+        raise ValueError(
+            f"This view needs up to {MOST_CLASSES} classes, and up to {MOST_OUTCOMES} outcomes."
+        )
     state: State = {
         **read_stakes(problem, scene),
         "outcomes": labels(_densities(problem)[0].outcomes),

@@ -1,4 +1,4 @@
-"""Two to six Gaussian classes on a plane."""
+"""Several Gaussian classes on a plane."""
 
 from playground.engine.two_features.drawing import detail, picture, risks
 from playground.engine.two_features.state import accepts, read, write

@@ -11,6 +11,7 @@ import numpy as np
 import bayesdoc as bd
 from playground.engine.axes import Floats
 from playground.engine.controls import Complaints, number
+from playground.engine.limits import FEWEST_SAMPLES, MOST_CLASSES, MOST_SAMPLES
 from playground.engine.settings import numbers, option, whole, window
 from playground.engine.stakes import (
     Stakes,
@@ -24,7 +25,6 @@ from playground.engine.stakes import (
 from playground.engine.views import Scene
 
 SHARING = ("separate", "shared", "spherical")
-FEWEST_SAMPLES, MOST_SAMPLES = 2, 5000
 
 Typed = list[float | None]
 
@@ -57,7 +57,9 @@ def accepts(problem: bd.BayesClassifier) -> bool:
 def read(scene: Scene, notify: Callable[[str], None]) -> State:
     problem, settings = scene.problem, scene.settings
     if problem is None or not accepts(problem):
-        raise ValueError("This view needs up to six Gaussian classes on two features or more.")
+        raise ValueError(
+            f"This view needs up to {MOST_CLASSES} Gaussian classes on two features or more."
+        )
     if problem.n_features > 2:
         problem = _on_two_features(problem, notify)
     bells = gaussians(problem)

@@ -1,7 +1,9 @@
 /** The choice of table, label, features, model and loss. */
+
 import { signal } from "@preact/signals-core";
 import { html, nothing } from "lit-html";
 import { live } from "lit-html/directives/live.js";
+import { MODEL_FOR, MODELS, MOST_HELD_OUT, SOURCES } from "../limits";
 import { checkbox, choice, errorMessage, group, slider } from "../parts/fields";
 import { icon } from "../parts/icons";
 import { lossControls, rejectControls } from "../parts/stakes";
@@ -9,18 +11,12 @@ import { change, sliceOf } from "../shell/history";
 import { element, presets } from "../shell/page";
 import type { Kind } from "./csv/columns";
 import { read, relabel } from "./files";
-import { MODELS, type Model, picture, reads, type State, set, store } from "./model";
+import { type Model, picture, reads, type State, set, store } from "./model";
 import { pointControls } from "./points";
 import { KINDS } from "./review";
 
 type Changed<Target> = { target: Target };
 
-const BUILT_IN = { iris: "Iris", wine: "Wine", points: "Clicked points" };
-const MODEL_FOR: Record<Kind, Model> = {
-  number: "LDA",
-  name: "NaiveBayes",
-  text: "TextClassifier",
-};
 const ABOUT: Record<Model, string> = {
   LDA: "one covariance",
   QDA: "a covariance each",
@@ -47,7 +43,7 @@ export function sourceBar() {
       <button class="button" @click=${() => (pasting.value = true)}>Paste a table</button>
       <input id="data-file" type="file" accept=".csv,.tsv,.txt,text/csv" hidden @change=${chosen} />
       <p>
-        ${source in BUILT_IN ? "Or drop one here." : html`Showing <b>${title}</b>.`}
+        ${source in SOURCES ? "Or drop one here." : html`Showing <b>${title}</b>.`}
         Your data never leaves this browser.
       </p>
     </div>`;
@@ -58,7 +54,7 @@ function builtIn({ source }: State) {
     const preset = presets.find((each) => each.name === name);
     if (preset) change(store.view, sliceOf(preset));
   };
-  return group("Built-in data", choice("Built-in data", BUILT_IN, source, open));
+  return group("Built-in data", choice("Built-in data", SOURCES, source, open));
 }
 
 function features({ columns, label, model }: State, error: string | undefined) {
@@ -124,7 +120,7 @@ function fitting(state: State, error: string | undefined) {
       label: "Held out",
       name: "share held out",
       value: heldOut,
-      range: [0, 0.5],
+      range: [0, MOST_HELD_OUT],
       step: 0.05,
       error,
       onInput: (value) => set({ heldOut: value }, "held-out"),

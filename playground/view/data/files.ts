@@ -1,18 +1,17 @@
 /** The reader's files: read, looked over, handed to Python, and written again with decisions. */
+
 import { effect, signal } from "@preact/signals-core";
 import { type Remote, wrap } from "comlink";
 import { messageOf } from "../../worker/client";
+import { MOST_FILES } from "../limits";
 import { saveAs } from "../parts/export";
+import { checkSize } from "../parts/file-size";
 import { change, slice } from "../shell/history";
 import { dismiss, notify } from "../shell/notice";
 import { python } from "../shell/page";
 import type { Choices, Table } from "./csv/table";
 import type { Tables } from "./csv/worker";
 import { picture, type State, store } from "./model";
-
-const LARGEST_FILE = 50e6;
-/** As many as playground/engine/data/tables.py holds. */
-const MOST_FILES = 3;
 
 export interface Draft {
   title: string;
@@ -68,7 +67,7 @@ export function cancel(): void {
 
 export function read(title: string, file: Blob, choices: Choices = {}): Promise<void> {
   return attempt(`Reading ${title}…`, `Could not read ${title}.`, async () => {
-    if (file.size > LARGEST_FILE) throw new Error("It is over the limit of 50 MB.");
+    checkSize(file);
     const { table, copy } = await inWorker((tables) => tables.read(file, choices));
     return () => {
       draft.value = { title, copy, choices, table, label: table.label };

@@ -1,4 +1,5 @@
 /** The view's state, and the engine's answers. playground/engine/data/ describes the same shapes. */
+import { MODELS, ROWS_FILE } from "../limits";
 import type { Explanation } from "../parts/explanation";
 import type { Typed } from "../parts/fields";
 import type { Point } from "../parts/handle";
@@ -9,16 +10,6 @@ import { python } from "../shell/page";
 import { Query } from "../shell/query";
 import { Store } from "../shell/view";
 import type { Kind } from "./csv/columns";
-
-/** The kinds of column that each model reads. */
-export const MODELS = {
-  LDA: ["number"],
-  QDA: ["number"],
-  RDA: ["number"],
-  GaussianNB: ["number"],
-  NaiveBayes: ["number", "name"],
-  TextClassifier: ["text"],
-} satisfies Record<string, Kind[]>;
 
 export type Model = keyof typeof MODELS;
 
@@ -74,7 +65,10 @@ export interface Picture {
 export const store = new Store<State>("data");
 export const picture = new Query<State, Picture>(store, "picture");
 
-export const reads = (model: Model, kind: Kind) => (MODELS[model] as Kind[]).includes(kind);
+export function reads(model: Model, kind: Kind): boolean {
+  const kinds: readonly Kind[] = MODELS[model];
+  return kinds.includes(kind);
+}
 
 export function set(changes: Partial<State>, gesture?: string): void {
   store.edit((state) => Object.assign(state, changes), gesture);
@@ -82,8 +76,7 @@ export function set(changes: Partial<State>, gesture?: string): void {
 
 /** The rows as a file for the Python view, if its code asks for that file. */
 export async function rowsFor(code: string) {
-  const name = "your-rows.json";
-  if (!code.includes(name)) return undefined;
+  if (!code.includes(ROWS_FILE)) return undefined;
   const text = await python.call<string>("data.rows", store.state.value);
-  return { name, data: new TextEncoder().encode(text) };
+  return { name: ROWS_FILE, data: new TextEncoder().encode(text) };
 }

@@ -1,21 +1,19 @@
 /** Points that the reader places: by a click, with the cursor's arrow keys, or by typing. */
+
 import { signal } from "@preact/signals-core";
 import { html, svg } from "lit-html";
+import { CANVAS, PENS } from "../limits";
 import { boxes, choice, group, type Typed } from "../parts/fields";
 import { handle, type Point, pointOf } from "../parts/handle";
 import type { Plane, Scales } from "../parts/plane";
 import { series } from "../parts/series";
 import { set, store } from "./model";
 
-/** playground/engine/data/drawing.py computes the regions in the same window. */
-const WINDOW: Plane["window"] = [
-  [0, 12],
-  [0, 10],
-];
-const PENS = { A: "A", B: "B", C: "C", erase: "Erase" };
+const WINDOW: Plane["window"] = [[...CANVAS[0]], [...CANVAS[1]]];
+const TOOLS = { ...Object.fromEntries(PENS.map((name) => [name, name])), erase: "Erase" };
 const ERASER = 0.6;
 
-const pen = signal<keyof typeof PENS>("A");
+const pen = signal<string>(PENS[0]);
 const cursor = signal<[Typed, Typed]>([6, 8.5]);
 
 const within = (value: Typed, axis: 0 | 1) =>
@@ -90,13 +88,13 @@ export function pointControls() {
       cursor.value = axis ? [cursor.value[0], value] : [value, cursor.value[1]];
     },
   });
-  const choose = (value: keyof typeof PENS) => {
+  const choose = (value: string) => {
     pen.value = value;
   };
   return group(
     "Points",
     [
-      choice("Class to place", PENS, pen.value, choose),
+      choice("Class to place", TOOLS, pen.value, choose),
       boxes("Cursor", [box(0), box(1)], {}),
       html`
       <div class="row">

@@ -1,9 +1,11 @@
 /** What was read from a file, for the reader to check before anything is fitted. */
+
 import { html, nothing } from "lit-html";
 import { live } from "lit-html/directives/live.js";
 import { ref } from "lit-html/directives/ref.js";
+import { MOST_TABLE_CLASSES } from "../limits";
 import { choice } from "../parts/fields";
-import { counted, MOST_CLASSES } from "./csv/cells";
+import { counted } from "./csv/cells";
 import type { Choices } from "./csv/table";
 import { cancel, type Draft, draft, fit, read, working } from "./files";
 
@@ -38,10 +40,10 @@ export function review(file: Draft) {
   const { title, table, label, choices } = file;
   const again = (changes: Choices) => read(title, file.copy, { ...choices, ...changes });
   const option = ({ name, distinct }: (typeof table.columns)[number], j: number) => {
-    const many = distinct > MOST_CLASSES;
+    const many = distinct > MOST_TABLE_CLASSES;
     return html`
       <option value=${j} .selected=${live(j === label)} ?disabled=${many || distinct < 2}>
-        ${name} (${many ? `over ${MOST_CLASSES} classes` : counted(distinct, "class")})
+        ${name} (${many ? `over ${MOST_TABLE_CLASSES} classes` : counted(distinct, "class")})
       </option>`;
   };
   const pick = ({ target }: { target: HTMLSelectElement }) => {
@@ -51,7 +53,7 @@ export function review(file: Draft) {
     target.reportValidity() && again({ header: target.value ? target.valueAsNumber : undefined });
   const obstacle =
     table.question ??
-    (label < 0 ? `Choose the label. It must have from 2 to ${MOST_CLASSES} classes.` : null);
+    (label < 0 ? `Choose the label. It must have from 2 to ${MOST_TABLE_CLASSES} classes.` : null);
   const blocked = obstacle !== null || working.value !== undefined;
   return html`
     <section class="review" aria-labelledby="review-title">

@@ -1,7 +1,9 @@
 /** A plane of two features: regions, boundaries, ellipses and points. */
+
 import { contours } from "d3-contour";
 import { scaleLinear } from "d3-scale";
 import { nothing, svg } from "lit-html";
+import { ASPECT } from "../limits";
 import { axes, type Scale } from "./axes";
 import type { Size } from "./figure";
 import { fitLabel, labelWidth, widthForEach } from "./format";
@@ -47,7 +49,6 @@ export interface Scales {
 }
 
 /** Width over height. playground/engine/plane.py gives its windows the same shape. */
-const ASPECT = 1.2;
 const MARGIN = { top: 24, right: 6, bottom: 36, left: 48 };
 
 export function planeScales({ window }: Plane, { width, height }: Size): Scales {

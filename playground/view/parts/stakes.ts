@@ -16,8 +16,6 @@ export interface Stakes {
   reject: { allowed: boolean; cost: Typed };
 }
 
-export const MOST_CLASSES = 6;
-
 /** Set one of several shares, and let the others divide the rest as they did before. */
 export function setShare(shares: Typed[], index: number, value: Typed): void {
   shares[index] = value;

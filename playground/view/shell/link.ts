@@ -1,7 +1,7 @@
 /** A scene's text as a URL fragment: zlib, whose checksum shows damage, then URL-safe base 64. */
+import { MOST_LINK_CHARACTERS, MOST_SCENE_MEGABYTES } from "../limits";
 
-const LONGEST_LINK = 100_000;
-const LARGEST_SCENE = 2_000_000;
+const LARGEST_SCENE = MOST_SCENE_MEGABYTES * 1e6;
 
 const TOO_LARGE = "The scene is too large for a link. Share it as a file, with Save.";
 const DAMAGED = "It is damaged, perhaps cut short when it was copied.";
@@ -12,12 +12,12 @@ export async function pack(text: string): Promise<string> {
   const stream = plain.stream().pipeThrough(new CompressionStream("deflate"));
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
   const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
-  if (base64.length > LONGEST_LINK) throw new Error(TOO_LARGE);
+  if (base64.length > MOST_LINK_CHARACTERS) throw new Error(TOO_LARGE);
   return base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }
 
 export async function unpack(packed: string): Promise<string> {
-  if (packed.length > LONGEST_LINK) throw new Error(TOO_LARGE);
+  if (packed.length > MOST_LINK_CHARACTERS) throw new Error(TOO_LARGE);
   let size = 0;
   const limit = new TransformStream<Uint8Array, Uint8Array>({
     transform(piece, output) {

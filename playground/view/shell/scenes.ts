@@ -1,7 +1,10 @@
 /** Scenes in and out: the address bar, and files. playground/engine/scenes.py reads the format. */
+
 import { computed, effect, signal } from "@preact/signals-core";
 import { messageOf, Refused, Stopped } from "../../worker/client";
+import { SCENE_FORMAT, SCENE_VERSION } from "../limits";
 import { saveAs } from "../parts/export";
+import { checkSize } from "../parts/file-size";
 import { views } from "../views";
 import { activeView, change, type Slice, show, slice, sliceOf } from "./history";
 import { pack, unpack } from "./link";
@@ -9,8 +12,7 @@ import { dismiss, notify } from "./notice";
 import { phase, presets, python } from "./page";
 import type { SceneParts } from "./view";
 
-const FORMAT = { format: "bayesdoc-scene", version: 1 };
-const LARGEST_FILE = 50e6;
+const FORMAT = { format: SCENE_FORMAT, version: SCENE_VERSION };
 const SETTLING_TIME = 250;
 
 /** Set while a scene waits for Python to read it. */
@@ -57,7 +59,7 @@ export async function saveFile(): Promise<void> {
 /** Open a scene, or a model saved from Python. */
 export function openFile(file: File): Promise<void> {
   return open(file.name, change, async () => {
-    if (file.size > LARGEST_FILE) throw new Error("It is over the limit of 50 MB.");
+    checkSize(file);
     return file.text();
   });
 }

@@ -1,6 +1,8 @@
 /** One table, with a column for each class: its prior, its likelihoods and its losses. */
+
 import { html, nothing } from "lit-html";
 import type { Errors } from "../../worker/client";
+import { MOST_ACTIONS, MOST_CLASSES, MOST_OUTCOMES } from "../limits";
 import { errorMessage, numberBox, type Typed } from "../parts/fields";
 import { icon, iconButton } from "../parts/icons";
 import { markerSwatch } from "../parts/series";
@@ -8,7 +10,6 @@ import {
   addClass,
   freshLabel,
   lossBox,
-  MOST_CLASSES,
   nameBox,
   rejectControls,
   removeClass,
@@ -16,9 +17,6 @@ import {
   typeShare,
 } from "../parts/stakes";
 import { picture, type State, store } from "./model";
-
-const MOST_ACTIONS = 12;
-const MOST_OUTCOMES = 24;
 
 function newClass(state: State): void {
   addClass(state);

@@ -1,4 +1,5 @@
 /** A decision with no Gaussians: named outcomes, and any named actions. */
+import { CASES } from "../limits";
 import "./style.css";
 import { html, nothing } from "lit-html";
 import { explanation } from "../parts/explanation";
@@ -39,7 +40,7 @@ function template() {
   const height = ((shown?.outcomes.length ?? 2) * (CAPTION + GAP)) / 16;
   const cases = figure({
     id: "cases",
-    title: "Out of 10,000 cases",
+    title: `Out of ${formatCount(CASES)} cases`,
     caption: "One square each.",
     draw: (size) => (shown ? chart(shown, size) : nothing),
   });

@@ -1,10 +1,12 @@
 /** The covariances' form, the samples, each class's density and prior, and the losses. */
+
 import { html, nothing } from "lit-html";
 import type { Errors } from "../../worker/client";
+import { FEWEST_SAMPLES, MOST_CLASSES, MOST_SAMPLES } from "../limits";
 import { boxes, checkbox, choice, group, slider, type Typed } from "../parts/fields";
 import { type Point, snap } from "../parts/handle";
 import { icon, iconButton } from "../parts/icons";
-import { addClass, classGroup, lossControls, MOST_CLASSES, removeClass } from "../parts/stakes";
+import { addClass, classGroup, lossControls, removeClass } from "../parts/stakes";
 import { type Cov, covOf, move, picture, type Sharing, type State, setCov, store } from "./model";
 
 const SHARING: Record<Sharing, string> = {
@@ -12,7 +14,14 @@ const SHARING: Record<Sharing, string> = {
   shared: "Shared",
   spherical: "Spherical",
 };
-const COUNTS = [2, 3, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000];
+/** The stops of the slider for the number of samples. */
+const COUNTS = [
+  FEWEST_SAMPLES,
+  ...[3, 5, 10, 20, 50, 100, 200, 500, 1000, 2000].filter(
+    (n) => FEWEST_SAMPLES < n && n < MOST_SAMPLES,
+  ),
+  MOST_SAMPLES,
+];
 
 /** About a tenth of a feature's standard deviation, as a power of ten. */
 export function step(feature: number): number {

@@ -1,4 +1,4 @@
-/** Two to six Gaussian classes on a plane. */
+/** Several Gaussian classes on a plane. */
 import "./style.css";
 import { nothing, svg } from "lit-html";
 import { figure, type Size } from "../parts/figure";

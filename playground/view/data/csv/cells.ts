@@ -1,7 +1,5 @@
 /** What one cell of a table means. */
 
-export const MOST_CLASSES = 200;
-
 export type Mark = "point" | "comma";
 
 /** The file cannot be read, and the message says why. */

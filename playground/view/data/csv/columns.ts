@@ -1,14 +1,6 @@
 /** Tell numbers, names and texts apart, and turn each column into values. */
-import {
-  counted,
-  isGap,
-  isMissing,
-  type Mark,
-  MOST_CLASSES,
-  numberIn,
-  quoted,
-  unitOf,
-} from "./cells";
+import { MOST_TABLE_CLASSES } from "../../limits";
+import { counted, isGap, isMissing, type Mark, numberIn, quoted, unitOf } from "./cells";
 import type { Layout } from "./layout";
 
 export type Kind = "number" | "name" | "text";
@@ -71,10 +63,10 @@ function numbers(name: string, cells: string[], values: Column["values"]): Colum
   let missing = 0;
   values.forEach((value, i) => {
     if (Number.isNaN(value)) missing++;
-    else if (spellings.size <= MOST_CLASSES && !spellings.has(value))
+    else if (spellings.size <= MOST_TABLE_CLASSES && !spellings.has(value))
       spellings.set(value, cells[i] ?? "");
   });
-  const few = spellings.size <= MOST_CLASSES;
+  const few = spellings.size <= MOST_TABLE_CLASSES;
   const levels = few ? [...spellings].sort((a, b) => a[0] - b[0]).map(([, cell]) => cell) : null;
   const counts = [0, 1].some((first) => values.every((value, i) => value === first + i));
   const useful = !IDENTIFIER.test(name) && !(counts && values.length > 9);
@@ -114,7 +106,7 @@ function names(name: string, cells: string[]): Column {
 
 /** Two names that differ only in case, in width or by a full stop may be a slip. */
 function twinWarning({ name, kind, levels }: Column): string[] {
-  if (kind !== "name" || !levels || levels.length > MOST_CLASSES) return [];
+  if (kind !== "name" || !levels || levels.length > MOST_TABLE_CLASSES) return [];
   const seen = new Map<string, string>();
   for (const level of levels) {
     const key = level

@@ -1,8 +1,8 @@
 /** Find the table in a file: its separator, its header, and the rows that are data. */
-import Papa from "papaparse";
-import { counted, isGap, isNumber, quoted, tidy, Unreadable } from "./cells";
 
-export const MOST_COLUMNS = 2000;
+import Papa from "papaparse";
+import { MOST_COLUMNS } from "../../limits";
+import { counted, isGap, isNumber, quoted, tidy, Unreadable } from "./cells";
 
 /** In the order in which they win a tie, since a comma may be a decimal mark. */
 const SEPARATORS = { "\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas" };

@@ -1,6 +1,8 @@
 /** From the bytes of a CSV file to a table, and back with decisions. It needs no page. */
+
 import Papa from "papaparse";
-import { counted, type Mark, MOST_CLASSES, Unreadable } from "./cells";
+import { MOST_TABLE_CLASSES } from "../../limits";
+import { counted, type Mark, Unreadable } from "./cells";
 import { type Column, readColumns } from "./columns";
 import { layOut } from "./layout";
 
@@ -45,9 +47,9 @@ function likelyLabel(columns: Column[], rows: number): number {
   const meant =
     columns.findLast(({ name }) => LABEL.test(name) && name !== "y") ??
     (last?.kind === "name" && last.useful ? last : undefined);
-  if (meant && meant.distinct > MOST_CLASSES) return -1;
+  if (meant && meant.distinct > MOST_TABLE_CLASSES) return -1;
   const merit = ({ name, kind, distinct }: Column): number => {
-    if (distinct < 2 || distinct > MOST_CLASSES) return 0;
+    if (distinct < 2 || distinct > MOST_TABLE_CLASSES) return 0;
     if (LABEL.test(name)) return 4;
     return 2 * distinct > rows ? 1 : kind === "name" ? 3 : 2;
   };
