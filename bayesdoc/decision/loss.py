@@ -208,6 +208,14 @@ class Loss(Immutable):
             actions = distinct_labels(renamed, "actions")
         return self._with(classes=classes, actions=actions, named=True)
 
+    def require_examples(self, n: int) -> None:
+        """Insist that one table serves all n examples, or that each has its own."""
+        if self.examples not in (None, n):
+            raise ValueError(
+                f"loss has tables for {self.examples} examples, but there are {n}: "
+                "give one table for each, or one for all."
+            )
+
     def tie_order(self) -> Indices:
         """Rank the actions for ties: as listed, but with a hand-written "reject" last."""
         actions = to_list(self.actions)

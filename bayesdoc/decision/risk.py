@@ -9,18 +9,23 @@ over the whole catch.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
 from bayesdoc._core.inputs.labels import label_at
-from bayesdoc._core.types import EPS, Array, Floats
+from bayesdoc._core.types import EPS, Array, Floats, Labels, Mask, PerClass, PerRow
 from bayesdoc.decision._probabilities import Probabilities
 from bayesdoc.decision.loss import Loss
 
+# Risks this close, in proportion to their size, differ only by rounding.
+TIE = 8 * EPS
 
-def conditional_risk(probabilities: Any, loss: Loss | None = None, classes: Any = None) -> Floats:
-    r"""Return what each action costs on average, given the observation.
+Fields: TypeAlias = tuple[PerRow, PerRow, PerRow, Floats, Array]  # of a Decision, in order
+
+
+def conditional_risks(losses: Array, posteriors: Floats, out: Floats | None = None) -> Floats:
+    r"""Weigh each action's losses by the posteriors, to find what it costs on average.
 
     $$
     % definition: Conditional risk
@@ -64,50 +69,28 @@ def conditional_risk(probabilities: Any, loss: Loss | None = None, classes: Any 
            $R(\alpha(x) \mid x)$.
 
     Args:
-        probabilities: $P(\omega_j \mid x)$ from any model, of shape (K,) or (n, K), or labelled
-            by class as a dict, Series or frame.
-        loss: $\lambda$. None is the 0-1 loss. An infinite loss on a class of probability zero
-            counts as zero.
-        classes: The class of each unlabelled column. It may be left out when the loss lists its
-            classes in sorted order, as scikit-learn orders its columns.
+        losses: $\lambda_{ij}$, of shape (A, K), or (n, A, K) for one table per example.
+        posteriors: $P(\omega_j \mid x)$, of shape (K, n), with an example in each column.
+        out: An array to hold the result.
 
     Returns:
-        $R(\alpha_i \mid x)$, of shape (A,) or (n, A), in the order of `loss.actions`.
-
-    Examples:
-        >>> import bayesdoc as bd
-        >>> loss = bd.Loss([[0, 5], [1, 0]], rows="action", classes=["salmon", "sea bass"])
-        >>> bd.conditional_risk({"salmon": 0.8, "sea bass": 0.2}, loss)
-        array([1. , 0.8])
+        $R(\alpha_i \mid x)$, of shape (A, n).
     """
-    given = Probabilities(probabilities, loss, classes)
-    check_examples(given.loss, given.n)
-    risks = np.empty((len(given.loss.actions), given.n))
-    for rows, block in given.blocks():
-        weigh(block, given.loss, rows, out=risks[:, rows])
-    return risks[:, 0] if given.single else risks.T
+    if losses.max() == np.inf:
+        # An infinite loss counts only where its class is possible.
+        forbidden = np.isinf(losses)
+        risks = conditional_risks(np.where(forbidden, 0.0, losses), posteriors, out)
+        risks[conditional_risks(forbidden, posteriors) > 0] = np.inf
+    elif losses.ndim == 3:
+        # The sum over j, with each example's own table.
+        risks = np.einsum("nij,jn->in", losses, posteriors, out=out)
+    else:
+        # The sum over j, the bracket of step 3, is a product.
+        risks = np.matmul(np.asfortranarray(losses), posteriors, out=out)
+    return risks
 
 
-@dataclass(frozen=True, eq=False)
-class Decision:
-    r"""The best action for each example. For a single example, the first axis is left out.
-
-    Attributes:
-        action: The label of the chosen action, of shape (n,).
-        index: Its position among `actions`, of shape (n,).
-        risk: Its conditional risk, of shape (n,).
-        risks: The conditional risk of every action, of shape (n, A).
-        actions: The labels of all the actions, of shape (A,).
-    """
-
-    action: Any
-    index: Any
-    risk: Any
-    risks: Floats
-    actions: Any
-
-
-def decide(probabilities: Any, loss: Loss | None = None, classes: Any = None) -> Decision:
+def least_risk(risks: Floats, gain: float = 0.0) -> tuple[Array, Floats]:
     r"""Choose the action of least conditional risk.
 
     $$
@@ -140,6 +123,81 @@ def decide(probabilities: Any, loss: Loss | None = None, classes: Any = None) ->
         also needs the true posteriors: with estimated ones, the rule is as good as the estimate.
 
     Args:
+        risks: $R(\alpha_i \mid x)$, of shape (A, n).
+        gain: The size of the largest negative loss, if there is one. Gains cancel losses, so a
+            small risk can carry the rounding error of large terms.
+
+    Returns:
+        The position of $\alpha^*(x)$ among the actions, and its risk, each of shape (n,).
+    """
+    # Step 1: compare all the actions at each x.
+    least = risks.min(axis=0)
+    # Risks that differ only by rounding are a tie.
+    limit = least + TIE * (abs(least) + 2 * gain) if gain else least * (1 + TIE)
+    # The first action that reaches the minimum wins.
+    return first_true(risks <= limit), least
+
+
+def conditional_risk(
+    probabilities: PerClass, loss: Loss | None = None, classes: Labels | None = None
+) -> Floats:
+    r"""Return what each action costs on average, given the observation.
+
+    That is its conditional risk, $R(\alpha_i \mid x) = \sum_j \lambda_{ij}\, P(\omega_j \mid x)$.
+
+    Computed by:
+        `conditional_risks`.
+
+    Args:
+        probabilities: $P(\omega_j \mid x)$ from any model, of shape (K,) or (n, K), or labelled
+            by class as a dict, Series or frame.
+        loss: $\lambda$. None is the 0-1 loss. An infinite loss on a class of probability zero
+            counts as zero.
+        classes: The class of each unlabelled column. It may be left out when the loss lists its
+            classes in sorted order, as scikit-learn orders its columns.
+
+    Returns:
+        $R(\alpha_i \mid x)$, of shape (A,) or (n, A), in the order of `loss.actions`.
+
+    Examples:
+        >>> import bayesdoc as bd
+        >>> loss = bd.Loss([[0, 5], [1, 0]], rows="action", classes=["salmon", "sea bass"])
+        >>> bd.conditional_risk({"salmon": 0.8, "sea bass": 0.2}, loss)
+        array([1. , 0.8])
+    """
+    return decide(probabilities, loss, classes).risks
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    r"""The best action for each example. For a single example, the first axis is left out.
+
+    Attributes:
+        action: The label of the chosen action, of shape (n,).
+        index: Its position among `actions`, of shape (n,).
+        risk: Its conditional risk, of shape (n,).
+        risks: The conditional risk of every action, of shape (n, A).
+        actions: The labels of all the actions, of shape (A,).
+    """
+
+    action: PerRow
+    index: PerRow
+    risk: PerRow
+    risks: Floats
+    actions: Array
+
+
+def decide(
+    probabilities: PerClass, loss: Loss | None = None, classes: Labels | None = None
+) -> Decision:
+    r"""Choose the action of least conditional risk, from any model's probabilities.
+
+    The rule is $\alpha^*(x) = \arg\min_{\alpha_i} \sum_j \lambda_{ij}\, P(\omega_j \mid x)$.
+
+    Computed by:
+        `conditional_risks` and then `least_risk`.
+
+    Args:
         probabilities: $P(\omega_j \mid x)$, as for `conditional_risk`.
         loss: $\lambda$. None is the 0-1 loss, which picks the most probable class.
         classes: The class of each unlabelled column, as for `conditional_risk`.
@@ -159,63 +217,35 @@ def decide(probabilities: Any, loss: Loss | None = None, classes: Any = None) ->
     return Decision(*choose(given.blocks(), given.n, given.loss, given.single))
 
 
-# Risks this close, in proportion to their size, differ only by rounding.
-TIE = 8 * EPS
+def choose(blocks: Iterable[tuple[slice, Floats]], n: int, loss: Loss, single: bool) -> Fields:
+    """Apply the minimum-risk rule to n examples, whose posteriors come in blocks of (K, rows)."""
+    loss.require_examples(n)
+    risks, risk, index = np.empty((len(loss.actions), n)), np.empty(n), np.empty(n, np.intp)
+    order, gain = loss.tie_order(), max(0.0, -float(loss.costs.min()))
+    for rows, posteriors in blocks:
+        losses = loss.costs if loss.examples is None else loss.costs[rows]
+        block = conditional_risks(losses, posteriors, out=risks[:, rows])
+        if order[-1] == len(order) - 1:
+            index[rows], risk[rows] = least_risk(block, gain)
+        else:  # "reject" is listed early, but must not win a tie
+            best, risk[rows] = least_risk(block[order], gain)
+            index[rows] = order[best]
+    return label_choices(loss.actions, index, risk, risks, single)
 
 
-def weigh(probabilities: Floats, loss: Loss, rows: slice, out: Floats) -> Floats:
-    """Write the risks of a (K, n) block to `out`, taking infinity times zero as zero."""
-    table = loss.costs if loss.examples is None else loss.costs[rows]
-    if table.max() < np.inf:
-        return _product(table, probabilities, out)
-    forbidden = np.isinf(table)
-    reached = _product(forbidden.astype(np.float64), probabilities, out) > 0
-    _product(np.where(forbidden, 0.0, table), probabilities, out)[reached] = np.inf
-    return out
+def label_choices(
+    actions: Array, index: Array, risk: Floats, risks: Floats, single: bool
+) -> Fields:
+    """Name the chosen actions, and put the examples on the first axis or leave that axis out."""
+    if single:
+        best = int(index[0])
+        return label_at(actions, best), best, float(risk[0]), risks[:, 0], actions
+    return actions.take(index), index, risk, risks.T, actions
 
 
-def _product(table: Floats, probabilities: Floats, out: Floats) -> Floats:
-    if table.ndim == 2:
-        np.matmul(np.asfortranarray(table), probabilities, out=out)
-    else:
-        np.einsum("nak,kn->an", table, probabilities, out=out)
-    return out
-
-
-def check_examples(loss: Loss, n: int) -> None:
-    """Insist that a per-example loss has a table for each row."""
-    if loss.examples not in (None, n):
-        raise ValueError(
-            f"loss has tables for {loss.examples} examples, but there are {n}: "
-            "give one table for each, or one for all."
-        )
-
-
-def first_true(flags: Array) -> Array:
+def first_true(flags: Mask) -> Array:
     """Find the first True in each column. This is `argmax(axis=0)`, which NumPy does slowly."""
     count = len(flags)
     countdown = np.arange(count, 0, -1, dtype=np.min_scalar_type(count))
     first: Array = count - (flags * countdown[:, None]).max(axis=0)
     return first
-
-
-def choose(
-    blocks: Iterable[tuple[slice, Floats]], n: int, loss: Loss, single: bool
-) -> tuple[Any, Any, Any, Floats, Array]:
-    """Return the fields of a Decision, from blocks of probabilities."""
-    check_examples(loss, n)
-    risks, risk, index = np.empty((len(loss.actions), n)), np.empty(n), np.empty(n, np.intp)
-    order = loss.tie_order()
-    reordered = order[-1] != len(order) - 1
-    # Gains cancel losses, so rounding then follows the size of the terms and not of their sum.
-    slack = -TIE * min(0.0, float(loss.costs.min()))
-    for rows, block in blocks:
-        weighed = weigh(block, loss, rows, out=risks[:, rows])
-        least = np.min(weighed, axis=0, out=risk[rows])
-        limit = least + 2 * slack + TIE * abs(least) if slack else least * (1 + TIE)
-        tied = weighed <= limit
-        index[rows] = order[first_true(tied[order])] if reordered else first_true(tied)
-    if single:
-        best = int(index[0])
-        return label_at(loss.actions, best), best, float(risk[0]), risks[:, 0], loss.actions
-    return loss.actions.take(index), index, risk, risks.T, loss.actions

@@ -29,7 +29,6 @@ from bayesdoc._core.inputs.per_class import read_per_class
 from bayesdoc._core.types import Array, Floats, Indices
 from bayesdoc.decision._probabilities import Probabilities
 from bayesdoc.decision.loss import REJECT, Loss, require_loss
-from bayesdoc.decision.risk import check_examples
 
 
 def zero_one_loss(y: Any, predicted: Any) -> Floats:
@@ -360,7 +359,7 @@ def _table_loss(y: Any, actions: Any, loss: Loss, classes: Any) -> Floats:
     """Look each example up in a loss table."""
     (seen, truth), (taken, codes) = encode(y), encode(actions, "predicted")
     require_one_each(len(truth), len(codes), "predicted")
-    check_examples(loss, len(truth))
+    loss.require_examples(len(truth))
     if not loss.named:
         loss = loss.for_classes(read_classes(classes, seen, len(loss.classes)))
     cell = locate(taken, loss.actions, "predicted")[codes], locate(seen, loss.classes, "y")[truth]
