@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from bayesdoc._core.inputs.labels import distinct_labels, to_list
+from bayesdoc._core.inputs.labels import to_list
+from bayesdoc._core.types import EPS, Array, Floats, Label
 from bayesdoc.densities._foreign import Foreign
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.discrete import Bernoulli, Categorical
@@ -15,160 +14,115 @@ from bayesdoc.densities.kernel_density import KernelDensity
 from bayesdoc.densities.mixture import GaussianMixture
 from bayesdoc.densities.multinomial import Multinomial, Presence
 from bayesdoc.densities.student import StudentT
-from bayesdoc.saving.covariances import Reader, Writer
-from bayesdoc.saving.values import Node, as_saved, read_labels, write_labels
-
-Fields = dict[str, Any]
+from bayesdoc.saving.covariances import read_covariance
+from bayesdoc.saving.strict_json import Node, write_labels
 
 
-def write_density(density: Density, writer: Writer) -> Fields:
-    """Write a density of exactly one of the library's types. A subclass may act otherwise."""
+class Form(NamedTuple):
+    """How one type is saved. As a rule, each key is an attribute and a constructor's argument.
+
+    Attributes:
+        kind: The type.
+        keys: Its keys, in the order in which they are written.
+        make: A function that takes the keys by name, if the constructor cannot.
+    """
+
+    kind: type[Density]
+    keys: tuple[str, ...]
+    make: Callable[..., Density] | None = None
+
+
+def write_density(density: Density, label: Label) -> dict[str, Any]:
+    """Write the density of the class `label`. A subclass is refused, for it may act otherwise."""
     for name, form in FORMS.items():
         if type(density) is form.kind:
-            fields = {"type": name}
-            form.write(density, fields, writer)
-            return fields
+            return {"type": name} | {key: _write_key(density, key, label) for key in form.keys}
     kind = type(density.source if isinstance(density, Foreign) else density)
     raise ValueError(
-        f"A {kind.__module__}.{kind.__qualname__} has no JSON form. Only bayesdoc's own densities "
-        f"can be saved: {', '.join(FORMS)}."
+        f"The density of class {label!r} cannot be saved. A {kind.__module__}.{kind.__qualname__} "
+        f"has no JSON form. Only bayesdoc's own densities can be saved: {', '.join(FORMS)}."
     )
 
 
-def read_density(node: Node, reader: Reader) -> Density:
+def read_density(node: Node) -> Density:
     """Read a density. Only the types in the table can ever be built."""
     name = node["type"]
     if not isinstance(name.value, str) or name.value not in FORMS:
         raise name.expected(f"one of {list(FORMS)} (a newer bayesdoc may know more)")
-    return FORMS[name.value].read(node, reader)
+    kind, keys, make = FORMS[name.value]
+    _, *arguments = _read_keys(node, "type", *keys)
+    return node.build(make or kind, **dict(zip(keys, arguments, strict=True)))
 
 
-def _write_gaussian(density: Gaussian, fields: Fields, writer: Writer) -> None:
-    writer.put_gaussian(fields, density)
+def _write_key(density: Any, key: str, label: Label) -> Any:
+    """Give the value of a key. Unless it is listed here, that is the attribute of the same name."""
+    match key:
+        case "cov":
+            return density.factors
+        case "scale":
+            return density.gaussian.factors
+        case "outcomes":
+            return write_labels(density.outcomes, "outcome", f" of class {label!r}")
+        case "components":
+            pairs = zip(density.weights.tolist(), density.components, strict=True)
+            return [{"weight": w, "mean": p.mean, "cov": p.factors} for w, p in pairs]
+        case "parts":
+            pairs = zip(density.columns, density.parts, strict=True)
+            return [{"columns": own, "density": write_density(p, label)} for own, p in pairs]
+    return getattr(density, key)
 
 
-def _read_gaussian(node: Node, reader: Reader) -> Gaussian:
-    _, mean, cov = node.fields("type", "mean", "cov")
-    return reader.gaussian(mean, cov)
+def _read_keys(node: Node, *keys: str) -> list[Any]:
+    return [READERS[key](child) for key, child in zip(keys, node.fields(*keys), strict=True)]
 
 
-def _write_student(density: StudentT, fields: Fields, writer: Writer) -> None:
-    fields["dof"] = density.dof
-    writer.put_gaussian(fields, density.gaussian, "scale")
+def _mixture(components: list[list[Any]]) -> GaussianMixture:
+    weights, means, covs = ([component[i] for component in components] for i in range(3))
+    return GaussianMixture(weights, [mean.ravel() for mean in means], covs)
 
 
-def _read_student(node: Node, reader: Reader) -> StudentT:
-    _, dof, mean, scale = node.fields("type", "dof", "mean", "scale")
-    shape = reader.gaussian(mean, scale)
-    return node.build(StudentT, shape.mean, shape.factors, dof.number())
+def _kernel_density(bandwidth: Floats, points: Floats, weights: Floats) -> KernelDensity:
+    density = KernelDensity(points, bandwidth, weights)
+    # The constructor divides by the sum, which moves the last digit even if that sum is 1.
+    exact = weights.max() <= 1 and abs(weights.sum() - 1) <= 16 * EPS
+    return density._with(weights=weights) if exact else density
 
 
-def _write_mixture(density: GaussianMixture, fields: Fields, writer: Writer) -> None:
-    fields["components"] = [{"weight": weight} for weight in density.weights.tolist()]
-    for entry, part in zip(fields["components"], density.components, strict=True):
-        writer.put_gaussian(entry, part)
+def _categorical(outcomes: Array, p: Floats) -> Categorical:
+    if p.shape != outcomes.shape:
+        raise ValueError(f"p must be a list of {len(outcomes)} numbers, one for each outcome.")
+    return Categorical(dict(zip(to_list(outcomes), p.tolist(), strict=True)))
 
 
-def _read_mixture(node: Node, reader: Reader) -> GaussianMixture:
-    _, components = node.fields("type", "components")
-    entries = [entry.fields("weight", "mean", "cov") for entry in components.items()]
-    weights = np.array([weight.number() for weight, _, _ in entries])
-    parts = tuple(reader.gaussian(mean, cov) for _, mean, cov in entries)
-    # The constructor checks the weights and means. The covariances are factored already.
-    density = node.build(GaussianMixture, weights, [p.mean for p in parts], [1] * len(parts))
-    return density._with(weights=as_saved(weights, density.weights), components=parts)
-
-
-def _write_kernel(density: KernelDensity, fields: Fields, writer: Writer) -> None:
-    fields |= {key: getattr(density, key).tolist() for key in ("bandwidth", "points", "weights")}
-
-
-def _read_kernel(node: Node, reader: Reader) -> KernelDensity:
-    _, bandwidth, points, weights = node.fields("type", "bandwidth", "points", "weights")
-    shares = weights.numbers(1)
-    density = node.build(KernelDensity, points.numbers(1, 2), bandwidth.numbers(0, 1), shares)
-    return density._with(weights=as_saved(shares, density.weights))
-
-
-def _write_bernoulli(density: Bernoulli, fields: Fields, writer: Writer) -> None:
-    fields["p"] = density.p.tolist()
-
-
-def _read_bernoulli(node: Node, reader: Reader) -> Bernoulli:
-    _, p = node.fields("type", "p")
-    return node.build(Bernoulli, p.numbers(0, 1))
-
-
-def _write_categorical(density: Categorical, fields: Fields, writer: Writer) -> None:
-    fields |= {"outcomes": write_labels(density.outcomes, "outcome"), "p": density.p.tolist()}
-
-
-def _read_categorical(node: Node, reader: Reader) -> Categorical:
-    _, outcomes, p = node.fields("type", "outcomes", "p")
-    names = to_list(node.build(distinct_labels, read_labels(outcomes), "outcomes"))
-    chances = p.numbers(1)
-    if len(chances) != len(names):
-        raise p.expected(f"{len(names)} numbers, one for each outcome")
-    density = node.build(Categorical, dict(zip(names, chances.tolist(), strict=True)))
-    return density._with(p=as_saved(chances, density.p))
-
-
-def _write_multinomial(density: Multinomial, fields: Fields, writer: Writer) -> None:
-    fields |= {"p": density.p.tolist(), "trials": density.trials}
-
-
-def _read_multinomial(node: Node, reader: Reader) -> Multinomial:
-    _, p, trials = node.fields("type", "p", "trials")
-    shares = p.numbers(1)
-    if trials.value is not None:
-        trials.number()  # which refuses an integer too large for a float
-    density = node.build(Multinomial, shares, trials.value)
-    return density._with(p=as_saved(shares, density.p))
-
-
-def _write_presence(density: Presence, fields: Fields, writer: Writer) -> None:
-    fields |= {"p": density.p.tolist(), "threshold": density.threshold}
-
-
-def _read_presence(node: Node, reader: Reader) -> Presence:
-    _, p, threshold = node.fields("type", "p", "threshold")
-    level = None if threshold.value is None else threshold.number()
-    return node.build(Presence, p.numbers(0, 1), level)
-
-
-def _write_independent(density: Independent, fields: Fields, writer: Writer) -> None:
-    fields["unseen"] = density.unseen
-    fields["parts"] = [
-        {"columns": list(columns), "density": write_density(part, writer)}
-        for part, columns in zip(density.parts, density.columns, strict=True)
-    ]
-
-
-def _read_independent(node: Node, reader: Reader) -> Independent:
-    _, unseen, parts = node.fields("type", "unseen", "parts")
-    entries = [part.fields("columns", "density") for part in parts.items()]
-    columns = [[column.value for column in own.items()] for own, _ in entries]
-    members = [read_density(density, reader) for _, density in entries]
-    return node.build(Independent, members, columns, unseen.value)
-
-
-class Form(NamedTuple):
-    """How one type of density is written and read."""
-
-    kind: type[Density]
-    write: Callable[[Any, Fields, Writer], None]
-    read: Callable[[Node, Reader], Density]
+def _independent(unseen: Any, parts: list[list[Any]]) -> Independent:
+    return Independent([density for _, density in parts], [own for own, _ in parts], unseen)
 
 
 # These names are part of the format, and stay even if a class is renamed.
 FORMS = {
-    "Gaussian": Form(Gaussian, _write_gaussian, _read_gaussian),
-    "StudentT": Form(StudentT, _write_student, _read_student),
-    "GaussianMixture": Form(GaussianMixture, _write_mixture, _read_mixture),
-    "KernelDensity": Form(KernelDensity, _write_kernel, _read_kernel),
-    "Bernoulli": Form(Bernoulli, _write_bernoulli, _read_bernoulli),
-    "Categorical": Form(Categorical, _write_categorical, _read_categorical),
-    "Multinomial": Form(Multinomial, _write_multinomial, _read_multinomial),
-    "Presence": Form(Presence, _write_presence, _read_presence),
-    "Independent": Form(Independent, _write_independent, _read_independent),
+    "Gaussian": Form(Gaussian, ("mean", "cov")),
+    "StudentT": Form(StudentT, ("dof", "mean", "scale")),
+    "GaussianMixture": Form(GaussianMixture, ("components",), _mixture),
+    "KernelDensity": Form(KernelDensity, ("bandwidth", "points", "weights"), _kernel_density),
+    "Bernoulli": Form(Bernoulli, ("p",)),
+    "Categorical": Form(Categorical, ("outcomes", "p"), _categorical),
+    "Multinomial": Form(Multinomial, ("p", "trials")),
+    "Presence": Form(Presence, ("p", "threshold")),
+    "Independent": Form(Independent, ("unseen", "parts"), _independent),
+}
+
+# A key is read in the same way wherever it stands. The constructors check the rest.
+READERS: dict[str, Callable[[Node], Any]] = {
+    **dict.fromkeys(("type", "trials", "unseen"), lambda node: node.value),
+    **dict.fromkeys(("dof", "weight"), Node.number),
+    **dict.fromkeys(("mean", "p", "bandwidth"), lambda node: node.numbers(0, 1)),
+    **dict.fromkeys(("cov", "scale"), read_covariance),
+    "weights": lambda node: node.numbers(1),
+    "points": lambda node: node.numbers(1, 2),
+    "threshold": lambda node: None if node.value is None else node.number(),
+    "outcomes": Node.labels,
+    "columns": lambda node: [item.value for item in node.items()],
+    "components": lambda node: [_read_keys(c, "weight", "mean", "cov") for c in node.items()],
+    "parts": lambda node: [_read_keys(part, "columns", "density") for part in node.items()],
+    "density": read_density,
 }

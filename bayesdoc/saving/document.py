@@ -1,7 +1,7 @@
 """The whole document: its name and version, then classes, features and loss."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +11,9 @@ from bayesdoc._core.limits import MOST_JSON_CLASSES, MOST_JSON_OUTCOMES
 from bayesdoc._core.types import Array, Floats
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
-from bayesdoc.saving.covariances import Reader, Writer
+from bayesdoc.saving.covariances import with_shared_parts
 from bayesdoc.saving.densities import read_density, write_density
-from bayesdoc.saving.json_text import parse, render
-from bayesdoc.saving.values import Node, read_label, read_labels, write_labels
+from bayesdoc.saving.strict_json import Node, parse, render, write_labels
 
 FORMAT = "bayesdoc.BayesClassifier"
 VERSION = 1
@@ -32,16 +31,13 @@ class Parts(NamedTuple):
 def write_document(parts: Parts) -> str:
     """Write a classifier's parts as JSON."""
     _require_few_classes(len(parts.densities))
-    _require_few_outcomes(list(parts.densities.values()))
-    writer, classes = Writer(), []
-    for (label, density), prior in zip(parts.densities.items(), parts.priors.tolist(), strict=True):
-        (name,) = write_labels([label], "class")
-        try:
-            classes.append(
-                {"label": name, "prior": prior, "density": write_density(density, writer)}
-            )
-        except ValueError as error:
-            raise ValueError(f"The density of class {label!r} cannot be saved. {error}") from error
+    _require_few_outcomes(parts.densities.values())
+    names = write_labels(parts.densities, "class")
+    entries = zip(names, parts.priors.tolist(), parts.densities.items(), strict=True)
+    classes = [
+        {"label": name, "prior": prior, "density": write_density(density, label)}
+        for name, prior, (label, density) in entries
+    ]
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -49,30 +45,29 @@ def write_document(parts: Parts) -> str:
         "classes": classes,
         "loss": None if parts.loss is None else _write_loss(parts.loss),
     }
-    return render(document | ({"shared": writer.shared} if writer.shared else {}))
+    return render(with_shared_parts(document))
 
 
+@np.errstate(all="ignore")
 def read_document(text: object) -> Parts:
     """Read a classifier's parts. Whether they fit together is for its constructor to check."""
-    top = Node(parse(text))
+    top = parse(text)
     _require_known_version(top)
-    _, _, features, classes, loss, shared = top.fields(
+    _, _, features, classes, loss, _ = top.fields(
         "format", "version", "features", "classes", "loss", "shared"
     )
     if not isinstance(classes.value, list) or len(classes.value) < 2:
         raise classes.expected("a list of two or more classes")
     _require_few_classes(len(classes.value))
     entries = [entry.fields("label", "prior", "density") for entry in classes.items()]
-    labels = classes.build(distinct_labels, [read_label(e[0]) for e in entries], "classes")
-    reader = Reader(shared)
-    densities = [read_density(entry[2], reader) for entry in entries]
+    labels = distinct_labels([label.label() for label, _, _ in entries], classes.name)
+    densities = [read_density(density) for _, _, density in entries]
     _require_few_outcomes(densities)
-    names = None if features.value is None else read_labels(features)
     return Parts(
         dict(zip(to_list(labels), densities, strict=True)),
-        np.array([entry[1].number() for entry in entries]),
+        np.array([prior.number() for _, prior, _ in entries]),
         None if loss.value is None else _read_loss(loss, labels),
-        None if names is None else features.build(distinct_labels, names, "features"),
+        None if features.value is None else features.labels(),
     )
 
 
@@ -98,7 +93,7 @@ def _require_few_classes(count: int) -> None:
         )
 
 
-def _require_few_outcomes(densities: list[Density]) -> None:
+def _require_few_outcomes(densities: Collection[Density]) -> None:
     """Each class gets every other's outcomes, so a short text could ask for a huge table."""
     vocabularies = {id(p.vocabulary): p.vocabulary for p in densities}.values()
     outcomes = {
@@ -124,9 +119,9 @@ def _write_loss(loss: Loss) -> list[dict[str, Any]]:
 
 def _read_loss(node: Node, classes: Array) -> Loss:
     rows = [row.fields("action", "costs") for row in node.items()]
-    actions = [read_label(action) for action, _ in rows]
+    actions = [action.label() for action, _ in rows]
     table = [_read_costs(costs, len(classes)) for _, costs in rows]
-    return node.build(lambda: Loss(table, rows="action", classes=classes, actions=actions))
+    return node.build(Loss, table=table, rows="action", classes=classes, actions=actions)
 
 
 def _read_costs(node: Node, count: int) -> Floats:

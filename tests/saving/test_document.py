@@ -14,7 +14,7 @@ from scipy import stats
 
 import bayesdoc as bd
 from bayesdoc.densities.base import Density
-from bayesdoc.saving import json_text as limits
+from bayesdoc.saving import strict_json as limits
 from bayesdoc.saving.densities import FORMS
 
 load = bd.BayesClassifier.from_json
@@ -321,3 +321,16 @@ def test_what_opens_with_an_extreme_number_can_be_used_and_saved_again(path):
             continue
         assert not np.isnan(risks).any()
         np.testing.assert_array_equal(round_trip(problem).decide(saved["X"]).risks, risks)
+
+
+def test_a_constructors_error_keeps_its_words_and_gains_the_place():
+    coins = bd.BayesClassifier({"a": bd.Bernoulli(0.25), "b": bd.Bernoulli(0.75)})
+    with pytest.raises(ValueError, match=r"^p must be from 0 to 1") as caught:
+        load(coins.to_json().replace("0.75", "2"))
+    assert caught.value.__notes__ == ["In the JSON, classes[1].density is at fault."]
+
+
+def test_an_outcome_that_cannot_be_saved_is_named_with_its_class():
+    odd = bd.Independent([bd.Categorical({1j: 1})])
+    with pytest.raises(ValueError, match="outcome 1j of class 'a' is a complex"):
+        bd.BayesClassifier({"a": odd, "b": odd}).to_json()
