@@ -1,7 +1,6 @@
 """Check another model's probabilities, and line their columns up with a loss."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from bayesdoc._core.inputs.labels import (
     to_list,
 )
 from bayesdoc._core.inputs.per_class import read_per_class, sum_tolerance
-from bayesdoc._core.types import Array, Floats
+from bayesdoc._core.types import Array, Floats, Labels, PerClass
 from bayesdoc.decision.bayes_rule import softmax
 from bayesdoc.decision.loss import Loss, require_loss
 
@@ -22,7 +21,7 @@ from bayesdoc.decision.loss import Loss, require_loss
 class Probabilities:
     """Rows of class probabilities, and the loss with its columns in their order."""
 
-    def __init__(self, probabilities: Any, loss: Loss | None, classes: Any) -> None:
+    def __init__(self, probabilities: PerClass, loss: Loss | None, classes: Labels | None) -> None:
         array, labels = read_per_class(probabilities, "probabilities")
         if classes is not None:
             classes = distinct_labels(classes, "classes")
@@ -35,34 +34,24 @@ class Probabilities:
             require_sorted(require_loss(loss).classes, "the loss")
         else:
             loss = require_loss(loss).for_classes(labels)
-        if array.shape[-1] != len(loss.classes):
-            raise ValueError(
-                f"probabilities has shape {array.shape}, but needs one column for each of the "
-                f"{len(loss.classes)} classes {listing(loss.classes)}. For two classes, pass "
-                "np.column_stack([1 - p, p])."
-            )
-        self.single = array.ndim == 1
-        self.array = np.atleast_2d(array)
+        require_columns(array, loss.classes)
+        self.array, self.single, self.loss = np.atleast_2d(array), array.ndim == 1, loss
         self.n = len(self.array)
-        self.loss = loss
 
     def blocks(self) -> Iterator[tuple[slice, Floats]]:
         """Yield checked rows, a block at a time, with classes on the first axis."""
-        width = len(self.loss.classes) + len(self.loss.actions)
-        return checked_blocks(self.array, width)
+        for rows in row_blocks(self.n, len(self.loss.classes) + len(self.loss.actions), least=64):
+            yield rows, as_posteriors(self.array[rows], rows.start)
 
 
-def checked_blocks(array: Array, width: int) -> Iterator[tuple[slice, Floats]]:
-    """Yield blocks of shape (K, rows), having checked that each row is a distribution."""
-    ones, tolerance = np.ones(array.shape[1]), sum_tolerance(array.dtype)
-    for rows in row_blocks(len(array), width, least=64):
-        block = array[rows].astype(np.float64, copy=False)
-        if not (block.min() >= 0 and block.max() <= 1 + tolerance):
-            raise _not_probabilities(block, rows.start, tolerance)
-        sums = block @ ones
-        if sums.min() < 1 - tolerance or sums.max() > 1 + tolerance:
-            raise _not_probabilities(block, rows.start, tolerance)
-        yield rows, block.T
+def as_posteriors(rows: Array, first_row: int = 0) -> Floats:
+    """Check that each of n rows is a distribution, and return shape (K, n) in float64."""
+    tolerance, block = sum_tolerance(rows.dtype), rows.astype(np.float64, copy=False)
+    if block.min(initial=0) >= 0 and block.max(initial=0) <= 1 + tolerance:
+        sums = block @ np.ones(block.shape[1])
+        if 1 - tolerance <= sums.min(initial=1) and sums.max(initial=1) <= 1 + tolerance:
+            return block.T
+    raise _not_probabilities(block, first_row, tolerance)
 
 
 def _not_probabilities(block: Floats, first_row: int, tolerance: float) -> ValueError:
@@ -91,6 +80,16 @@ def from_scores(scores: Floats) -> Floats:
     probabilities = softmax(np.maximum(scores, -700.0))
     probabilities[scores == -np.inf] = 0
     return probabilities
+
+
+def require_columns(probabilities: Array, classes: Array) -> None:
+    """Insist on one column for each class."""
+    if probabilities.shape[-1] != len(classes):
+        raise ValueError(
+            f"probabilities has shape {probabilities.shape}, but needs one column for each of the "
+            f"{len(classes)} classes {listing(classes)}. For two classes, pass "
+            "np.column_stack([1 - p, p])."
+        )
 
 
 def require_sorted(classes: Array, source: str) -> None:

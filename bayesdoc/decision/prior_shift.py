@@ -11,23 +11,21 @@ Both steps trust the model's probabilities, so it must be **calibrated** under t
 the fish to which it gives 0.8, about 80% must really be salmon.
 """
 
-import warnings
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
 
-from bayesdoc._core.blocks import row_blocks
-from bayesdoc._core.errors import ConvergenceWarning
-from bayesdoc._core.inputs.arrays import as_count, is_frame, log
+from bayesdoc._core.errors import ConvergenceWarning, warn
+from bayesdoc._core.inputs.arrays import as_count, log
 from bayesdoc._core.inputs.labels import distinct_labels, label_at, positions, to_list
 from bayesdoc._core.inputs.per_class import labelled_like, read_per_class, read_priors
 from bayesdoc._core.limits import MOST_NEWTON_CLASSES
-from bayesdoc._core.types import Array, Floats
-from bayesdoc.decision._probabilities import checked_blocks, require_sorted
+from bayesdoc._core.types import Array, Floats, Labelled, Labels, PerClass, Priors
+from bayesdoc.decision._probabilities import as_posteriors, require_columns, require_sorted
+
+TOLERANCE = 1e-10  # on how much the mean log likelihood can still rise
+EM_ROUNDS = 20
 
 
-def shift_priors(probabilities: Any, old: Any, new: Any, classes: Any = None) -> Any:
+def shifted_posteriors(posteriors: Floats, old: Floats, new: Floats) -> Floats:
     r"""Turn posteriors under the priors $P(\omega_j)$ into posteriors under $Q(\omega_j)$.
 
     $$
@@ -46,6 +44,36 @@ def shift_priors(probabilities: Any, old: Any, new: Any, classes: Any = None) ->
             $$
 
         3. Divide by its sum over the classes. The old evidence $p(x)$ is unknown, but cancels.
+
+    Args:
+        posteriors: $P(\omega_j \mid x)$, of shape (K, n).
+        old: $P(\omega_j)$, of shape (K,).
+        new: $Q(\omega_j)$, of shape (K,). It is 0 wherever `old` is.
+
+    Returns:
+        $Q(\omega_j \mid x)$, of shape (K, n).
+    """
+    # Step 1 divides by the old prior. Here 0/0 counts as 0.
+    log_r = log(new) - log(np.where(old > 0, old, 1.0))
+    # A common factor cancels, so choose one that keeps r within float64.
+    largest = 700 if np.ptp(log_r[new > 0]) > 300 else 0
+    r = np.exp(log_r - log_r.max() + largest)
+    # Step 2: the new joint density, up to p(x).
+    joint: Floats = np.multiply(r[:, None], posteriors, order="C")
+    # Step 3.
+    joint /= joint.sum(axis=0)
+    return joint
+
+
+def shift_priors(
+    probabilities: PerClass, old: Priors, new: Priors, classes: Labels | None = None
+) -> Labelled:
+    r"""Correct a model's probabilities for new priors, without training it again.
+
+    The result is $Q(\omega_j \mid x) \propto P(\omega_j \mid x)\, Q(\omega_j) / P(\omega_j)$.
+
+    Computed by:
+        `shifted_posteriors`.
 
     Args:
         probabilities: $P(\omega_j \mid x)$ from any model, of shape (K,) or (n, K), or labelled
@@ -71,14 +99,12 @@ def shift_priors(probabilities: Any, old: Any, new: Any, classes: Any = None) ->
             f"old gives class {j if labels is None else label_at(labels, j)!r} a prior of 0, so "
             "the probabilities say nothing of it. Give it 0 in new as well."
         )
-    shifted = _reweighed(np.atleast_2d(array), before, after, "new")
+    shifted = _shift_rows(np.atleast_2d(array), before, after, "new")
     return labelled_like(probabilities, shifted.T.reshape(array.shape))
 
 
-def estimate_priors(
-    probabilities: Any, old: Any, classes: Any = None, *, max_iter: int = 1000
-) -> Any:
-    r"""Estimate the new priors by maximum likelihood, from examples whose classes are unknown.
+def em_prior_step(a: Floats, q: Floats) -> tuple[Floats, Floats]:
+    r"""Improve an estimate of the new priors, from examples whose classes are unknown.
 
     Counting the model's predictions, or averaging its probabilities, gives an answer that leans
     toward the old priors. The right estimate is the one that reproduces itself: shift the
@@ -92,7 +118,7 @@ def estimate_priors(
     Derivation:
         Write $q_j$ for $Q(\omega_j)$, and $a_{ij} = P(\omega_j \mid x_i) / P(\omega_j)$.
 
-        1. As in `shift_priors`, a new example has the density $p(x_i) \sum_j q_j a_{ij}$. The
+        1. As in `shifted_posteriors`, a new example has the density $p(x_i) \sum_j q_j a_{ij}$. The
            first factor is free of $q$, so up to a constant the mean log likelihood is
 
             $$
@@ -108,11 +134,121 @@ def estimate_priors(
            The logarithm of a mean is at least the mean of the logarithms (Jensen's inequality), so
            $\ell$ gains at least $\sum_j q_j g_j \ln (q'_j / q_j)$. That is 0 for $q' = q$ and
            greatest for $q'_j = q_j g_j$, so EM never lowers $\ell$.
-        5. A logarithm is concave, so $\ell$ lies below its tangent plane, and no $q'$ can gain
-           more than $\max_j g_j - 1$. The search stops when that is under $10^{-10}$.
 
-        EM can need millions of rounds where the classes overlap. If 20 have not settled it, and
-        there are at most 2,000 classes, Newton's method finishes the climb to the same maximum.
+    Args:
+        a: $a_{ij}$, of shape (K, n), with an example in each column. A column may be in any scale.
+        q: $q_j$, of shape (K,).
+
+    Returns:
+        The next estimate $q'$, and the slopes $g$ at $q$.
+    """
+    # Step 1: the density of each example, up to p(x).
+    densities = q @ a
+    # Step 2: the slope of the mean log likelihood.
+    g = a @ (1 / densities) / len(densities)
+    # Steps 3 and 4: the mean of the shifted posteriors.
+    return q * g, g
+
+
+def newton_prior_step(a: Floats, q: Floats, s: Floats) -> tuple[Floats, Floats]:
+    r"""Improve the estimate by Newton's method, and keep every prior above 0.
+
+    EM can need millions of rounds where the classes overlap. This step, of a **primal-dual
+    interior-point method**, needs a few dozen. It multiplies each $q_j$ by $1 + u_j$, where
+
+    $$
+    % result: Newton step for the priors
+    \sum_k H_{jk}\, u_k + q_j s_j\, u_j = q_j g_j - q_j + \mu,
+    \qquad H_{jk} = \frac1n \sum_i Q(\omega_j \mid x_i)\, Q(\omega_k \mid x_i)
+    $$
+
+    Derivation:
+        1. At the maximum, each slope $g_j$ falls short of 1 by some **slack** $s_j \ge 0$. A class
+           with $q_j > 0$ has no slack. So $g_j + s_j = 1$ and $q_j s_j = 0$.
+        2. Aim instead at $q_j s_j = \mu$, where $\mu$ is a tenth of the present mean of these
+           products. Then neither factor reaches 0, and $\mu$ shrinks at every step.
+        3. Multiply $q_j$ by $1 + u_j$ and $s_j$ by $1 + v_j$. Differentiating $g_j$ shows that, to
+           first order, it falls by $\sum_k H_{jk}\, u_k / q_j$.
+        4. To first order, the aim of step 2 gives $v_j = \mu / (q_j s_j) - 1 - u_j$.
+        5. Put steps 3 and 4 into $g_j + s_j = 1$, and multiply by $q_j$. That is the formula.
+        6. Shorten a move that would take more than 99% from any entry.
+
+    Args:
+        a: $a_{ij}$, as for `em_prior_step`.
+        q: $q_j > 0$, of shape (K,).
+        s: $s_j > 0$, of shape (K,).
+
+    Returns:
+        The next $q$, scaled to sum to 1, and the next $s$.
+    """
+    K, n = a.shape
+    # Steps 1 and 2: the aim for each product.
+    mu = max(float(q @ s) / 10, TOLERANCE / 1000) / K
+    # Step 3. The mean of these posteriors is q g.
+    Q = q[:, None] * a
+    Q /= Q.sum(axis=0)
+    H = Q @ Q.T / n
+    # Step 5, and then step 4.
+    u = np.linalg.solve(H + np.diag(q * s), Q.mean(axis=1) - q + mu)
+    v = mu / (q * s) - 1 - u
+    # Step 6.
+    q = q * (1 + u / max(1.0, -u.min() / 0.99))
+    s = s * (1 + v / max(1.0, -v.min() / 0.99))
+    return q / q.sum(), s
+
+
+def likeliest_priors(a: Floats, q: Floats, rounds: int) -> tuple[Floats, bool]:
+    r"""Climb the likelihood until almost nothing is left to gain.
+
+    No other priors $q'$ can improve on $q$ by more than
+
+    $$
+    % result: The slopes bound what other priors can gain
+    \ell(q') - \ell(q) \le \max_j g_j - 1
+    $$
+
+    Derivation:
+        1. A logarithm is concave, so $\ell$ lies below its tangent plane at $q$. The gain is
+           therefore at most $\sum_j g_j\, (q'_j - q_j)$.
+        2. The sum $\sum_j g_j q'_j$ is a mean of the slopes, so it is at most the largest. Also
+           $\sum_j g_j q_j = 1$. That gives the bound, and the search stops when it is under
+           $10^{-10}$.
+        3. Until then, take a step. The first 20 are by EM. The rest are by Newton's method, if
+           there are at most 2,000 classes.
+
+    Args:
+        a: $a_{ij}$, as for `em_prior_step`.
+        q: The priors to start from, all above 0.
+        rounds: The most steps to take.
+
+    Returns:
+        The estimate, and whether the bound fell under the tolerance.
+    """
+    K, s = len(q), np.ones(len(q))
+    for done in range(rounds + 1):
+        # Steps 1 and 2: the slopes bound the gain.
+        improved, g = em_prior_step(a, q)
+        settled = bool(g.max() - 1 < TOLERANCE)
+        if settled or done == rounds:
+            break
+        # Step 3. Newton's method starts well away from 0.
+        if done < EM_ROUNDS or K > MOST_NEWTON_CLASSES:
+            q = improved
+        else:
+            q, s = newton_prior_step(a, (q + 1 / K) / 2 if done == EM_ROUNDS else q, s)
+    return q / q.sum(), settled
+
+
+def estimate_priors(
+    probabilities: PerClass, old: Priors, classes: Labels | None = None, *, max_iter: int = 1000
+) -> Labelled:
+    r"""Estimate the new priors by maximum likelihood, from examples whose classes are unknown.
+
+    The estimate is the mean of the posteriors that are shifted to it:
+    $Q(\omega_j) = \frac1n \sum_i Q(\omega_j \mid x_i)$.
+
+    Computed by:
+        `likeliest_priors`, which repeats `em_prior_step` and then `newton_prior_step`.
 
     Args:
         probabilities: $P(\omega_j \mid x_i)$ for the new examples, of shape (n, K), or labelled
@@ -126,11 +262,11 @@ def estimate_priors(
         shape (K,) if they are not.
 
     Examples:
-        With a blurred measurement, the mean probability is far from the true tenth.
+        With a noisy measurement, the mean probability is far from the true tenth.
 
         >>> import bayesdoc as bd
-        >>> blurred = {"salmon": bd.Gaussian(4, 16), "sea bass": bd.Gaussian(10, 16)}
-        >>> summer = bd.BayesClassifier(blurred)
+        >>> noisy = {"salmon": bd.Gaussian(4, 16), "sea bass": bd.Gaussian(10, 16)}
+        >>> summer = bd.BayesClassifier(noisy)
         >>> X, _ = summer.replace(priors=[0.1, 0.9]).sample(100_000, rng=0)
         >>> probabilities = summer.predict_proba(X)
         >>> probabilities.mean(axis=0).round(2)
@@ -138,28 +274,29 @@ def estimate_priors(
         >>> bd.estimate_priors(probabilities, old=[0.5, 0.5]).round(2)
         array([0.1, 0.9])
     """
-    most = as_count(max_iter, "max_iter", least=1)
+    rounds = as_count(max_iter, "max_iter", least=1)
     array, labels, (before,) = _read(probabilities, classes, old=old)
     if array.ndim != 2 or not len(array):
         raise ValueError(
             f"probabilities must have a row for each new example, shape (n, K); got {array.shape}."
         )
     seen, priors = before > 0, np.zeros(len(before))
-    ratios = _reweighed(array, before, seen / seen.sum(), "old")
-    priors[seen], settled = best_weights(ratios if seen.all() else ratios[seen], before[seen], most)
+    a = _shift_rows(array, before, seen / seen.sum(), "old")[seen]  # to equal priors
+    start = np.maximum(before[seen], 1e-100)  # which keeps every slope finite
+    priors[seen], settled = likeliest_priors(a, start / start.sum(), rounds)
     if not settled:
-        message = (
-            f"EM has not converged in {most} rounds, so the priors are approximate. The "
-            "probabilities may hardly tell the classes apart. Raise max_iter."
+        warn(
+            f"EM has not converged in {rounds} rounds, so the priors are approximate. The "
+            "probabilities may hardly tell the classes apart. Raise max_iter.",
+            ConvergenceWarning,
         )
-        warnings.warn(message, ConvergenceWarning, stacklevel=2)
-    if is_frame(probabilities) and hasattr(probabilities, "iloc"):
+    if hasattr(probabilities, "iloc") and hasattr(probabilities, "columns"):
         return type(probabilities.iloc[0])(priors, index=probabilities.columns)
     return priors if labels is None else dict(zip(to_list(labels), priors.tolist(), strict=True))
 
 
 def _read(
-    probabilities: Any, classes: Any, **priors: Any
+    probabilities: PerClass, classes: Labels | None, **priors: Priors
 ) -> tuple[Array, Array | None, list[Floats]]:
     """Return the probabilities, their columns' labels if any, and each prior in column order."""
     array, own = read_per_class(probabilities, "probabilities")
@@ -171,77 +308,19 @@ def _read(
                 require_sorted(order, name)
     if order is None:
         return array, None, [read_priors(p, array.shape[-1], name) for name, p in priors.items()]
-    if len(order) != array.shape[-1]:
-        raise ValueError(
-            f"probabilities has shape {array.shape}, but needs one column for each of the "
-            f"{len(order)} classes."
-        )
+    require_columns(array, order)
     labels = order if own is None else own
     columns = positions(order, labels, "classes")
     return array, labels, [read_priors(p, order, name)[columns] for name, p in priors.items()]
 
 
-def _reweighed(array: Array, old: Floats, new: Floats, culprit: str) -> Floats:
-    """Apply the formula of `shift_priors` to checked rows, and return shape (K, n)."""
-    logs = log(new) - log(np.where(old > 0, old, 1.0))
-    # Ratios of priors can span more than floats do downward from 1, so the largest is set high.
-    ratios = np.exp(logs - logs.max() + (700 if np.ptp(logs[new > 0]) > 300 else 0))[:, None]
-    result = np.empty(array.shape[::-1])
-    for rows, block in checked_blocks(array, 2 * len(old)):
-        joint = np.multiply(block, ratios, out=result[:, rows])
-        totals = joint.sum(axis=0)
-        if not totals.all():
-            raise ValueError(
-                f"Row {rows.start + totals.argmin()} of probabilities allows only classes to "
-                f"which {culprit} gives a prior of 0. Drop the row, or give one a positive prior."
-            )
-        joint /= totals
-    return result
-
-
-TOLERANCE = 1e-10  # on how much the mean log likelihood can still rise
-EM_ROUNDS = 20
-
-
-def best_weights(densities: Floats, start: Floats, most_rounds: int) -> tuple[Floats, bool]:
-    """Take densities of shape (K, n), each column in any scale. Say whether the search settled."""
-    K, n = densities.shape
-    weights = np.maximum(start, 1e-100)  # which keeps every ratio finite
-    weights /= weights.sum()
-    newton = None
-    for done in range(most_rounds + 1):
-        slopes = densities @ (1 / (weights @ densities)) / n
-        if (settled := bool(slopes.max() - 1 < TOLERANCE)) or done == most_rounds:
-            break
-        if done == EM_ROUNDS and K <= MOST_NEWTON_CLASSES:
-            newton = _newton_steps(densities, (weights + 1 / K) / 2)
-        weights = weights * slopes if newton is None else next(newton)
-    return weights / weights.sum(), settled
-
-
-def _newton_steps(densities: Floats, weights: Floats) -> Iterator[Floats]:
-    """Close in on the maximum from inside, by a primal-dual interior-point method.
-
-    At the maximum each class's slope falls short of 1 by some `slack` ≥ 0, and weight × slack is
-    0. Each step aims that product at a tenth of its present mean, so neither factor reaches 0.
-    """
-    (K, n), slack = densities.shape, np.ones(len(weights))
-    while True:
-        shares, curvature = np.zeros(K), np.diag(weights * slack)
-        for rows in row_blocks(n, K, least=256):
-            posteriors = densities[:, rows] * weights[:, None]
-            posteriors /= posteriors.sum(axis=0)
-            shares += posteriors.sum(axis=1) / n
-            curvature += posteriors @ posteriors.T / n
-        aim = max(float(weights @ slack) / 10, TOLERANCE / 1000) / K
-        # Both moves are fractions of the present values.
-        move = np.linalg.solve(curvature, shares - weights + aim)
-        slack_move = aim / (weights * slack) - 1 - move
-        weights, slack = weights * _growth(move), slack * _growth(slack_move)
-        weights /= weights.sum()
-        yield weights
-
-
-def _growth(move: Floats) -> Floats:
-    """Shorten a move that would take more than 99% from any entry."""
-    return 1 + move / max(1.0, float(-move.min()) / 0.99)
+def _shift_rows(rows: Array, old: Floats, new: Floats, culprit: str) -> Floats:
+    """Check n rows and shift them, to shape (K, n). `culprit` names the priors for an error."""
+    with np.errstate(invalid="ignore"):
+        shifted = shifted_posteriors(as_posteriors(rows), old, new)
+    if (impossible := np.isnan(shifted[0])).any():
+        raise ValueError(
+            f"Row {impossible.argmax()} of probabilities allows only classes to which {culprit} "
+            "gives a prior of 0. Drop the row, or give one a positive prior."
+        )
+    return shifted

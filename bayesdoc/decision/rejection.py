@@ -1,13 +1,22 @@
-"""When no class is probable enough, decline to decide."""
+"""A fish is a salmon with probability 0.6. A wrong label costs 1, and for 0.2 a person will look at
+the fish and get it right. Should the machine decide?
 
-from typing import Any
+Its best label is wrong four times in ten, which costs 0.4 on average, so it should hand the fish
+over. That is called **rejecting** it. No new theory is needed: "reject" is one more
+[action][bayesdoc.decision.loss.Loss], and the [minimum-risk rule][eq-minimum-risk-rule] says when
+to take it.
+"""
 
-from bayesdoc.decision._probabilities import Probabilities
-from bayesdoc.decision.risk import Decision, decide
+import numpy as np
+
+from bayesdoc._core.types import Array, Floats, Labels, Numbers, PerClass
+from bayesdoc.decision._probabilities import Probabilities, as_posteriors
+from bayesdoc.decision.risk import Decision, label_choices, least_risk
+from bayesdoc.decision.rules import most_probable
 
 
-def reject_rule(probabilities: Any, cost: Any, classes: Any = None) -> Decision:
-    r"""Choose the most probable class if it is probable enough, and otherwise reject.
+def accept_or_reject(posteriors: Floats, cost: Floats) -> tuple[Array, Floats, Floats]:
+    r"""Compare the risk of the most probable class with the cost of rejecting.
 
     Let a right answer cost 0, a mistake $\lambda_s$, and a rejection $\lambda_r < \lambda_s$. Then
 
@@ -18,8 +27,8 @@ def reject_rule(probabilities: Any, cost: Any, classes: Any = None) -> Decision:
     $$
 
     Derivation:
-        1. As for MAP, saying $\omega_i$ has risk $\lambda_s \big(1 - P(\omega_i \mid x)\big)$,
-           so the best class to say is the most probable one.
+        1. As for MAP, choosing $\omega_i$ has risk $\lambda_s \big(1 - P(\omega_i \mid x)\big)$,
+           so the best class to choose is the most probable one.
         2. Rejecting costs $\lambda_r$ whatever the truth, and the posteriors sum to 1, so its
            risk is $\lambda_r$.
         3. Accept when that is no worse:
@@ -29,6 +38,33 @@ def reject_rule(probabilities: Any, cost: Any, classes: Any = None) -> Decision:
         The largest of $K$ posteriors is at least $1/K$, so nothing is rejected once
         $\lambda_r / \lambda_s \ge 1 - 1/K$. To reject under any other loss, use
         `Loss.with_reject`.
+
+    Args:
+        posteriors: $P(\omega_i \mid x)$, of shape (K, n).
+        cost: $\lambda_r / \lambda_s$, one number or shape (n,). Risks are in units of $\lambda_s$.
+
+    Returns:
+        The chosen action and its risk, each of shape (n,), and the risks of all the actions, of
+        shape (K + 1, n). The last action rejects.
+    """
+    # Step 1: the risk of each class.
+    _, _, accepting = most_probable(posteriors)
+    # Step 2. The sum is 1, with the same rounding as in step 1.
+    rejecting = cost * posteriors.sum(axis=0)
+    # Step 3: rejecting comes last, so a tie accepts.
+    risks = np.vstack([accepting, rejecting])
+    best, risk = least_risk(risks)
+    return best, risk, risks
+
+
+def reject_rule(probabilities: PerClass, cost: Numbers, classes: Labels | None = None) -> Decision:
+    r"""Choose the most probable class if it is probable enough, and otherwise reject.
+
+    It is accepted if $\max_i P(\omega_i \mid x) \ge 1 - \lambda_r / \lambda_s$, where a rejection
+    costs $\lambda_r$ and a mistake costs $\lambda_s$.
+
+    Computed by:
+        `accept_or_reject`.
 
     Args:
         probabilities: $P(\omega_i \mid x)$, of shape (K,) or (n, K), or labelled by class.
@@ -44,5 +80,8 @@ def reject_rule(probabilities: Any, cost: Any, classes: Any = None) -> Decision:
         >>> bd.reject_rule(fish, cost=0.2).action.tolist()
         ['salmon', 'reject', 'sea bass']
     """
-    zero_one = Probabilities(probabilities, None, classes).loss
-    return decide(probabilities, zero_one.with_reject(cost), zero_one.classes)
+    given = Probabilities(probabilities, None, classes)
+    loss = given.loss.with_reject(cost)
+    loss.require_examples(given.n)
+    choices = accept_or_reject(as_posteriors(given.array), loss.costs[..., -1, 0])
+    return Decision(*label_choices(loss.actions, *choices, given.single))

@@ -10,12 +10,12 @@ rule with something left out.
 |---|---|---|
 | Maximum a posteriori (MAP) | $P(\omega_i \mid x)$ | all mistakes cost the same |
 | Maximum likelihood (ML) | $p(x \mid \omega_i)$ | the priors are equal as well |
-| Prior only | $P(\omega_i)$ | all mistakes cost the same, and $x$ says nothing |
+| Prior only | $P(\omega_i)$ | all mistakes cost the same, and $x$ tells nothing |
 
 The code below follows the same chain: each rule calls the more general one.
 
 With two classes, the general rule is a threshold on the likelihood ratio. If each mistake costs
-more than the right answer, the minimum-risk rule says $\omega_1$ where
+more than the right answer, the minimum-risk rule chooses $\omega_1$ where
 
 $$
 % result: Likelihood ratio test
@@ -25,7 +25,7 @@ $$
 $$
 
 Derivation:
-    1. Saying $\omega_1$ is better where its conditional risk is the smaller. Multiply
+    1. Choosing $\omega_1$ is better where its conditional risk is the smaller. Multiply
        both risks by $p(x)$, and write $p_j$ for $p(x \mid \omega_j)\, P(\omega_j)$:
 
         $$
@@ -38,17 +38,17 @@ Derivation:
        left, and everything else to the right.
 """
 
-from typing import Any
-
 import numpy as np
 
-from bayesdoc._core.inputs.per_class import labelled_like, read_per_class
+from bayesdoc._core.inputs.per_class import read_per_class
+from bayesdoc._core.types import Array, Floats, PerClass, Priors
+from bayesdoc.decision._probabilities import Probabilities
 from bayesdoc.decision.bayes_rule import posterior
-from bayesdoc.decision.risk import Decision, decide
+from bayesdoc.decision.risk import Decision, conditional_risks, label_choices, least_risk
 
 
-def map_rule(likelihoods: Any, priors: Any) -> Decision:
-    r"""Choose the most probable class, which makes the fewest mistakes.
+def most_probable(posteriors: Floats) -> tuple[Array, Floats, Floats]:
+    r"""Choose the class of greatest posterior, which makes the fewest mistakes.
 
     $$
     % result: MAP rule
@@ -56,7 +56,7 @@ def map_rule(likelihoods: Any, priors: Any) -> Decision:
     $$
 
     Derivation:
-        Let action $\alpha_i$ be "say $\omega_i$", under the 0-1 loss.
+        Let action $\alpha_i$ be "choose $\omega_i$", under the 0-1 loss.
 
         1. The loss is 0 for $j = i$ and 1 for every other class, so the conditional risk keeps
            every posterior but one:
@@ -84,6 +84,28 @@ def map_rule(likelihoods: Any, priors: Any) -> Decision:
         5. The minimum-risk rule minimises that, so MAP has the lowest error rate of all rules.
 
     Args:
+        posteriors: $P(\omega_i \mid x)$, of shape (K, n).
+
+    Returns:
+        The chosen class and $P(\text{error} \mid x)$, each of shape (n,), and the risks of all
+        the classes, of shape (K, n).
+    """
+    # Step 1: each class's risk is the sum of the other posteriors.
+    zero_one = ~np.eye(len(posteriors), dtype=bool)
+    # Step 2 would write 1 - posteriors, which rounds a tiny risk to 0.
+    risks = conditional_risks(zero_one, posteriors)
+    # Steps 3 to 5: the least risk is the probability of error.
+    best, error = least_risk(risks)
+    return best, error, risks
+
+
+def map_rule(likelihoods: PerClass, priors: Priors) -> Decision:
+    r"""Choose the most probable class, $\arg\max_{\omega_i} P(\omega_i \mid x)$.
+
+    Computed by:
+        `most_probable`, on the posteriors that Bayes' rule gives.
+
+    Args:
         likelihoods: $p(x \mid \omega_i)$, of shape (K,) or (n, K), or labelled by class.
         priors: $P(\omega_i)$. The classes take their names from whichever argument has labels.
 
@@ -101,10 +123,12 @@ def map_rule(likelihoods: Any, priors: Any) -> Decision:
     """
     probabilities = posterior(likelihoods, priors)
     unnamed = priors is not None and read_per_class(probabilities, "likelihoods")[1] is None
-    return decide(probabilities, classes=read_per_class(priors, "priors")[1] if unnamed else None)
+    classes = read_per_class(priors, "priors")[1] if unnamed else None
+    given = Probabilities(probabilities, None, classes)
+    return Decision(*label_choices(given.loss.actions, *most_probable(given.array.T), given.single))
 
 
-def ml_rule(likelihoods: Any) -> Decision:
+def ml_rule(likelihoods: PerClass) -> Decision:
     r"""Choose the class under which the observation is most likely.
 
     $$
@@ -135,10 +159,14 @@ def ml_rule(likelihoods: Any) -> Decision:
         >>> bd.ml_rule({"salmon": 0.0079, "sea bass": 0.0024}).action
         'salmon'
     """
-    return map_rule(likelihoods, priors=None)
+    K = _count_classes(likelihoods, "likelihoods")
+    # Step 3: every prior is 1/K.
+    priors = np.full(K, 1 / K)
+    # Steps 1 and 2: MAP then ranks the classes by likelihood.
+    return map_rule(likelihoods, priors)
 
 
-def prior_rule(priors: Any) -> Decision:
+def prior_rule(priors: PerClass) -> Decision:
     r"""Choose the commonest class, without looking at the example.
 
     $$
@@ -166,5 +194,12 @@ def prior_rule(priors: Any) -> Decision:
         >>> decision.action, round(decision.risk, 3)
         ('sea bass', 0.25)
     """
-    shape = read_per_class(priors, "priors")[0].shape
-    return map_rule(labelled_like(priors, np.ones(shape)), priors)
+    K = _count_classes(priors, "priors")
+    # Step 1, with c = 1.
+    likelihoods = np.ones(K)
+    # Steps 2 and 3: the posteriors are then the priors.
+    return map_rule(likelihoods, priors)
+
+
+def _count_classes(values: PerClass, name: str) -> int:
+    return int(read_per_class(values, name)[0].shape[-1])

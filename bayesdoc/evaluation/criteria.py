@@ -19,19 +19,27 @@ But a rule may give something other than an action, and then needs another kind 
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from bayesdoc._core.inputs.arrays import as_array, as_finite, as_floats, is_frame, log
 from bayesdoc._core.inputs.labels import distinct_labels, encode, listing, locate, places, to_list
 from bayesdoc._core.inputs.per_class import read_per_class
-from bayesdoc._core.types import Array, Floats, Indices
-from bayesdoc.decision._probabilities import Probabilities
+from bayesdoc._core.types import Array, Floats, Indices, Labels, Numbers, PerClass
+from bayesdoc.decision._probabilities import Probabilities, as_posteriors
 from bayesdoc.decision.loss import REJECT, Loss, require_loss
 
+Predictions: TypeAlias = Labels | PerClass
+"""What a rule gives for each example: an action, a number or a row of probabilities."""
 
-def zero_one_loss(y: Any, predicted: Any) -> Floats:
+LossFunction: TypeAlias = Callable[..., Numbers]
+"""A function of the truth and the predictions that returns the loss on each example."""
+
+Coded: TypeAlias = tuple[Array, Array]  # the distinct labels, and each row's position among them
+
+
+def zero_one_loss(y: Labels, predicted: Labels) -> Floats:
     r"""Charge 1 for each wrong class. The mean of this loss is the error rate.
 
     $$
@@ -54,28 +62,12 @@ def zero_one_loss(y: Any, predicted: Any) -> Floats:
         >>> bd.zero_one_loss(["salmon", "salmon"], bd.datasets.fish().predict([5, 7.2]))
         array([0., 1.])
     """
-    (classes, truth), (said, codes) = encode(y), encode(predicted, "predicted")
-    for name, labels in ("y", classes), ("predicted", said):
-        if labels.dtype.kind == "f" and np.isinf(labels).any():
-            raise ValueError(f"{name} holds infinity, which is not a class: drop those rows.")
-    require_one_each(len(truth), len(codes), "predicted")
-    as_classes = places(said, classes)
-    if any(isinstance(a, float) and a % 1 for a in to_list(said[as_classes < 0])):
-        raise ValueError(
-            "predicted holds fractions that are not classes of y. Pass the predicted classes, "
-            "or score probabilities with cross_entropy_loss."
-        )
-    disjoint = as_classes.max() < 0
-    if _is_text(classes) ^ _is_text(said) and to_list(said) != [REJECT] and disjoint:
-        raise ValueError(
-            f"y holds {listing(classes)} and predicted holds {listing(said)}: one is text and the "
-            "other is not, so none can match. Pass the predicted labels, not their positions."
-        )
-    wrong: Floats = (as_classes[codes] != truth).astype(np.float64)
+    truth, chosen = _read_choices(y, predicted)
+    wrong: Floats = (chosen != truth).astype(np.float64)
     return wrong
 
 
-def squared_loss(y: Any, predicted: Any, classes: Any = None) -> Floats:
+def squared_loss(y: Labels, predicted: PerClass, classes: Labels | None = None) -> Floats:
     r"""Charge the squared distance from the truth.
 
     $$
@@ -120,20 +112,15 @@ def squared_loss(y: Any, predicted: Any, classes: Any = None) -> Floats:
         >>> bd.squared_loss(["salmon"], {"salmon": [0.8], "sea bass": [0.2]})
         array([0.08])
     """
-    labelled = classes is not None or isinstance(predicted, Mapping)
-    shape = predicted.shape if is_frame(predicted) else as_array(predicted, "predicted").shape
-    if labelled or (len(shape) == 2 and shape[1] > 1):
-        truth, gaps = read_probabilities(y, predicted, classes)
-        gaps[np.arange(len(truth)), truth] -= 1
-        distances: Floats = (gaps**2).sum(axis=1)
-        return distances
-    values, guesses = read_column(y, "y"), read_column(predicted, "predicted")
-    require_one_each(len(values), len(guesses), "predicted")
+    # Each row of targets is y: a number, or a one-hot class.
+    targets, a = _read_targets(y, predicted, classes)
+    # The squared distance that step 1 expands.
     with np.errstate(over="ignore"):
-        return (values - guesses) ** 2
+        losses: Floats = ((targets - a) ** 2).sum(axis=1)
+    return losses
 
 
-def cross_entropy_loss(y: Any, probabilities: Any, classes: Any = None) -> Floats:
+def cross_entropy_loss(y: Labels, probabilities: PerClass, classes: Labels | None = None) -> Floats:
     r"""Charge the surprise at the true class. This is also called the **log loss**.
 
     The rule gives class $\omega_j$ a probability $\alpha_j(x)$. With $y$ one-hot, the sum keeps
@@ -173,11 +160,14 @@ def cross_entropy_loss(y: Any, probabilities: Any, classes: Any = None) -> Float
         >>> bd.cross_entropy_loss(["salmon", "sea bass"], [[0.9, 0.1], [0.9, 0.1]]).round(3)
         array([0.105, 2.303])
     """
-    truth, table = read_probabilities(y, probabilities, classes)
-    return 0.0 - log(np.minimum(table[np.arange(len(truth)), truth], 1))
+    truth, a = _read_probabilities(y, probabilities, classes)
+    # The one-hot y keeps only the true class's probability.
+    stated = a[np.arange(len(truth)), truth]
+    # Step 1 takes the mean of this. Rounding may pass 1.
+    return 0.0 - log(np.minimum(stated, 1))
 
 
-def hinge_loss(y: Any, scores: Any, classes: Any = None) -> Floats:
+def hinge_loss(y: Labels, scores: Numbers, classes: Labels | None = None) -> Floats:
     r"""Charge for a score that is not on the right side of 0 by at least 1.
 
     With two classes coded as $y = \pm 1$,
@@ -235,20 +225,14 @@ def hinge_loss(y: Any, scores: Any, classes: Any = None) -> Floats:
         >>> bd.hinge_loss(["salmon", "salmon", "sea bass"], [-3, -0.5, -0.5])
         array([0. , 0.5, 1.5])
     """
-    seen, codes = encode(y)
-    values = read_column(scores, "scores")
-    require_one_each(len(codes), len(values), "scores")
-    if classes is None and set(to_list(seen)) <= {-1, 1}:
-        classes = [-1, 1]
-    signs = 2.0 * locate(seen, read_classes(classes, seen, 2), "y")[codes] - 1
-    losses: Floats = np.maximum(0, 1 - signs * values)
+    signs, f = _read_signs(y, scores, classes)
+    # The loss is 0 past a margin of 1 (step 1), and linear before it (2, 3).
+    losses: Floats = np.maximum(0, 1 - signs * f)
     return losses
 
 
-def empirical_risk(
-    y: Any, predicted: Any, loss: Loss | Callable[..., Any] | None = None, classes: Any = None
-) -> float:
-    r"""Return the mean loss of a rule over examples whose classes are known.
+def mean_loss(losses: Floats, weights: Floats) -> float:
+    r"""Average a rule's loss over examples whose classes are known.
 
     $$
     % definition: Empirical risk
@@ -278,6 +262,31 @@ def empirical_risk(
         That is **overfitting**.
 
     Args:
+        losses: $L(y_i, \alpha(x_i))$, of shape (n,).
+        weights: How many times each example counts, of shape (n,).
+    """
+    # Step 1: one term for each example. Zero times infinity is 0.
+    losses, n = np.where(weights > 0, losses, 0.0), weights.sum()
+    # Step 2: their mean. Divide first if the sum overflows.
+    with np.errstate(over="ignore"):
+        total = (weights * losses).sum()
+    return float(total / n if np.isfinite(total) else (weights / n * losses).sum())
+
+
+def empirical_risk(
+    y: Labels,
+    predicted: Predictions,
+    loss: Loss | LossFunction | None = None,
+    classes: Labels | None = None,
+) -> float:
+    r"""Return the mean loss of a rule over examples whose classes are known.
+
+    That is $R_\text{emp}(\alpha) = \frac1n \sum_i L(y_i, \alpha(x_i))$.
+
+    Computed by:
+        `mean_loss`.
+
+    Args:
         y: The truth $y_i$, of shape (n,).
         predicted: $\alpha(x_i)$, in the form that the loss takes: actions for a `Loss`.
         loss: $L$: a `Loss`, or a function of `y` and `predicted` that returns each example's
@@ -293,27 +302,25 @@ def empirical_risk(
         >>> round(bd.empirical_risk(y, fish.predict(X)), 3)
         0.001
     """
-    function: Any = zero_one_loss if loss is None else loss
-    if isinstance(function, str):
+    if isinstance(loss, str):
         raise ValueError(f"loss must be a Loss or a function, such as bd.hinge_loss; got {loss!r}.")
-    if not callable(function):
-        losses = _table_loss(y, predicted, require_loss(function), classes)
-    else:
+    function: Loss | LossFunction = zero_one_loss if loss is None else loss
+    if callable(function):
         ordered = classes is not None and "classes" in inspect.signature(function).parameters
         found = function(y, predicted, classes=classes) if ordered else function(y, predicted)
-        losses = as_floats(found, "The result of loss")
+        losses = as_floats(found, "The result of loss").ravel()
+    else:
+        losses = losses_paid(*_read_labels(y, predicted), require_loss(function), classes)
     if not losses.size or not losses.min() > -np.inf:
         raise ValueError("loss must return a number for each example, and none NaN or -inf.")
-    with np.errstate(over="ignore"):
-        total = losses.sum()
-    return float(total / losses.size if np.isfinite(total) else (losses / losses.size).sum())
+    return mean_loss(losses, np.ones(len(losses)))
 
 
 def structural_risk(
-    y: Any,
-    predicted: Any,
-    loss: Loss | Callable[..., Any] | None = None,
-    classes: Any = None,
+    y: Labels,
+    predicted: Predictions,
+    loss: Loss | LossFunction | None = None,
+    classes: Labels | None = None,
     *,
     complexity: float,
     strength: float = 1.0,
@@ -339,8 +346,8 @@ def structural_risk(
 
     Examples:
         >>> import bayesdoc as bd
-        >>> y, said = ["salmon", "sea bass"], ["salmon", "salmon"]
-        >>> bd.structural_risk(y, said, complexity=2, strength=0.1)
+        >>> y, predicted = ["salmon", "sea bass"], ["salmon", "salmon"]
+        >>> bd.structural_risk(y, predicted, complexity=2, strength=0.1)
         0.7
     """
     J, C = as_finite(complexity, "complexity"), as_finite(strength, "strength")
@@ -351,32 +358,88 @@ def structural_risk(
     return empirical_risk(y, predicted, loss, classes) + float(C) * float(J)
 
 
-def _is_text(labels: Array) -> bool:
-    return all(isinstance(label, str) for label in to_list(labels))
-
-
-def _table_loss(y: Any, actions: Any, loss: Loss, classes: Any) -> Floats:
-    """Look each example up in a loss table."""
-    (seen, truth), (taken, codes) = encode(y), encode(actions, "predicted")
-    require_one_each(len(truth), len(codes), "predicted")
+def losses_paid(
+    y: Coded, actions: Coded, loss: Loss | None, classes: Labels | None = None
+) -> Floats:
+    """Look up what each row's action cost, given its class. With no table, a mistake costs 1."""
+    (seen, truth), (taken, chosen) = y, actions
+    if loss is None:
+        return np.where(places(taken, seen)[chosen] == truth, 0.0, 1.0)
     loss.require_examples(len(truth))
     if not loss.named:
-        loss = loss.for_classes(read_classes(classes, seen, len(loss.classes)))
-    cell = locate(taken, loss.actions, "predicted")[codes], locate(seen, loss.classes, "y")[truth]
-    losses: Floats = loss.costs[cell if loss.examples is None else (np.arange(len(truth)), *cell)]
-    return losses
+        loss = loss.for_classes(_read_classes(classes, seen, len(loss.classes)))
+    i = locate(taken, loss.actions, "predicted", ", or give the model this loss too")[chosen]
+    j = locate(seen, loss.classes, "y")[truth]
+    return loss.costs[(i, j) if loss.examples is None else (np.arange(len(truth)), i, j)]
 
 
-def require_one_each(labels: int, outputs: int, name: str) -> None:
-    """Insist on one output for each label, and on at least one."""
-    if labels != outputs or not labels:
+def _read_labels(y: Labels, predicted: Predictions) -> tuple[Coded, Coded]:
+    truth, chosen = encode(y), encode(predicted, "predicted")
+    _require_one_each(len(truth[1]), len(chosen[1]), "predicted")
+    return truth, chosen
+
+
+def _read_choices(y: Labels, predicted: Labels) -> tuple[Array, Indices]:
+    """Return the positions of the true and the predicted classes. Any other action is -1."""
+    (classes, truth), (taken, chosen) = _read_labels(y, predicted)
+    for name, labels in ("y", classes), ("predicted", taken):
+        if labels.dtype.kind == "f" and np.isinf(labels).any():
+            raise ValueError(f"{name} holds infinity, which is not a class: drop those rows.")
+    as_classes = places(taken, classes)
+    if any(isinstance(a, float) and a % 1 for a in to_list(taken[as_classes < 0])):
         raise ValueError(
-            f"y has {labels} labels and {name} has {outputs} rows: give one of each for every "
-            "example, and at least one example."
+            "predicted holds fractions that are not classes of y. Pass the predicted classes, "
+            "or score probabilities with cross_entropy_loss."
         )
+    text = [all(isinstance(a, str) for a in to_list(labels)) for labels in (classes, taken)]
+    if text[0] != text[1] and to_list(taken) != [REJECT] and as_classes.max() < 0:
+        raise ValueError(
+            f"y holds {listing(classes)} and predicted holds {listing(taken)}: one is text and the "
+            "other is not, so none can match. Pass the predicted labels, not their positions."
+        )
+    return truth, as_classes[chosen]
 
 
-def read_column(values: Any, name: str) -> Floats:
+def _read_targets(y: Labels, predicted: PerClass, classes: Labels | None) -> tuple[Array, Floats]:
+    """Return the truth and the predictions, both of shape (n, 1) or both of shape (n, K)."""
+    labelled = classes is not None or isinstance(predicted, Mapping)
+    cells: Any = predicted if is_frame(predicted) else as_array(predicted, "predicted")
+    if labelled or (len(cells.shape) == 2 and cells.shape[1] > 1):
+        truth, table = _read_probabilities(y, predicted, classes)
+        return truth[:, None] == np.arange(table.shape[1]), table
+    values, guesses = _read_column(y, "y"), _read_column(predicted, "predicted")
+    _require_one_each(len(values), len(guesses), "predicted")
+    return values[:, None], guesses[:, None]
+
+
+def _read_probabilities(
+    y: Labels, probabilities: PerClass, classes: Labels | None
+) -> tuple[Indices, Floats]:
+    """Return the column of each true class, and the checked probabilities, of shape (n, K)."""
+    seen, codes = encode(y)
+    array, labels = read_per_class(probabilities, "probabilities")
+    if array.ndim == 1 and len(codes) > 1:
+        raise ValueError(
+            "probabilities needs a row for each example and a column for each class. "
+            "For two classes, pass np.column_stack([1 - p, p])."
+        )
+    if labels is None:
+        probabilities, classes = array, _read_classes(classes, seen, array.shape[-1])
+    given = Probabilities(probabilities, None, classes)
+    _require_one_each(len(codes), given.n, "probabilities")
+    return locate(seen, given.loss.classes, "y")[codes], as_posteriors(given.array).T
+
+
+def _read_signs(y: Labels, scores: Numbers, classes: Labels | None) -> tuple[Floats, Floats]:
+    """Return the classes as -1 and +1, and the scores."""
+    (seen, codes), values = encode(y), _read_column(scores, "scores")
+    _require_one_each(len(codes), len(values), "scores")
+    if classes is None and set(to_list(seen)) <= {-1, 1}:
+        classes = [-1, 1]
+    return 2.0 * locate(seen, _read_classes(classes, seen, 2), "y")[codes] - 1, values
+
+
+def _read_column(values: object, name: str) -> Floats:
     """Read one finite number for each example."""
     array = as_finite(values, name)
     if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
@@ -384,7 +447,7 @@ def read_column(values: Any, name: str) -> Floats:
     return array.ravel()
 
 
-def read_classes(classes: Any, seen: Array, count: int) -> Array:
+def _read_classes(classes: Labels | None, seen: Array, count: int) -> Array:
     """Name `count` unlabelled classes: as given, or else as those seen in y."""
     names = seen if classes is None else distinct_labels(classes, "classes")
     if len(names) != count:
@@ -395,18 +458,10 @@ def read_classes(classes: Any, seen: Array, count: int) -> Array:
     return names
 
 
-def read_probabilities(y: Any, probabilities: Any, classes: Any) -> tuple[Indices, Floats]:
-    """Return the column of each true class, and a checked copy of the probabilities."""
-    seen, codes = encode(y)
-    array, labels = read_per_class(probabilities, "probabilities")
-    if array.ndim == 1 and len(codes) > 1:
+def _require_one_each(labels: int, outputs: int, name: str) -> None:
+    """Insist on one output for each label, and on at least one."""
+    if labels != outputs or not labels:
         raise ValueError(
-            "probabilities needs a row for each example and a column for each class. "
-            "For two classes, pass np.column_stack([1 - p, p])."
+            f"y has {labels} labels and {name} has {outputs} rows: give one of each for every "
+            "example, and at least one example."
         )
-    if labels is None:
-        probabilities, classes = array, read_classes(classes, seen, array.shape[-1])
-    given = Probabilities(probabilities, None, classes)
-    require_one_each(len(codes), given.n, "probabilities")
-    table = np.concatenate([block.T for _, block in given.blocks()])
-    return locate(seen, given.loss.classes, "y")[codes], table

@@ -3,33 +3,31 @@ reverse, a search for the best model should count it five times.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
-
-import numpy as np
+from typing import Protocol, Self
 
 from bayesdoc._core.inputs.arrays import row_weights
-from bayesdoc._core.inputs.labels import encode, listing, locate, places
+from bayesdoc._core.inputs.labels import encode
+from bayesdoc._core.types import Array, Data, Labels, Weights
 from bayesdoc.decision.loss import Loss, require_loss
+from bayesdoc.evaluation.criteria import losses_paid, mean_loss
 from bayesdoc.learning.examples import read_labels
 
 
-def mean_cost(y: Any, actions: Any, loss: Loss | None, sample_weight: Any) -> float:
+def mean_cost(y: Labels, actions: Labels, loss: Loss | None, sample_weight: Weights) -> float:
     """Average the loss of the actions taken. With no loss, any action but the truth costs 1."""
     taken, chosen = encode(actions, "predicted")
-    seen, truth = read_labels(y, len(chosen))
-    weights = row_weights(sample_weight, len(truth))
+    truth, weights = read_labels(y, len(chosen)), row_weights(sample_weight, len(chosen))
     if not weights.any():
         raise ValueError("There is nothing to score: give a row whose sample_weight is not zero.")
-    if loss is None:
-        costs = places(taken, seen)[chosen] != truth
-    else:
-        if (rows := places(taken, loss.actions)).min() < 0:
-            raise ValueError(
-                f"The model predicts {listing(taken[rows < 0])}, but the loss has the actions "
-                f"{listing(loss.actions)}: give the model this loss too."
-            )
-        costs = loss.table(rows="action")[rows[chosen], locate(seen, loss.classes, "y")[truth]]
-    return float(np.average(costs[weights > 0], weights=weights[weights > 0]))
+    return mean_loss(losses_paid(truth, (taken, chosen), loss), weights)
+
+
+class Predictor(Protocol):
+    """A fitted classifier or pipeline that follows scikit-learn's conventions."""
+
+    classes_: Array
+
+    def predict(self, X: Data) -> Labels: ...
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,9 @@ class CostScorer:
     loss: Loss
     request: bool | str | None = None
 
-    def __call__(self, estimator: Any, X: Any, y_true: Any, sample_weight: Any = None) -> float:
+    def __call__(
+        self, estimator: Predictor, X: Data, y_true: Labels, sample_weight: Weights = None
+    ) -> float:
         loss = self.loss if self.loss.named else self.loss.for_classes(estimator.classes_)
         return 0.0 - mean_cost(y_true, estimator.predict(X), loss, sample_weight)
 
@@ -47,7 +47,7 @@ class CostScorer:
         """Return a scorer for which scikit-learn's metadata routing passes weights, or does not."""
         return replace(self, request=sample_weight)
 
-    def get_metadata_routing(self) -> Any:
+    def get_metadata_routing(self) -> object:
         """Tell scikit-learn whether this scorer has asked for `sample_weight`."""
         from sklearn.utils.metadata_routing import MetadataRequest
 
@@ -65,6 +65,9 @@ def cost_scorer(loss: Loss) -> CostScorer:
 
     The score is minus the mean loss of what `predict` returns, since those tools take the
     greatest. It serves any classifier or pipeline.
+
+    Computed by:
+        `mean_loss`.
 
     Args:
         loss: The costs. Give the model the same loss, so that it tries to avoid them.

@@ -69,10 +69,12 @@ def places(labels: Iterable[Any], known: Iterable[Any]) -> Indices:
     return np.array([where.get(label, -1) for label in to_list(labels)], dtype=np.intp)
 
 
-def locate(labels: Array, known: Array, name: str) -> Indices:
+def locate(labels: Array, known: Array, name: str, other_cure: str = "") -> Indices:
     """Find labels that must all be among the known ones."""
-    if (strangers := (found := places(labels, known)) < 0).any():
-        raise ValueError(f"{name} holds {listing(labels[strangers])}: use only {listing(known)}.")
+    if (unknown := (found := places(labels, known)) < 0).any():
+        raise ValueError(
+            f"{name} holds {listing(labels[unknown])}: use only {listing(known)}{other_cure}."
+        )
     return found
 
 
