@@ -6,9 +6,9 @@ colour-blind readers; dashes, markers and names say the same again.
 """
 
 from bayesdoc.plot import numbers
-from bayesdoc.plot._line import densities, posteriors, risks
-from bayesdoc.plot._plane import regions
-from bayesdoc.plot._rates import error_reject, roc, search
+from bayesdoc.plot.line import densities, posteriors, risks
+from bayesdoc.plot.plane import regions
+from bayesdoc.plot.rates import error_reject, roc, search
 
 __all__ = [
     "densities",

@@ -7,7 +7,7 @@ from bayesdoc._core.inputs.labels import label_at, to_list
 from bayesdoc._core.limits import MOST_IN_LEGEND
 from bayesdoc._core.printing import printable
 from bayesdoc.discriminants.base import Classifier
-from bayesdoc.plot.numbers._view import View, declines
+from bayesdoc.plot.numbers.view import View, declines
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -63,13 +63,11 @@ class Canvas:
     def action_looks(self, classifier: Classifier) -> list[Look]:
         """Give an action the look of the class that it names, and rejection a grey one."""
         places = {label: k for k, label in enumerate(to_list(classifier.classes))}
-        looks = []
-        for action, rejects in zip(
-            to_list(classifier.actions), declines(classifier.loss), strict=True
-        ):
-            grey = Look(self.grey, ":", "X")
-            looks.append(grey if rejects else self.look(places.setdefault(action, len(places))))
-        return looks
+        actions = zip(to_list(classifier.actions), declines(classifier.loss), strict=True)
+        return [
+            Look(self.grey, ":", "X") if rejects else self.look(places.setdefault(a, len(places)))
+            for a, rejects in actions
+        ]
 
     def finish(self, across: str, up: str) -> "Axes":
         """Name the axes, and clear away the frame's spare sides."""

@@ -5,10 +5,16 @@ the picture has axes, `features=` picks some by name or position, and the rest a
 Classes and actions lie along the first axis of every array, in the classifier's order.
 """
 
-from bayesdoc.plot.numbers.extent import Ellipse, ellipses, limits
 from bayesdoc.plot.numbers.line import Curves, curves
-from bayesdoc.plot.numbers.plane import Grid, grid
-from bayesdoc.plot.numbers.projection import Projection, discriminant_plane
+from bayesdoc.plot.numbers.plane import (
+    Ellipse,
+    Grid,
+    Projection,
+    discriminant_plane,
+    ellipses,
+    grid,
+)
+from bayesdoc.plot.numbers.view import limits
 
 __all__ = [
     "Curves",

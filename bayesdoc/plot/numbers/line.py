@@ -3,19 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
 from bayesdoc._core.inputs.arrays import as_floats, distinct
 from bayesdoc._core.inputs.labels import label_at, places, position
 from bayesdoc._core.limits import MOST_DRAWN_LEVELS
-from bayesdoc._core.types import Array, Floats, Indices, Mask
+from bayesdoc._core.types import Array, Floats, Indices, Label, Mask
 from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.boundaries import Region
-from bayesdoc.discriminants.classifier import BayesClassifier
-from bayesdoc.plot.numbers._view import NO_ACTION, View, declines, read_limits
-from bayesdoc.plot.numbers.extent import ends_of, landmarks
+from bayesdoc.discriminants.classifier import BayesClassifier, Problem
+from bayesdoc.plot.numbers.view import (
+    NO_ACTION,
+    Features,
+    Limits,
+    View,
+    declines,
+    ends_of,
+    read_limits,
+)
+
+Rule: TypeAlias = Sequence[tuple[float, float, Label]]
+"""A rule for one feature: `(lower, upper, action)` for each interval, in order."""
 
 EVEN_POINTS = 351
 LARGEST_STEP = 0.05  # of a posterior between neighbouring points, before more are put between
@@ -60,11 +70,11 @@ class Curves:
 
 
 def curves(
-    problem: Any,
-    limits: Any = None,
+    problem: Problem,
+    limits: Limits = None,
     *,
-    features: Any = None,
-    regions: Sequence[tuple[float, float, Any]] | None = None,
+    features: Features = None,
+    regions: Rule | None = None,
 ) -> Curves:
     """Return the densities, posteriors, risks and errors along one feature.
 
@@ -89,40 +99,39 @@ def curves(
         0.011
     """
     view = View(problem, features, 1)
-    classifier, discrete = view.classifier, view.is_discrete(view.columns[0])
-    x = _levels(view, limits) if discrete else _points(view, limits)
-    rule = _bayes_regions(view, x, discrete) if regions is None else _read_regions(regions)
+    classifier, discrete = view.classifier, view.discrete
+    x, best = _levels(view, limits) if discrete else _points(view, limits)
+    rule = _bayes_regions(view, x, best) if regions is None else _read_regions(regions)
     x, action = _apply(rule, x, classifier.actions, split=not discrete)
-    rows = view.rows(x[:, None])
-    _, posteriors, risks, best = view.judge(rows)
+    _, posteriors, risks, best = view.along(x)
     action[best == NO_ACTION] = NO_ACTION
     densities = weighted = np.empty((0, len(x)))
     if isinstance(classifier, BayesClassifier):
-        logs = classifier.log_likelihoods(rows)
+        logs = classifier.log_likelihoods(view.rows(x[:, None]))
         densities = np.exp(np.where(logs < np.inf, logs, -np.inf))  # a pole cannot be drawn
         weighted = densities * classifier.priors[:, None]
     acted = weighted * (action != NO_ACTION)
     errors = acted * _mistakes(classifier.loss)[action].T[: len(weighted)]
     rejected = acted * declines(classifier.loss)[action]
-    named = view.outcomes(view.columns[0])
-    outcomes = (
-        (x.astype(np.int64) if named is None else named[x.astype(np.intp)]) if discrete else None
-    )
+    outcomes = x.astype(np.int64) if discrete else None
+    if view.outcomes is not None:
+        outcomes = view.outcomes[outcomes]
     return Curves(
         x, densities, weighted, errors, rejected, posteriors, risks, action, rule, outcomes
     )
 
 
-def _points(view: View, limits: Any) -> Floats:
-    marks = landmarks(view, required=limits is None)
+def _points(view: View, limits: Limits) -> tuple[Floats, Indices]:
+    """Return points that crowd where the curves change fast, and the best action at each."""
+    marks = view.landmarks(required=limits is None)
     lower, upper = (ends_of(marks) if limits is None else read_limits(limits, 1))[0]
     x = distinct(np.linspace(lower, upper, EVEN_POINTS), marks.clip(lower, upper))
+    found = view.along(x)
     for _ in range(2):
-        steps = abs(np.diff(view.judge(view.rows(x[:, None])).posteriors)).max(axis=0)
-        if not len(steep := np.flatnonzero(steps > LARGEST_STEP)):
-            break
-        x = distinct(x, _divided(x[steep], x[steep + 1]))
-    return x
+        (steep,) = np.nonzero(abs(np.diff(found.posteriors)).max(axis=0) > LARGEST_STEP)
+        if len(steep):
+            found = view.along(x := distinct(x, _divided(x[steep], x[steep + 1])))
+    return x, found.action
 
 
 def _divided(lower: Floats, upper: Floats) -> Floats:
@@ -132,34 +141,30 @@ def _divided(lower: Floats, upper: Floats) -> Floats:
     return points
 
 
-def _levels(view: View, limits: Any) -> Floats:
-    """List the whole numbers between the limits that some class can produce."""
-    named = view.outcomes(view.columns[0])
-    if limits is not None:
-        lower, upper = read_limits(limits, 1)[0]
-    elif named is None:
-        lower, upper = ends_of(landmarks(view, required=True))[0] + [-1, 1]
-    else:
-        lower, upper = 0, len(named) - 1
-    if named is not None:
-        lower, upper = max(lower, 0), min(upper, len(named) - 1)
+def _levels(view: View, limits: Limits) -> tuple[Floats, Indices]:
+    """Return the whole numbers that some class can produce, and the best action at each."""
+    lower, upper = (-np.inf, np.inf) if limits is None else read_limits(limits, 1)[0]
+    if view.outcomes is not None:
+        lower, upper = max(lower, 0), min(upper, len(view.outcomes) - 1)
+    elif limits is None:
+        lower, upper = ends_of(view.landmarks(required=True))[0] + [-1, 1]
     if upper - lower > MOST_DRAWN_LEVELS:
         raise ValueError(
             f"A picture shows up to {MOST_DRAWN_LEVELS:,} values: pass narrower limits=."
         )
     x = np.arange(np.ceil(lower), np.floor(upper) + 1, dtype=np.float64)
-    x = x[view.judge(view.rows(x[:, None])).action != NO_ACTION] if len(x) else x
-    if not len(x):
+    best = view.along(x).action if len(x) else np.empty(0, np.intp)
+    if not (possible := best != NO_ACTION).any():
         raise ValueError("No class has a possible value between these limits: widen them.")
-    return x
+    return x[possible], best[possible]
 
 
-def _bayes_regions(view: View, x: Floats, discrete: bool) -> list[Region]:
+def _bayes_regions(view: View, x: Floats, action: Indices) -> list[Region]:
+    """Return the intervals of each action, given the best action at each x."""
     if view.gaussian and view.width == 1 and isinstance(view.classifier, BayesClassifier):
         return view.classifier.regions()
-    action = view.judge(view.rows(x[:, None])).action
     changes = np.flatnonzero(np.diff(action))
-    if discrete:
+    if view.discrete:
         ends = [x[0] - 0.5, *(x[changes] + x[changes + 1]) / 2, x[-1] + 0.5]
         taken = action[np.append(0, changes + 1)]
     else:
@@ -176,7 +181,7 @@ def _close_in(view: View, lower: Floats, upper: Floats, after: Indices) -> tuple
     """Narrow the intervals in which the action changes, each round to a sixteenth."""
     for _ in range(8 if len(lower) else 0):
         points = _divided(lower, upper)
-        action = view.judge(view.rows(points.reshape(-1, 1))).action.reshape(points.shape)
+        action = view.along(points).action.reshape(points.shape)
         i, j = np.nonzero(np.diff(action))
         if not 0 < len(i) <= 4 * EVEN_POINTS:  # actions that differ only by rounding flicker
             break
@@ -184,7 +189,7 @@ def _close_in(view: View, lower: Floats, upper: Floats, after: Indices) -> tuple
     return lower + (upper - lower) / 2, after
 
 
-def _read_regions(regions: Sequence[tuple[float, float, Any]]) -> list[Region]:
+def _read_regions(regions: Rule) -> list[Region]:
     complaint = "regions must list (lower, upper, action) for intervals in order, with no overlap."
     try:
         rule = [Region(*region) for region in regions]
@@ -210,8 +215,8 @@ def _apply(rule: list[Region], x: Floats, actions: Array, *, split: bool) -> tup
 
 def _mistakes(loss: Loss) -> Mask:
     """Mark, in shape (A, K), the actions that are wrong for each class."""
-    said = places(loss.actions, loss.classes)[:, None]
+    named = places(loss.actions, loss.classes)[:, None]
     deciding = ~declines(loss)[:, None]
-    dearer = deciding & (loss.costs > loss.costs.min(axis=0, where=deciding, initial=np.inf))
-    wrong: Mask = np.where(said >= 0, said != np.arange(len(loss.classes)), dearer)
+    costlier = deciding & (loss.costs > loss.costs.min(axis=0, where=deciding, initial=np.inf))
+    wrong: Mask = np.where(named >= 0, named != np.arange(len(loss.classes)), costlier)
     return wrong

@@ -7,11 +7,11 @@ import numpy as np
 from bayesdoc._core.inputs.features import refuse_infinity
 from bayesdoc._core.inputs.labels import encode, locate, to_list
 from bayesdoc._core.limits import MOST_NAMED_REGIONS
-from bayesdoc._core.types import Array, Floats, Mask
+from bayesdoc._core.types import Array, Data, Floats, Labels, Mask
+from bayesdoc.discriminants.classifier import Problem
 from bayesdoc.plot._style import Canvas, feature_name, plain
 from bayesdoc.plot.numbers import Ellipse, Grid, ellipses, grid
-from bayesdoc.plot.numbers._view import View
-from bayesdoc.plot.numbers.extent import ends_of, landmarks
+from bayesdoc.plot.numbers.view import Features, Limits, View, ends_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,13 +20,13 @@ TINT = 0.17
 
 
 def regions(
-    problem: Any,
-    X: Any = None,
-    y: Any = None,
+    problem: Problem,
+    X: Data | None = None,
+    y: Labels | None = None,
     *,
     ax: "Axes | None" = None,
-    limits: Any = None,
-    features: Any = None,
+    limits: Limits = None,
+    features: Features = None,
     size: int | tuple[int, int] = 240,
 ) -> "Axes":
     """Draw the region of each action over two features, with the boundaries between them.
@@ -51,18 +51,18 @@ def regions(
     if limits is None and len(points):
         ends = ends_of(points)
         ends += 0.05 * np.diff(ends) * [-1, 1]
-        limits = ends_of(np.concatenate([ends.T, landmarks(view, required=False)]))
+        limits = ends_of(np.concatenate([ends.T, view.landmarks(required=False)]))
     found = grid(problem, limits, size=size, features=features)
-    bells, canvas = ellipses(problem, features=features), Canvas(ax)
+    gaussians, canvas = ellipses(problem, features=features), Canvas(ax)
     _paint_regions(canvas, view, found)
-    markers = _draw_classes(canvas, view, bells, points, codes)
+    markers = _draw_classes(canvas, view, gaussians, points, codes)
     canvas.ax.set(xlim=found.x[[0, -1]], ylim=found.y[[0, -1]])
-    rings = [bell.outline(radius) for bell in bells for radius in (0, 0.5, 1, 1.5, 2)]
+    rings = [ellipse.outline(radius) for ellipse in gaussians for radius in (0, 0.5, 1, 1.5, 2)]
     _name_regions(canvas, view, found, markers, np.concatenate([points, *rings]))
     return canvas.finish(feature_name(view, 0), feature_name(view, 1))
 
 
-def _read_examples(view: View, X: Any, y: Any) -> tuple[Floats, Array]:
+def _read_examples(view: View, X: Data | None, y: Labels | None) -> tuple[Floats, Array]:
     """Return the points that have both features, and their classes' positions, or -1."""
     if X is None:
         if y is not None:
@@ -100,7 +100,8 @@ def _paint_regions(canvas: Canvas, view: View, found: Grid) -> None:
         # Rejection is whatever the other regions leave, which keeps the thinnest band whole.
         some = np.where(found.action >= 0, 1.0, -1.0)
         possible = ax.contourf(found.x, found.y, some, [0, 2])
-        holes = [Path(ring[::-1], closed=True) for path in decided for ring in _rings(path)]
+        rings = (np.split(p.vertices, np.flatnonzero(p.codes == p.MOVETO)[1:]) for p in decided)
+        holes = [Path(ring[::-1], closed=True) for of_path in rings for ring in of_path]
         rest = Path.make_compound_path(*possible.get_paths(), *holes)
         possible.remove()
         ax.add_artist(PathPatch(rest, zorder=0, gid="rejected", **_hatching(canvas)))
@@ -111,12 +112,8 @@ def _hatching(canvas: Canvas) -> dict[str, Any]:
     return {"facecolor": (grey, 0.1), "edgecolor": (grey, 0.45), "lw": 0, "hatch": "////"}
 
 
-def _rings(path: Any) -> list[Floats]:
-    return np.split(path.vertices, np.flatnonzero(path.codes == path.MOVETO)[1:])
-
-
 def _draw_classes(
-    canvas: Canvas, view: View, bells: list[Ellipse], points: Floats, codes: Array
+    canvas: Canvas, view: View, gaussians: list[Ellipse], points: Floats, codes: Array
 ) -> dict[Any, Any]:
     """Draw points and ellipses, and return a legend handle for each class that has either."""
     from matplotlib.lines import Line2D
@@ -128,12 +125,12 @@ def _draw_classes(
     for k in np.unique(codes).tolist():
         colour, _, marker = canvas.look(k) if k >= 0 else (canvas.grey, None, "o")
         ax.plot(*points[codes == k].T, color=colour, marker=marker, **dots)
-    for bell in bells:
-        colour, _, marker = canvas.look(bell.index)
+    for ellipse in gaussians:
+        colour, _, marker = canvas.look(ellipse.index)
         for radius, width in ((1, 1.6), (2, 0.8)):
-            ax.plot(*bell.outline(radius).T, color=colour, lw=width, zorder=2.5, gid="ellipse")
-        ax.plot(*bell.centre, color=colour, marker=marker, ms=8, mec=canvas.paper, zorder=3)
-    shown = sorted({bell.index for bell in bells} | set(codes[codes >= 0].tolist()))
+            ax.plot(*ellipse.outline(radius).T, color=colour, lw=width, zorder=2.5, gid="ellipse")
+        ax.plot(*ellipse.centre, color=colour, marker=marker, ms=8, mec=canvas.paper, zorder=3)
+    shown = sorted({ellipse.index for ellipse in gaussians} | set(codes[codes >= 0].tolist()))
     labels = to_list(view.classifier.classes)
     return {
         labels[k]: Line2D([], [], ls="", color=canvas.look(k).colour, marker=canvas.look(k).marker)
@@ -178,24 +175,19 @@ def _open_spot(found: Grid, action: int, taken: Floats) -> tuple[float, float] |
 
 
 def _peeled(room: Mask, columns: int) -> Mask:
+    """Take one row off the top and bottom of an area, and so many columns off each side."""
     edged = np.pad(room, ((1, 1), (columns, columns)))
     windows = np.lib.stride_tricks.sliding_window_view(edged, (3, 2 * columns + 1))
     return np.asarray(windows.all(axis=(2, 3)))
 
 
 def _emptiest_corner(found: Grid, names: Floats, points: Floats) -> str:
-    ends = np.array([found.x[[0, -1]], found.y[[0, -1]]]).T
-    corners = {
-        "upper right": (1, 1),
-        "upper left": (0, 1),
-        "lower right": (1, 0),
-        "lower left": (0, 0),
-    }
+    """Find the corner in which a legend would cover the fewest names, and then points."""
+    start, end = np.array([found.x[[0, -1]], found.y[[0, -1]]]).T
 
     def covered(corner: str) -> list[int]:
-        offsets = [
-            (part - ends[0]) / (ends[1] - ends[0]) - corners[corner] for part in (names, points)
-        ]
+        place = "right" in corner, "upper" in corner
+        offsets = [(part - start) / (end - start) - place for part in (names, points)]
         return [int((abs(offset) < (0.35, 0.25)).all(axis=1).sum()) for offset in offsets]
 
-    return min(corners, key=covered)
+    return min(("upper right", "upper left", "lower right", "lower left"), key=covered)

@@ -1,22 +1,25 @@
-"""Pictures of how one kind of mistake trades against another."""
+"""Pictures of error rates: how one kind trades against another, and how they vary with a weight."""
 
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bayesdoc._core.types import Floats
+from bayesdoc._core.types import Floats, Label
+from bayesdoc.discriminants.classifier import Problem
 from bayesdoc.error_rates.curves import error_reject_curve, roc_curve
+from bayesdoc.learning.rda import RDA
 from bayesdoc.plot._style import INK, PAPER, TEXT, Canvas, Look, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+MOST_TICKS = 8
 _SERIES = "series-"
 _APART = 0.22  # the least drop between two named costs, as a share of the highest error
 
 
 def roc(
-    problem: Any, positive: Any = None, *, ax: "Axes | None" = None, label: Any = None
+    problem: Problem, positive: Label = None, *, ax: "Axes | None" = None, label: Label = None
 ) -> "Axes":
     """Draw the ROC curve of two classes, with a marker where the problem's own rule lies.
 
@@ -44,7 +47,7 @@ def roc(
     return canvas.finish("false alarm rate", f"detection rate for {plain(curve.positive)}")
 
 
-def error_reject(problem: Any, *, ax: "Axes | None" = None, label: Any = None) -> "Axes":
+def error_reject(problem: Problem, *, ax: "Axes | None" = None, label: Label = None) -> "Axes":
     """Draw the error against the share rejected, and mark a few costs of rejecting.
 
     Both are shares of all examples, and a mistake costs 1. The arguments are those of `roc`.
@@ -54,15 +57,10 @@ def error_reject(problem: Any, *, ax: "Axes | None" = None, label: Any = None) -
     name = None if label is None else plain(label)
     look = _add_series(canvas, curve.reject_rate, curve.error, name, "upper right")
     points = np.column_stack([curve.reject_rate, curve.error])
+    style = {"textcoords": "offset points", "fontsize": "small", "color": canvas.ink, **TEXT}
     for k in _well_spaced(points):
         canvas.ax.plot(*points[k], color=look.colour, marker=look.marker, ms=5, clip_on=False)
         if first:  # the costs of several curves would run into each other
-            style = {
-                "textcoords": "offset points",
-                "fontsize": "small",
-                "color": canvas.ink,
-                **TEXT,
-            }
             canvas.ax.annotate(f"cost {curve.cost[k]:.2g}", tuple(points[k]), (6, 4), **style)
     highest = max(float(np.max(line.get_ydata())) for line in _series(canvas)) or 1.0
     widest = max(_reach(*line.get_data()) for line in _series(canvas)) or 1.0
@@ -99,13 +97,7 @@ def _well_spaced(points: Floats) -> list[int]:
     return chosen
 
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-MOST_TICKS = 8
-
-
-def search(model: Any, *, ax: "Axes | None" = None) -> "Axes":
+def search(model: RDA, *, ax: "Axes | None" = None) -> "Axes":
     """Draw the held-out risk at each pair of weights that an `RDA` tried, and ring its choice.
 
     Darker is better. A cross marks a pair whose risk is infinite, as for a singular covariance.

@@ -1,31 +1,29 @@
 """Pictures of one feature."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bayesdoc._core.inputs.labels import position, to_list
 from bayesdoc._core.types import Array, Floats
-from bayesdoc.discriminants.classifier import require_problem
+from bayesdoc.discriminants.classifier import Problem, require_problem
 from bayesdoc.plot._style import TEXT, Canvas, Look, feature_name, plain
-from bayesdoc.plot.numbers import curves
-from bayesdoc.plot.numbers._view import NO_ACTION, View
+from bayesdoc.plot.numbers.line import Rule, curves
+from bayesdoc.plot.numbers.view import NO_ACTION, Features, Limits, View
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Rule = Sequence[tuple[float, float, Any]]
 STRIP = 0.07  # the share of the height that names the regions
 BARS = 0.8  # the width of one outcome's bars together
 
 
 def densities(
-    problem: Any,
+    problem: Problem,
     *,
     ax: "Axes | None" = None,
-    limits: Any = None,
-    features: Any = None,
+    limits: Limits = None,
+    features: Features = None,
     regions: Rule | None = None,
     weighted: bool = True,
 ) -> "Axes":
@@ -49,27 +47,28 @@ def densities(
     chart = _Chart(classifier, ax, limits, features, regions)
     line = chart.line
     heights = line.weighted if weighted else line.densities
-    entries = chart.draw(heights, classifier.classes, hollow=True)
-    entries += chart.shade(heights, line.errors > 0, "error", alpha=0.5)
-    entries += chart.shade(heights, line.rejected > 0, "rejected", fill=False, hatch="////")
+    chart.draw(heights, classifier.classes, hollow=True)
+    chart.shade(heights, line.errors > 0, "error", alpha=0.5)
+    chart.shade(heights, line.rejected > 0, "rejected", facecolor="none", hatch="////")
     name = "probability" if line.outcomes is not None else "density"
-    return chart.finish(f"{name} × prior" if weighted else name, 0, heights.max(), entries)
+    return chart.finish(f"{name} × prior" if weighted else name, 0, heights.max())
 
 
 def posteriors(
-    problem: Any, *, ax: "Axes | None" = None, limits: Any = None, features: Any = None
+    problem: Problem, *, ax: "Axes | None" = None, limits: Limits = None, features: Features = None
 ) -> "Axes":
     """Draw each class's posterior along one feature. The arguments are those of `densities`.
 
     A model with no densities, such as `LogisticRegression`, needs `limits`.
     """
     chart = _Chart(problem, ax, limits, features, None)
-    entries = chart.draw(chart.line.posteriors, chart.view.classifier.classes)
-    return chart.finish("posterior", 0, 1, entries)
+    chart.draw(chart.line.posteriors, chart.view.classifier.classes)
+    chart.ax.set_yticks(np.linspace(0, 1, 5))
+    return chart.finish("posterior", 0, 1)
 
 
 def risks(
-    problem: Any, *, ax: "Axes | None" = None, limits: Any = None, features: Any = None
+    problem: Problem, *, ax: "Axes | None" = None, limits: Limits = None, features: Features = None
 ) -> "Axes":
     """Draw each action's conditional risk. The arguments are those of `posteriors`.
 
@@ -77,87 +76,78 @@ def risks(
     """
     chart = _Chart(problem, ax, limits, features, None)
     finite = chart.line.risks[np.isfinite(chart.line.risks)]
-    entries = chart.draw(chart.line.risks, chart.view.classifier.actions, chart.actions)
-    return chart.finish("conditional risk", finite.min(initial=0), finite.max(initial=0), entries)
+    chart.draw(chart.line.risks, chart.view.classifier.actions, chart.actions)
+    return chart.finish("conditional risk", finite.min(initial=0), finite.max(initial=0))
 
 
 class _Chart:
     """What the three pictures share: the axis, the regions, and curves or bars."""
 
     def __init__(
-        self, problem: Any, ax: "Axes | None", limits: Any, features: Any, regions: Rule | None
+        self,
+        problem: Problem,
+        ax: "Axes | None",
+        limits: Limits,
+        features: Features,
+        rule: Rule | None,
     ) -> None:
         self.view = View(problem, features, 1)
-        self.line = curves(problem, limits, features=features, regions=regions)
+        self.line = curves(problem, limits, features=features, regions=rule)
         self.canvas = Canvas(ax)
         self.ax = self.canvas.ax
         self.classes = [self.canvas.look(k) for k in range(len(self.view.classifier.classes))]
         self.actions = self.canvas.action_looks(self.view.classifier)
+        self.entries: list[tuple[Any, str]] = []  # of the legend
 
     def draw(
         self, values: Floats, labels: Array, looks: list[Look] | None = None, hollow: bool = False
-    ) -> list[tuple[Any, str]]:
-        """Draw a curve or a set of bars for each row, and return their legend entries."""
+    ) -> None:
+        """Draw a curve or a set of bars for each row."""
         shown = np.where(np.isfinite(values) & (self.line.action != NO_ACTION), values, np.nan)
-        entries = []
-        for k, (look, label) in enumerate(zip(looks or self.classes, to_list(labels), strict=True)):
-            style: dict[str, Any] = {"label": plain(label)}
-            handle: Any
+        for k, name in enumerate(map(plain, to_list(labels))):
+            colour, dashes, _ = (looks or self.classes)[k]
             if self.line.outcomes is None:
-                style |= {"color": look.colour, "linestyle": look.dashes, "lw": 2}
-                (handle,) = self.ax.plot(self.line.x, shown[k], **style)
+                (handle,) = self.ax.plot(
+                    self.line.x, shown[k], c=colour, ls=dashes, lw=2, label=name
+                )
             else:
-                face = (look.colour, 0.0 if hollow else 0.7)
-                style |= {"edgecolor": look.colour, "facecolor": face, "lw": 1.2}
-                handle = self._bars(k, len(values), shown[k], **style)
-            entries.append((handle, plain(label)))
-        return entries
+                face = (colour, 0.0 if hollow else 0.7)
+                handle = self._bars(k, len(shown), shown[k], ec=colour, fc=face, lw=1.2, label=name)
+            self.entries.append((handle, name))
 
-    def shade(
-        self, heights: Floats, where: Array, name: str, **style: Any
-    ) -> list[tuple[Any, str]]:
-        """Fill under each class's curve, and return a legend entry if anything was filled."""
+    def shade(self, heights: Floats, where: Array, name: str, **style: Any) -> None:
+        """Fill under each class's curve, in that class's colour."""
         from matplotlib.patches import Patch
 
-        filled = style.pop("fill", True)
-
         def paint(colour: str) -> dict[str, Any]:
-            return {
-                "facecolor": colour if filled else "none",
-                "edgecolor": colour,
-                "lw": 0,
-                **style,
-            }
+            return {"facecolor": colour, "edgecolor": colour, "lw": 0} | style
 
         for k in np.flatnonzero(where.any(axis=1)).tolist():
-            own, area = paint(self.classes[k].colour), heights[k] * where[k]
-            own["gid"] = f"{name}-{k}"
+            own: dict[str, Any] = paint(self.classes[k].colour) | {"gid": f"{name}-{k}"}
             if self.line.outcomes is None:
-                self.ax.fill_between(self.line.x, area, **own)
+                self.ax.fill_between(self.line.x, heights[k] * where[k], **own)
             else:
-                self._bars(k, len(heights), area, **own)
-        return [(Patch(**paint(self.canvas.grey)), name)] if where.any() else []
+                self._bars(k, len(heights), heights[k] * where[k], **own)
+        if where.any():
+            self.entries.append((Patch(**paint(self.canvas.grey)), name))
 
-    def finish(self, name: str, low: float, high: float, entries: list[tuple[Any, str]]) -> "Axes":
+    def finish(self, name: str, low: float, high: float) -> "Axes":
         """Set the limits, and add the regions and the legend."""
         from matplotlib.ticker import AutoLocator, MaxNLocator
 
         x, outcomes, span = self.line.x, self.line.outcomes, (high - low) or 1.0
-        left, right = (x[0], x[-1]) if outcomes is None else (x[0] - 0.5, x[-1] + 0.5)
-        # Bars leave no gap for a legend, so theirs gets a row above them.
-        headroom, row = (
-            (1.14, {}) if outcomes is None else (1.3, {"loc": "upper right", "ncols": 4})
-        )
+        if outcomes is None:
+            left, right, headroom, legend = x[0], x[-1], 1.14, {}
+            self.ax.xaxis.set_major_locator(AutoLocator())
+        else:  # bars leave no room for a legend, so theirs gets a row above them
+            left, right, headroom = x[0] - 0.5, x[-1] + 0.5, 1.3
+            legend = {"loc": "upper right", "ncols": 4}
+            self.ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+            if self.view.outcomes is not None:
+                self.ax.set_xticks(x, list(map(plain, to_list(outcomes))), **TEXT)
         self.ax.set(xlim=(left, right), ylim=(low - 0.008 * span, low + headroom * span))
-        if name == "posterior":
-            self.ax.set_yticks(np.linspace(0, 1, 5))
-        if outcomes is not None and self.view.outcomes(self.view.columns[0]) is not None:
-            self.ax.set_xticks(x, list(map(plain, to_list(outcomes))), **TEXT)
-        else:
-            whole = MaxNLocator("auto", integer=True)
-            self.ax.xaxis.set_major_locator(AutoLocator() if outcomes is None else whole)
         self._name_regions(left, right)
-        self.canvas.legend(entries, bbox_to_anchor=(0, 0, 1, 1 - STRIP), **row)
+        self.canvas.legend(self.entries, bbox_to_anchor=(0, 0, 1, 1 - STRIP), **legend)
         return self.canvas.finish(feature_name(self.view, 0), name)
 
     def _bars(self, k: int, count: int, heights: Floats, **style: Any) -> Any:
