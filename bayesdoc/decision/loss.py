@@ -5,7 +5,7 @@ Mistakes differ in price. A salmon sold as sea bass loses a little money, say 1.
 salmon loses a customer, say 5. The first sorter then costs 50 a day and the second 30, though it is
 wrong three times as often. To decide well, we must write such prices down.
 
-The things that we can do are **actions** $\alpha_1, \dots, \alpha_A$. Often they are "say
+The things that we can do are **actions** $\alpha_1, \dots, \alpha_A$. Often they are "choose
 $\omega_i$", one for each class, but they need not be: "treat", "wait" and "ask a person" are
 actions too. The **loss** $\lambda_{ij}$ is the cost of action $\alpha_i$ when the truth is
 $\omega_j$.
@@ -25,9 +25,12 @@ from bayesdoc._core.inputs.arrays import as_floats, is_frame
 from bayesdoc._core.inputs.frames import frame_numbers, index_names
 from bayesdoc._core.inputs.labels import distinct_labels, label_array, listing, positions, to_list
 from bayesdoc._core.limits import LARGEST_LOSS, MOST_ZERO_ONE_CLASSES
-from bayesdoc._core.types import Array, Floats, Indices
+from bayesdoc._core.types import Array, Floats, Indices, Label, Labels, Numbers
 
 Rows: TypeAlias = Literal["action", "truth"]
+Table: TypeAlias = Numbers | Mapping[Any, Mapping[Any, Numbers]]
+"""Costs, as a dict of dicts, a frame or an array."""
+
 REJECT = "reject"
 
 
@@ -73,7 +76,12 @@ class Loss(Immutable):
     _guesses: bool  # True if the first K actions took their names from the classes
 
     def __init__(
-        self, table: Any, *, rows: Rows | None = None, classes: Any = None, actions: Any = None
+        self,
+        table: Table,
+        *,
+        rows: Rows | None = None,
+        classes: Labels | None = None,
+        actions: Labels | None = None,
     ) -> None:
         by_truth = rows_are_truth(rows)
         values, down, across = _read_table(table)
@@ -91,7 +99,7 @@ class Loss(Immutable):
         self._set(costs=np.ascontiguousarray(values))
 
     @classmethod
-    def zero_one(cls, classes: Any) -> Self:
+    def zero_one(cls, classes: Labels) -> Self:
         r"""Charge 1 for every mistake and nothing for a right answer.
 
         $$
@@ -114,12 +122,12 @@ class Loss(Immutable):
         if len(names) > MOST_ZERO_ONE_CLASSES:
             raise ValueError(
                 f"A 0-1 loss table holds up to {MOST_ZERO_ONE_CLASSES:,} classes, not "
-                f"{len(names):,}. "
-                "Under that loss the best class is the likeliest: use probabilities.argmax(-1)."
+                f"{len(names):,}. Under that loss the best class is the likeliest: use "
+                "probabilities.argmax(-1)."
             )
         return cls(~np.eye(len(names), dtype=bool), rows="action", classes=names)
 
-    def with_reject(self, cost: Any, name: Any = REJECT) -> Self:
+    def with_reject(self, cost: Numbers, name: Label = REJECT) -> Self:
         r"""Add an action that declines to decide, at one cost whatever the truth.
 
         Args:
@@ -167,10 +175,10 @@ class Loss(Immutable):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Loss):
             return NotImplemented
-        return self._labels() == other._labels() and np.array_equal(self.costs, other.costs)
+        return self.signature() == other.signature() and np.array_equal(self.costs, other.costs)
 
     def __hash__(self) -> int:
-        return hash(self._labels())
+        return hash(self.signature())
 
     def __repr__(self) -> str:
         table = self.costs.tolist() if self.costs.size <= 64 else f"<{self.costs.shape}>"
@@ -179,12 +187,12 @@ class Loss(Immutable):
             f"actions={listing(self.actions)})"
         )
 
-    def _labels(self) -> tuple[Any, ...]:
+    # For the library's other parts.
+
+    def signature(self) -> tuple[object, ...]:
         """Return all but the costs. Positions that await names differ from numbers as names."""
         names = tuple(to_list(self.classes)), tuple(to_list(self.actions))
         return *names, self.named, self._guesses and not self.named
-
-    # For the library's other parts.
 
     def with_costs(self, costs: Floats, actions: Array) -> Self:
         """Return a loss on the same classes, with other actions or costs that need no checks."""
@@ -291,7 +299,7 @@ def _read_nested(table: Mapping[Any, Any]) -> tuple[Floats, list[Any], list[Any]
 
 
 def _name_axis(
-    values: Floats, axis: int, own: list[Any] | None, given: Any, name: str
+    values: Floats, axis: int, own: list[Any] | None, given: Labels | None, name: str
 ) -> tuple[Floats, Array | None]:
     """Label an axis. If it has labels already, `given` only reorders it."""
     if given is None:

@@ -11,8 +11,7 @@ import numpy as np
 
 from bayesdoc._core.types import Array, Floats, Labels, Numbers, PerClass
 from bayesdoc.decision._probabilities import Probabilities, as_posteriors
-from bayesdoc.decision.risk import Decision, label_choices, least_risk
-from bayesdoc.decision.rules import most_probable
+from bayesdoc.decision.risk import Decision, conditional_risks, label_choices, least_risk
 
 
 def accept_or_reject(posteriors: Floats, cost: Floats) -> tuple[Array, Floats, Floats]:
@@ -47,12 +46,13 @@ def accept_or_reject(posteriors: Floats, cost: Floats) -> tuple[Array, Floats, F
         The chosen action and its risk, each of shape (n,), and the risks of all the actions, of
         shape (K + 1, n). The last action rejects.
     """
-    # Step 1: the risk of each class.
-    _, _, accepting = most_probable(posteriors)
-    # Step 2. The sum is 1, with the same rounding as in step 1.
-    rejecting = cost * posteriors.sum(axis=0)
+    K = len(posteriors)
+    # Step 1: a class is charged for every other class.
+    losses = np.vstack([~np.eye(K, dtype=bool), np.ones(K, bool)])
+    risks = conditional_risks(losses, posteriors)
+    # Step 2: the last action is charged the cost for all of them.
+    risks[-1] *= cost
     # Step 3: rejecting comes last, so a tie accepts.
-    risks = np.vstack([accepting, rejecting])
     best, risk = least_risk(risks)
     return best, risk, risks
 

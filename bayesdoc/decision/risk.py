@@ -15,7 +15,7 @@ import numpy as np
 
 from bayesdoc._core.inputs.labels import label_at
 from bayesdoc._core.types import EPS, Array, Floats, Labels, Mask, PerClass, PerRow
-from bayesdoc.decision._probabilities import Probabilities
+from bayesdoc.decision._probabilities import Probabilities, as_posteriors
 from bayesdoc.decision.loss import Loss
 
 # Risks this close, in proportion to their size, differ only by rounding.
@@ -165,7 +165,10 @@ def conditional_risk(
         >>> bd.conditional_risk({"salmon": 0.8, "sea bass": 0.2}, loss)
         array([1. , 0.8])
     """
-    return decide(probabilities, loss, classes).risks
+    given = Probabilities(probabilities, loss, classes)
+    given.loss.require_examples(given.n)
+    risks = conditional_risks(given.loss.costs, as_posteriors(given.array))
+    return risks[:, 0] if given.single else risks.T
 
 
 @dataclass(frozen=True, eq=False)

@@ -84,3 +84,33 @@ def test_losses_are_equal_when_they_say_the_same():
     assert loss != BY_ACTION
     assert bd.Loss.zero_one([0, 1]) == bd.Loss({0: {0: 0, 1: 1}, 1: {0: 1, 1: 0}}, rows="truth")
     assert bd.Loss.zero_one([0, 1]) != bd.Loss([[0, 1], [1, 0]], rows="action")
+
+
+COSTS = {
+    "treat": {"ill": 0, "well": 1},
+    "wait": {"ill": 6, "well": 0},
+    "test": {"ill": 2, "well": 3},
+}
+
+
+@pytest.mark.parametrize(
+    ("table", "rows"),
+    [(COSTS, "action"), (pd.DataFrame(COSTS), "truth"), (pd.DataFrame(COSTS).T, "action")],
+)
+def test_a_labelled_table_is_reordered_by_name(table, rows):
+    loss = bd.Loss(table, rows=rows, classes=["well", "ill"], actions=["test", "treat", "wait"])
+    assert loss.table(rows="action").tolist() == [[3, 2], [1, 0], [0, 6]]
+
+
+def test_tables_for_each_example_take_their_classes_from_the_last_axis():
+    loss = bd.Loss(np.arange(24).reshape(4, 3, 2), rows="action", classes=["a", "b"])
+    assert bd.conditional_risk([[0, 1]] * 4, loss)[3].tolist() == [19, 21, 23]
+    with pytest.raises(ValueError, match="one for each example"):
+        loss.with_reject(np.ones((4, 1)))
+
+
+def test_a_loss_prints_as_the_call_that_makes_it():
+    loss = bd.Loss(COSTS, rows="action")
+    again = eval(repr(loss), {"Loss": bd.Loss})
+    assert again.table(rows="action").tolist() == [[0, 1], [6, 0], [2, 3]]
+    assert (again.classes.tolist(), again.actions.tolist()) == (["ill", "well"], list(COSTS))

@@ -92,3 +92,9 @@ def test_bad_input_is_refused(call, cause):
 def test_ratios_of_priors_may_span_more_than_a_float():
     shifted = bd.shift_priors([[1, 0], [0, 1]], [1, 1e-250], [1e-250, 1])
     assert shifted.tolist() == [[1, 0], [0, 1]]
+
+
+def test_one_round_of_em_is_the_mean_posterior():
+    with pytest.warns(bd.ConvergenceWarning):
+        priors = bd.estimate_priors([[0.9, 0.1], [0.4, 0.6]], [0.5, 0.5], max_iter=1)
+    assert priors == pytest.approx([0.65, 0.35])

@@ -103,3 +103,11 @@ def test_float32_probabilities_are_accepted():
 def test_bad_input_is_named(function, P, loss, message):
     with pytest.raises(ValueError, match=message):
         function(P, loss)
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"), [([0.5, 0.6], "sums to 1.1"), ([-1, 2], "has a negative")]
+)
+def test_the_first_bad_row_is_named(bad, cause):
+    with pytest.raises(ValueError, match=f"Row 2 of probabilities {cause}"):
+        bd.decide([[0.5, 0.5], [0, 1], bad, [0.2, 0.2]])

@@ -11,29 +11,34 @@ from bayesdoc._core.errors import NotNumericError
 from bayesdoc._core.limits import LARGEST_WEIGHT
 from bayesdoc._core.types import Array, Floats, Progress, Seed
 
-
-def log(values: Array) -> Floats:
-    """Take logarithms in float64, with log 0 = -inf and no warning."""
-    with np.errstate(divide="ignore"):
-        result: Floats = np.log(values, dtype=np.float64)
-    return result
-
-
-def as_positive(value: object, name: str) -> float:
-    """Check a finite number above zero."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise ValueError(f"{name} must be a finite number above 0; got {value!r}.")
-    return float(value)
-
-
-def read_ddof(ddof: object) -> int:
-    """Check the choice of divisor."""
-    if (checked := as_count(ddof, "ddof")) > 1:
-        raise ValueError(f"ddof must be 0 (maximum likelihood) or 1 (unbiased); got {ddof}.")
-    return checked
-
+ONE_ROW = 1.001  # weights that sum to 1, even in single precision, sum to less than this
 
 _A = TypeVar("_A", bound=Array)
+_T = TypeVar("_T")
+_WANTED = "progress must be a function that takes the steps and yields them back, such as tqdm"
+
+
+# Arrays.
+
+
+def is_frame(value: object) -> bool:
+    """Tell whether a value is a table with named columns. One with no rows yet is refused."""
+    kind = type(value)
+    if kind is np.ndarray or not (hasattr(kind, "columns") and hasattr(kind, "dtypes")):
+        return False
+    if kind.__name__ == "LazyFrame":
+        raise ValueError("A LazyFrame has not computed its rows: call .collect() first.")
+    if kind.__module__.startswith("dask"):
+        raise ValueError(
+            "A Dask frame has not computed its rows: call .compute(), or learn from it by "
+            "bd.fit_dask and predict by map_partitions."
+        )
+    return True
+
+
+def is_series(value: object) -> bool:
+    """Tell whether a value is a pandas Series."""
+    return hasattr(type(value), "iloc") and not is_frame(value)
 
 
 def is_missing(value: object) -> bool:
@@ -92,58 +97,6 @@ def as_finite(values: Any, name: str) -> Floats:
     return array
 
 
-def as_count(value: object, name: str, least: int = 0) -> int:
-    """Check a whole number."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number, {least} or more; got {value!r}.")
-    return int(value)
-
-
-def as_fraction(value: object, name: str) -> float:
-    """Check a number from 0 to 1."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise ValueError(f"{name} must be a number from 0 to 1; got {value!r}.")
-    return float(value)
-
-
-def as_flag(value: object, name: str) -> bool:
-    """Check a choice of True or False."""
-    if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be True or False; got {value!r}.")
-    return bool(value)
-
-
-def as_generator(rng: Seed) -> "np.random.Generator":
-    """Turn a seed into a generator."""
-    try:
-        return np.random.default_rng(rng)
-    except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"rng must be a non-negative integer, a numpy Generator or None; got {rng!r}."
-        ) from error
-
-
-def check_seed(rng: Seed) -> None:
-    """Refuse a bad seed that may never be used, if possible without importing numpy.random."""
-    if not (type(rng) is int and rng >= 0):
-        as_generator(rng)
-
-
-def distinct(*arrays: Any) -> Array:
-    """Sort the values, and keep one of each. `np.unique` would import numpy.ma, which is slow."""
-    values = np.sort(np.concatenate(arrays, axis=None))
-    return np.concatenate([values[:1], values[1:][values[1:] != values[:-1]]])
-
-
-def read_only(array: _A) -> _A:
-    """Lock an array that the library owns."""
-    array.setflags(write=False)
-    return array
-
-
-ONE_ROW = 1.001  # weights that sum to 1, even in single precision, sum to less than this
-
-
 def read_weights(sample_weight: Any, n: int, name: str = "sample_weight") -> Floats | None:
     """Check that each of n rows has a weight that could count its copies."""
     if sample_weight is None:
@@ -168,13 +121,58 @@ def row_weights(sample_weight: Any, n: int, name: str = "sample_weight") -> Floa
     return np.ones(n) if weights is None else weights
 
 
-# Let the caller watch long work.
-#
-# A `progress=` argument is called once with the steps, which have a length, and must yield them
-# back. `tqdm.tqdm` does just that, and draws a bar as they are taken.
+# Single settings.
 
-_T = TypeVar("_T")
-_WANTED = "progress must be a function that takes the steps and yields them back, such as tqdm"
+
+def as_count(value: object, name: str, least: int = 0) -> int:
+    """Check a whole number."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number, {least} or more; got {value!r}.")
+    return int(value)
+
+
+def as_positive(value: object, name: str) -> float:
+    """Check a finite number above zero."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise ValueError(f"{name} must be a finite number above 0; got {value!r}.")
+    return float(value)
+
+
+def as_fraction(value: object, name: str) -> float:
+    """Check a number from 0 to 1."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise ValueError(f"{name} must be a number from 0 to 1; got {value!r}.")
+    return float(value)
+
+
+def as_flag(value: object, name: str) -> bool:
+    """Check a choice of True or False."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")
+    return bool(value)
+
+
+def read_ddof(ddof: object) -> int:
+    """Check the choice of divisor."""
+    if (checked := as_count(ddof, "ddof")) > 1:
+        raise ValueError(f"ddof must be 0 (maximum likelihood) or 1 (unbiased); got {ddof}.")
+    return checked
+
+
+def as_generator(rng: Seed) -> "np.random.Generator":
+    """Turn a seed into a generator."""
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"rng must be a non-negative integer, a numpy Generator or None; got {rng!r}."
+        ) from error
+
+
+def check_seed(rng: Seed) -> None:
+    """Refuse a bad seed that may never be used, if possible without importing numpy.random."""
+    if not (type(rng) is int and rng >= 0):
+        as_generator(rng)
 
 
 def check_progress(progress: Progress) -> Progress:
@@ -194,21 +192,23 @@ def track(steps: Sequence[_T], progress: Progress) -> Iterable[_T]:
     return watched
 
 
-def is_frame(value: object) -> bool:
-    """Tell whether a value is a table with named columns. One with no rows yet is refused."""
-    kind = type(value)
-    if kind is np.ndarray or not (hasattr(kind, "columns") and hasattr(kind, "dtypes")):
-        return False
-    if kind.__name__ == "LazyFrame":
-        raise ValueError("A LazyFrame has not computed its rows: call .collect() first.")
-    if kind.__module__.startswith("dask"):
-        raise ValueError(
-            "A Dask frame has not computed its rows: call .compute(), or learn from it by "
-            "bd.fit_dask and predict by map_partitions."
-        )
-    return True
+# NumPy operations as the library needs them.
 
 
-def is_series(value: object) -> bool:
-    """Tell whether a value is a pandas Series."""
-    return hasattr(type(value), "iloc") and not is_frame(value)
+def log(values: Array) -> Floats:
+    """Take logarithms in float64, with log 0 = -inf and no warning."""
+    with np.errstate(divide="ignore"):
+        result: Floats = np.log(values, dtype=np.float64)
+    return result
+
+
+def distinct(*arrays: Any) -> Array:
+    """Sort the values, and keep one of each. `np.unique` would import numpy.ma, which is slow."""
+    values = np.sort(np.concatenate(arrays, axis=None))
+    return np.concatenate([values[:1], values[1:][values[1:] != values[:-1]]])
+
+
+def read_only(array: _A) -> _A:
+    """Lock an array that the library owns."""
+    array.setflags(write=False)
+    return array

@@ -1,19 +1,13 @@
 """Read the features `X` as rows."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 
 import numpy as np
 
 from bayesdoc._core.inputs.arrays import as_array, as_numbers, is_frame, is_series
-from bayesdoc._core.inputs.frames import (
-    columns_of,
-    frame_numbers,
-    index_names,
-    plain_numbers,
-    row_slice,
-    select,
-)
+from bayesdoc._core.inputs.frames import frame_numbers, index_names, row_slice, select
 from bayesdoc._core.inputs.labels import distinct_labels, label_at, positions
 from bayesdoc._core.inputs.sparse import Rows, as_sparse, entries, locate_entry, tidied
 from bayesdoc._core.inputs.vocabulary import Vocabulary
@@ -62,9 +56,10 @@ def read_points(
         as_points(np.empty((0, table.shape[1])), d)
     else:
         table, single = as_points(_in_order(X, as_cells(X), names), d)
+    encode = partial(vocabulary.encode, describe=partial(column_of_x, names))
     if lazy and table.shape[0] > window_rows(d):
-        return cast(Array, _Coded(table, vocabulary, names)), single
-    return _encode(table, vocabulary, names), single
+        return cast(Array, _Coded(table, encode)), single
+    return encode(table), single
 
 
 def window_rows(d: int) -> int:
@@ -72,26 +67,18 @@ def window_rows(d: int) -> int:
     return max(WINDOW_CELLS // d, WINDOW_CELLS >> 8)
 
 
-def _encode(table: Any, vocabulary: Vocabulary, names: Array | None) -> Array:
-    describe = partial(column_of_x, names)
-    if (rows := plain_numbers(table) if is_frame(table) else table) is not None:
-        return vocabulary.encode_rows(rows, describe)
-    return vocabulary.encode(columns_of(table), describe)
-
-
 class _Coded:
     """The codes of a long table, made a window at a time as its blocks of rows are asked for."""
 
-    def __init__(self, table: Any, vocabulary: Vocabulary, names: Array | None) -> None:
-        self.table, self.shape, self.vocabulary, self.names = table, table.shape, vocabulary, names
+    def __init__(self, table: Any, encode: Callable[[Any], Array]) -> None:
+        self.table, self.shape, self.encode = table, table.shape, encode
         self.start, self.window = 0, np.empty((0, self.shape[1]))
 
     def __getitem__(self, rows: slice) -> Array:
         start, stop, _ = rows.indices(self.shape[0])
         if start < self.start or stop > self.start + len(self.window):
             end = max(stop, start + window_rows(self.shape[1]))
-            table = row_slice(self.table, slice(start, end))
-            self.start, self.window = start, _encode(table, self.vocabulary, self.names)
+            self.start, self.window = start, self.encode(row_slice(self.table, slice(start, end)))
         return self.window[start - self.start : stop - self.start]
 
 
@@ -139,12 +126,16 @@ def as_points(X: Array, d: int) -> tuple[Array, bool]:
     )
 
 
+# Each refusal names the first cell at fault. `first_row` is the number of the block's first row
+# in the user's table, or the numbers of all its rows.
+
+
 def refuse_infinity(X: Rows, first_row: int | Indices = 0, names: Array | None = None) -> None:
     """Raise if a cell is infinite, and say where."""
     if entries(X).dtype.kind == "f" and (infinite := np.isinf(entries(X))).any():
+        where = _place(X, infinite, first_row, names)
         raise ValueError(
-            f"X holds infinity in {_place(X, infinite, first_row, names)}: "
-            "use a finite value, or NaN for a missing one."
+            f"X holds infinity in {where}: use a finite value, or NaN for a missing one."
         )
 
 

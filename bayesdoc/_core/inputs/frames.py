@@ -53,7 +53,7 @@ def holds_numbers(dtype: Any) -> bool:
 
 
 def holds_nullable_integers(dtype: Any) -> bool:
-    """Tell whether a dtype is of integers that a gap turns into floats, rounding the long ones."""
+    """Tell whether a dtype is of integers that a missing value would turn into floats."""
     return not isinstance(dtype, np.dtype) and str(dtype).lower().startswith(("int", "uint"))
 
 
