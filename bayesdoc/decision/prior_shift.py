@@ -55,7 +55,7 @@ def shifted_posteriors(posteriors: Floats, old: Floats, new: Floats) -> Floats:
     """
     # Step 1 divides by the old prior. Here 0/0 counts as 0.
     log_r = log(new) - log(np.where(old > 0, old, 1.0))
-    # A common factor cancels, so choose one that keeps r within float64.
+    # A common factor cancels. This one keeps r in range.
     largest = 700 if np.ptp(log_r[new > 0]) > 300 else 0
     r = np.exp(log_r - log_r.max() + largest)
     # Step 2: the new joint density, up to p(x).

@@ -50,7 +50,7 @@ def accept_or_reject(posteriors: Floats, cost: Floats) -> tuple[Array, Floats, F
     # Step 1: a class is charged for every other class.
     losses = np.vstack([~np.eye(K, dtype=bool), np.ones(K, bool)])
     risks = conditional_risks(losses, posteriors)
-    # Step 2: the last action is charged the cost for all of them.
+    # Step 2: rejecting costs the same for all of them.
     risks[-1] *= cost
     # Step 3: rejecting comes last, so a tie accepts.
     best, risk = least_risk(risks)

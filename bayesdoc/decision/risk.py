@@ -76,17 +76,16 @@ def conditional_risks(losses: Array, posteriors: Floats, out: Floats | None = No
     Returns:
         $R(\alpha_i \mid x)$, of shape (A, n).
     """
-    if losses.max() == np.inf:
-        # An infinite loss counts only where its class is possible.
-        forbidden = np.isinf(losses)
-        risks = conditional_risks(np.where(forbidden, 0.0, losses), posteriors, out)
-        risks[conditional_risks(forbidden, posteriors) > 0] = np.inf
-    elif losses.ndim == 3:
-        # The sum over j, with each example's own table.
-        risks = np.einsum("nij,jn->in", losses, posteriors, out=out)
-    else:
-        # The sum over j, the bracket of step 3, is a product.
-        risks = np.matmul(np.asfortranarray(losses), posteriors, out=out)
+    finite = losses.max() < np.inf
+    table = losses if finite else np.where(np.isinf(losses), 0, losses)
+    # The sum over j (steps 3 and 4) is a matrix product.
+    if table.ndim == 2:
+        risks: Floats = np.matmul(np.asfortranarray(table), posteriors, out=out)
+    else:  # each example has its own table
+        risks = np.einsum("nij,jn->in", table, posteriors, out=out)
+    # An infinite loss counts where its class is possible.
+    if not finite:
+        risks[conditional_risks(np.isinf(losses), posteriors) > 0] = np.inf
     return risks
 
 

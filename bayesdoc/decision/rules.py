@@ -90,11 +90,11 @@ def most_probable(posteriors: Floats) -> tuple[Array, Floats, Floats]:
         The chosen class and $P(\text{error} \mid x)$, each of shape (n,), and the risks of all
         the classes, of shape (K, n).
     """
-    # Step 1: each class's risk is the sum of the other posteriors.
+    # Step 1: a class's risk sums the other posteriors.
     zero_one = ~np.eye(len(posteriors), dtype=bool)
-    # Step 2 would write 1 - posteriors, which rounds a tiny risk to 0.
+    # Step 2's subtraction would round a tiny risk to 0.
     risks = conditional_risks(zero_one, posteriors)
-    # Steps 3 to 5: the least risk is the probability of error.
+    # Steps 3 to 5: the least risk is P(error | x).
     best, error = least_risk(risks)
     return best, error, risks
 

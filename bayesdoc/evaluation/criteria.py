@@ -163,7 +163,7 @@ def cross_entropy_loss(y: Labels, probabilities: PerClass, classes: Labels | Non
     truth, a = _read_probabilities(y, probabilities, classes)
     # The one-hot y keeps only the true class's probability.
     stated = a[np.arange(len(truth)), truth]
-    # Step 1 takes the mean of this. Rounding may pass 1.
+    # Step 1 averages this loss. Rounding can pass 1.
     return 0.0 - log(np.minimum(stated, 1))
 
 
@@ -226,7 +226,7 @@ def hinge_loss(y: Labels, scores: Numbers, classes: Labels | None = None) -> Flo
         array([0. , 0.5, 1.5])
     """
     signs, f = _read_signs(y, scores, classes)
-    # The loss is 0 past a margin of 1 (step 1), and linear before it (2, 3).
+    # Flat past 1 (step 1), and a line before it (step 2).
     losses: Floats = np.maximum(0, 1 - signs * f)
     return losses
 
@@ -265,7 +265,7 @@ def mean_loss(losses: Floats, weights: Floats) -> float:
         losses: $L(y_i, \alpha(x_i))$, of shape (n,).
         weights: How many times each example counts, of shape (n,).
     """
-    # Step 1: one term for each example. Zero times infinity is 0.
+    # Step 1: a term for each example that counts.
     losses, n = np.where(weights > 0, losses, 0.0), weights.sum()
     # Step 2: their mean. Divide first if the sum overflows.
     with np.errstate(over="ignore"):
