@@ -29,6 +29,11 @@ def rounding_level(d: int) -> float:
     return max(d, 256) * EPS
 
 
+def diagonals(covs: Floats) -> Floats:
+    """Return the variances of a stack, which has shape (K, d, d), or (K, d) if it is diagonal."""
+    return covs if covs.ndim == 2 else covs.diagonal(axis1=1, axis2=2)
+
+
 def correlations(covs: Floats) -> tuple[Floats, Floats]:
     """Split covariances of shape (..., d, d) into correlations and standard deviations."""
     sd = np.sqrt(covs.diagonal(axis1=-2, axis2=-1))
@@ -41,11 +46,10 @@ def factorise(covs: Floats) -> list[Factors] | None:
         # One large matrix at a time reuses the same working memory.
         each = [factors for cov in covs for factors in factorise(cov[None]) or ()]
         return each if len(each) == len(covs) else None
-    variances = covs if covs.ndim == 2 else covs.diagonal(axis1=1, axis2=2)
-    if not (variances > 0).all():
+    if not (diagonals(covs) > 0).all():
         return None
     if covs.ndim == 2:
-        pivots = roots = np.sqrt(covs)
+        roots = np.sqrt(covs)
         whiteners = 1 / roots
     else:
         unit, sd = correlations(covs)
@@ -58,18 +62,17 @@ def factorise(covs: Floats) -> list[Factors] | None:
             return None
         roots *= sd[:, :, None]
         whiteners /= sd[:, None, :]
-        pivots = roots.diagonal(axis1=1, axis2=2)
-    log_dets = (2 * np.log(pivots).sum(axis=1)).tolist()
+    log_dets = (2 * np.log(diagonals(roots)).sum(axis=1)).tolist()
     return list(map(Factors, roots, whiteners, log_dets, covs))
 
 
 def _is_singular(unit: Floats, whiteners: Floats) -> bool:
     """Compare extreme eigenvalues, where traces do not already prove them close enough."""
     d = unit.shape[-1]
-    doubtful = ~(d * np.einsum("kij,kij->k", whiteners, whiteners) < 1 / rounding_level(d))
-    if not doubtful.any():
+    unproven = ~(d * np.einsum("kij,kij->k", whiteners, whiteners) < 1 / rounding_level(d))
+    if not unproven.any():
         return False
-    values = np.linalg.eigvalsh(unit[doubtful])
+    values = np.linalg.eigvalsh(unit[unproven])
     return bool((values[:, 0] <= rounding_level(d) * values[:, -1]).any())
 
 

@@ -1,18 +1,164 @@
 """All that a Gaussian model needs from its training rows, in a form that can be merged."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import pairwise
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.blocks import BLOCK_CELLS, NARROW, deviations, row_blocks, unbuffered
+from bayesdoc._core.blocks import BLOCK_CELLS, NARROW, row_blocks, shifted
 from bayesdoc._core.inputs.labels import count_codes
 from bayesdoc._core.limits import MOST_MATRIX_CELLS
 from bayesdoc._core.types import EPS, Array, Floats, Indices
 
 Structure: TypeAlias = Literal["shared", "full", "diagonal"]
+
+SPAN_CELLS = 1 << 20
+CELLS_A_CLASS = 12_000  # below which a loop over the classes costs more than their arithmetic
+
+
+def class_means(
+    X: Floats, sizes: Indices, w: Floats | None, n: Floats
+) -> tuple[Floats, Floats, Floats]:
+    r"""Find the mean of each class, and each row's step from it.
+
+    Row $x_i$ counts $w_i$ times, and $n_k = \sum_i w_i$ over the rows of class $k$. For any $c_k$,
+
+    $$
+    % result: Mean of a class
+    \hat\mu_k = \frac{1}{n_k} \sum_i w_i x_i = c_k + \delta_k,
+    \qquad \delta_k = \frac{1}{n_k} \sum_i w_i (x_i - c_k)
+    $$
+
+    Derivation:
+        1. Take the first row of each class as $c_k$, and measure the class's rows from it. The
+           differences are small even if the rows are far from 0, so their sum keeps its digits.
+        2. The weights sum to $n_k$. The mean $\delta_k$ of the differences is therefore
+           $\hat\mu_k - c_k$.
+        3. The **residual** of a row is $x_i - \hat\mu_k$, which is $(x_i - c_k) - \delta_k$.
+
+    Args:
+        X: The rows, sorted by class. The residuals are written over them.
+        sizes: The number of rows in each class, of shape (K,).
+        w: $w_i$ as a column, or one weight for each value. None counts each row once.
+        n: $n_k$, of shape (K, 1), or (K, d) if each value has a weight.
+
+    Returns:
+        $c_k$, $\delta_k$ and the residuals.
+    """
+    starts = sizes.cumsum() - sizes
+    c = X.take(starts, axis=0)  # step 1
+    X -= c.repeat(sizes, axis=0)
+    sums = np.add.reduceat(X if w is None else w * X, starts)
+    delta = sums / n  # step 2
+    X -= delta.repeat(sizes, axis=0)  # step 3
+    return c, delta, X
+
+
+def class_scatters(R: Floats, starts: Indices, structure: Structure) -> Floats:
+    r"""Add up the squares and products of each class's residuals.
+
+    $$
+    % result: Scatter of a class
+    S_k = \sum_i w_i\, (x_i - \hat\mu_k)(x_i - \hat\mu_k)^\top = R_k^\top R_k
+    $$
+
+    Derivation:
+        1. Let the rows of $R_k$ be the class's residuals, each times $\sqrt{w_i}$. Entry $(j, l)$
+           of $R_k^\top R_k$ adds up the products of columns $j$ and $l$. So does that of $S_k$.
+        2. LDA needs only $\sum_k S_k$. That is $R^\top R$, where $R$ holds every class's rows.
+        3. Naive Bayes needs only the diagonals, where $j = l$. They are sums of squares.
+
+    Args:
+        R: $R$, sorted by class.
+        starts: The row at which each class starts, of shape (K,).
+        structure: "full" gives shape (K, d, d), "shared" (1, d, d) and "diagonal" (K, d).
+    """
+    if structure == "full":  # step 1
+        return np.array([R_k.T @ R_k for R_k in _split(R, starts)])
+    if structure == "shared":  # step 2
+        return (R.T @ R)[None]
+    return np.add.reduceat(R * R, starts)  # step 3
+
+
+def moments_from_sums(
+    n: Floats, s: Floats, Q: Floats, structure: Structure
+) -> tuple[Floats, Floats]:
+    r"""Find the means and scatters of a long table, from sums that take one pass over it.
+
+    Measure a class's rows from a point $c_k$, so that $z_i = x_i - c_k$. Add up
+    $s = \sum_i w_i z_i$ and $Q = \sum_i w_i z_i z_i^\top$. Then
+
+    $$
+    % result: Mean and scatter in one pass
+    \hat\mu_k = c_k + \delta_k \qquad S_k = Q - n_k\, \delta_k \delta_k^\top
+    \qquad \delta_k = s / n_k
+    $$
+
+    Derivation:
+        1. The rows sum to $n_k c_k + s$. Divide by $n_k$ for the mean.
+        2. Each residual is $z_i - \delta_k$. Multiply out the scatter, and use $s = n_k \delta_k$.
+           The term $n_k\, \delta_k \delta_k^\top$ is added to $Q$ once, and subtracted twice.
+
+        The subtraction loses digits unless that term is small. So $c_k$ is the mean of a few of
+        the class's rows.
+
+    Returns:
+        $\delta_k$ and $S_k$.
+    """
+    delta = s / n  # step 1
+    S = Q - outer_products(np.sqrt(n) * delta, structure)  # step 2
+    return delta, S
+
+
+def merge_means(a: Floats, b: Floats, delta: Floats) -> Floats:
+    r"""Find how far a mean moves when a second set of rows joins the first.
+
+    The sets have $a$ and $b$ rows, and their means differ by $\delta = \mu_b - \mu_a$.
+
+    $$
+    % result: Mean of two sets of rows
+    \mu = \mu_a + \frac{b}{a + b}\, \delta = \mu_b - \frac{a}{a + b}\, \delta
+    $$
+
+    Derivation:
+        1. The $a + b$ rows sum to $a \mu_a + b \mu_b$.
+        2. Write $\mu_a + \delta$ for $\mu_b$, and divide by $a + b$. That gives the first form.
+        3. Writing $\mu_b - \delta$ for $\mu_a$ gives the second form.
+        4. The mean of the larger set moves less, so starting from it loses fewer digits.
+
+    Returns:
+        $\mu$ less the mean of the larger set.
+    """
+    n = np.where(a + b > 0, a + b, 1.0)  # step 1
+    from_a = b / n * delta  # step 2
+    from_b = -a / n * delta  # step 3
+    return np.where(a >= b, from_a, from_b)  # step 4
+
+
+def merge_scatters(
+    a: Floats, b: Floats, delta: Floats, S_a: Floats, S_b: Floats, structure: Structure
+) -> Floats:
+    r"""Find the scatter of two sets of rows together, without the rows.
+
+    $$
+    % result: Scatter of two sets of rows
+    S = S_a + S_b + \frac{ab}{a + b}\, \delta \delta^\top
+    $$
+
+    Derivation:
+        1. The residuals of the first set sum to 0. Measuring its rows from $\mu$ in place of
+           $\mu_a$ therefore adds only $a\, (\mu - \mu_a)(\mu - \mu_a)^\top$ to $S_a$. The same
+           holds for the second set.
+        2. The two means move by $b \delta / (a + b)$ and $-a \delta / (a + b)$. So the two
+           additions come to $r r^\top$, where $r = \sqrt{ab / (a + b)}\, \delta$.
+        3. Add that to the two scatters. Nothing is subtracted, so no digits are lost.
+    """
+    r = np.sqrt(a / np.where(a > 0, a + b, 1.0) * b) * delta  # steps 1 and 2
+    return S_a + S_b + outer_products(r, structure)  # step 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +170,7 @@ class Moments:
     It is then a list that holds, in place of each matrix S, the residuals R with S = RᵀR.
 
     `remainders` is what rounding took from the means, which keeps merges exact far from the
-    origin. Where cells were skipped, `present` (K, d) counts the rest, and a mean of no cells is 0.
+    origin. Where values are missing, `present` (K, d) counts the rest. A mean of nothing is 0.
     """
 
     structure: Structure
@@ -40,6 +186,23 @@ class Moments:
     def cell_counts(self) -> Floats:
         """The weight behind each mean, in a shape that broadcasts to (K, d)."""
         return self.counts[:, None] if self.present is None else self.present
+
+    @np.errstate(all="ignore")  # a range too wide to square shows in the extremes
+    def merge(self, other: Self) -> Self:
+        """Return the moments of both sets of rows."""
+        a, b = self.cell_counts, other.cell_counts
+        delta = (other.means - self.means) + (other.remainders - self.remainders)
+        means, remainders = two_sum(
+            np.where(a >= b, self.means, other.means),
+            np.where(a >= b, self.remainders, other.remainders) + merge_means(a, b, delta),
+        )
+        scatter = self._joined_residuals(other, delta) or merge_scatters(
+            a, b, delta, self.squares(), other.squares(), self.structure
+        )
+        counts = self.counts + other.counts
+        low, high = np.fmin(self.low, other.low), np.fmax(self.high, other.high)
+        present = None if self.present is None and other.present is None else a + b
+        return type(self)(self.structure, counts, means, remainders, scatter, low, high, present)
 
     def expand(self, where: Indices, n_classes: int) -> Self:
         """Move class k to place `where[k]` among `n_classes`. The other classes have no rows."""
@@ -85,28 +248,6 @@ class Moments:
             present=None if self.present is None else self.present[:, columns],
         )
 
-    @np.errstate(all="ignore")  # a range too wide to square shows in the extremes
-    def merge(self, other: Self) -> Self:
-        """Pool two sets of a and b rows: S = S_a + S_b + ab / (a + b) δδᵀ, with δ = μ_b - μ_a."""
-        a, b = self.cell_counts, other.cell_counts
-        total = np.where(a + b > 0, a + b, 1.0)
-        gap = (other.means - self.means) + (other.remainders - self.remainders)
-        means, remainders = two_sum(
-            np.where(a >= b, self.means, other.means),
-            np.where(a >= b, self.remainders + b / total * gap, other.remainders - a / total * gap),
-        )
-        complete = self.present is None and other.present is None
-        return replace(
-            self,
-            counts=self.counts + other.counts,
-            means=means,
-            remainders=remainders,
-            scatter=self._add_scatter(other, np.sqrt(a / total * b) * gap),
-            low=np.fmin(self.low, other.low),
-            high=np.fmax(self.high, other.high),
-            present=None if complete else a + b,
-        )
-
     def scaled(self, factor: float) -> Self:
         """Multiply every row's weight by `factor`."""
         scatter: Floats | list[Floats]
@@ -124,58 +265,16 @@ class Moments:
         require_room(self.structure, len(self.low), len(self.low), len(self.counts))
         return np.array([rows.T @ rows for rows in self.scatter])
 
-    def _add_scatter(self, other: Self, links: Floats) -> Floats | list[Floats]:
-        if isinstance(self.scatter, list) and isinstance(other.scatter, list):
-            extra = [links] if self.structure == "shared" else list(links[:, None])
-            stacks = map(np.concatenate, zip(self.scatter, other.scatter, extra, strict=True))
-            residuals = [rows[rows.any(axis=1)] for rows in stacks]
-            if (n := sum(map(len, residuals))) < len(self.low):
-                require_room(self.structure, n, len(self.low), len(self.counts))
-                return residuals
-        return self.squares() + other.squares() + outer_products(links, self.structure)
-
-
-def require_room(structure: Structure, n: int, d: int, n_classes: int) -> None:
-    """Refuse covariances that memory is unlikely to hold."""
-    matrices = {"shared": 1, "full": n_classes, "diagonal": 0}[structure]
-    if matrices * d * min(n, d) > MOST_MATRIX_CELLS:
-        raise ValueError(
-            f"X has {d} features and y has {n_classes} classes, which needs over 4 GiB for the "
-            "covariances. Use GaussianNB, or fewer features."
-        )
-
-
-def require_matrices(d: int, count: int, cure: str) -> None:
-    """Refuse `count` matrices of shape (d, d), if memory is unlikely to hold them."""
-    if count * d * d > MOST_MATRIX_CELLS:
-        matrices = "A full matrix" if count == 1 else f"A stack of {count:,} full matrices"
-        raise ValueError(f"{matrices} over {d:,} features needs more than 4 GiB. {cure}")
-
-
-def two_sum(large: Floats, small: Floats) -> tuple[Floats, Floats]:
-    """Return a sum, and what rounding took from it."""
-    total = large + small
-    return total, small - (total - large)
-
-
-def outer_products(vectors: Floats, structure: Structure) -> Floats:
-    """Multiply each class's vector by itself, in the shape of that structure's scatter."""
-    if structure == "shared":
-        return (vectors.T @ vectors)[None]
-    return vectors**2 if structure == "diagonal" else vectors[:, :, None] * vectors[:, None, :]
-
-
-def rounding_range(low: Floats, high: Floats) -> Floats:
-    """Return the widest range that rounding alone could give columns with these extremes."""
-    widest: Floats = 4 * EPS * np.maximum(abs(low), abs(high))
-    return widest
-
-
-SPAN_CELLS = 1 << 20
-CELLS_A_CLASS = 12_000  # below which a loop over the classes costs more than their arithmetic
-
-# Counts, each column's extremes, a shift for each class, its mean less that shift, and the scatter.
-Gathered: TypeAlias = tuple[Floats, Floats, Floats, Floats, Floats, Floats | list[Floats]]
+    def _joined_residuals(self, other: Self, delta: Floats) -> list[Floats] | None:
+        """Stack both sets of residuals on the r of `merge_scatters`, while the rows are few."""
+        if not (isinstance(self.scatter, list) and isinstance(other.scatter, list)):
+            return None
+        a, b, d = self.cell_counts, other.cell_counts, len(self.low)
+        r = np.sqrt(a / np.where(a > 0, a + b, 1.0) * b) * delta
+        parts = zip(self.scatter, other.scatter, np.split(r, len(self.scatter)), strict=True)
+        residuals = [R[R.any(axis=1)] for R in map(np.concatenate, parts)]
+        require_room(self.structure, n := sum(map(len, residuals)), d, len(self.counts))
+        return residuals if n < d else None
 
 
 @np.errstate(all="ignore")
@@ -189,18 +288,101 @@ def class_moments(
     """
     n, d = X.shape
     require_room(structure, n, d, n_classes)
-    few = X.size <= min(CELLS_A_CLASS * n_classes, SPAN_CELLS // 8)
-    route = _from_residuals if few or (n < d and structure != "diagonal") else _from_spans
-    counts, low, high, shifts, offsets, scatter = route(X, codes, n_classes, structure, weights)
-    present = None
-    if not math.isfinite(offsets.sum()):
-        if structure == "diagonal":
-            members = class_members(codes, n_classes)
-            shifts, offsets, scatter, present = _skipping_gaps(X, members, weights)
-        else:
-            low[np.isnan(X.min(axis=0))] = np.nan
-    means, remainders = two_sum(shifts, offsets)
-    return Moments(structure, counts, means, remainders, scatter, low, high, present)
+    few = X.size <= min(CELLS_A_CLASS * n_classes, BLOCK_CELLS)
+    # A second route: on a long table, one pass is over twice as fast as sorting the rows.
+    route = _by_sorting if few or (n < d and structure != "diagonal") else _in_one_pass
+    moments = route(X, codes, n_classes, structure, weights)
+    if math.isfinite(moments.means.sum()):
+        return moments
+    if structure == "diagonal":
+        return reduce(Moments.merge, _blocks_with_missing(X, codes, n_classes, weights))
+    return replace(moments, low=np.where(np.isnan(X.min(axis=0)), np.nan, moments.low))
+
+
+def _by_sorting(
+    X: Array,
+    codes: Array,
+    n_classes: int,
+    structure: Structure,
+    weights: Floats | None,
+    skip_missing: bool = False,
+) -> Moments:
+    """Sort the rows by class, the heaviest first, and work on every class at once."""
+    sizes = count_codes(codes, n_classes)
+    starts = sizes.cumsum() - sizes
+    order = codes.argsort(kind="stable") if weights is None else np.lexsort((-weights, codes))
+    rows = _take_rows(X, order).astype(np.float64, copy=False)
+    low, high = extremes(rows)
+    w = None if weights is None else weights[order, None]
+    counts = sizes.astype(np.float64) if w is None else np.add.reduceat(w[:, 0], starts)
+    n, present = counts[:, None], None
+    if skip_missing:  # a missing value gets the weight 0, so any value of its class can stand in
+        missing, stand_ins = np.isnan(rows), np.fmax.reduceat(rows, starts)
+        np.copyto(rows, np.nan_to_num(stand_ins).repeat(sizes, axis=0), where=missing)
+        w = ~missing * (1.0 if w is None else w)
+        present = np.add.reduceat(w, starts)
+        n = np.where(present > 0, present, 1.0)
+    c, delta, R = class_means(rows, sizes, w, n)
+    if w is not None:
+        R *= np.sqrt(w)
+    scatter: Floats | list[Floats]
+    if len(R) < R.shape[1] and structure != "diagonal":
+        scatter = [R] if structure == "shared" else _split(R, starts)
+    else:
+        scatter = class_scatters(R, starts, structure)
+    return Moments(structure, counts, *two_sum(c, delta), scatter, low, high, present)
+
+
+def _blocks_with_missing(
+    X: Array, codes: Array, n_classes: int, weights: Floats | None
+) -> Iterator[Moments]:
+    """Yield diagonal moments a block at a time, so that no copy of the whole table is made."""
+    for block in row_blocks(*X.shape, least=4 * n_classes):
+        seen, own = np.unique(codes[block], return_inverse=True)
+        w = None if weights is None else weights[block]
+        yield _by_sorting(X[block], own, len(seen), "diagonal", w, True).expand(seen, n_classes)
+
+
+def _in_one_pass(
+    X: Array, codes: Array, n_classes: int, structure: Structure, weights: Floats | None
+) -> Moments:
+    """Add up s and Q. Memory is read once: finding a span's extremes brings it into the cache."""
+    (n, d), members, diagonal = X.shape, class_members(codes, n_classes), structure == "diagonal"
+    counts = np.array([len(r) if weights is None else weights[r].sum() for r in members], float)
+    picked = [rows[:32] if weights is None else _by_weight(rows, weights) for rows in members]
+    sample, sizes = X[np.concatenate(picked)].astype(np.float64), np.array([*map(len, picked)])
+    c = np.add(*class_means(sample, sizes, None, sizes[:, None] * 1.0)[:2])
+
+    s, ends = np.zeros((n_classes, d)), []
+    Q = np.zeros(s.shape if diagonal else (1 if structure == "shared" else n_classes, d, d))
+    least = 1 if diagonal else max(4 * d, 2048)  # rows, for a matrix product to be quick
+    span_rows = max(SPAN_CELLS // d, n_classes * max(least, BLOCK_CELLS // (4 * d)))
+    ones = np.ones(next(row_blocks(n, d, least)).stop)
+    for span in row_blocks(n, BLOCK_CELLS, least=span_rows):
+        ends += extremes(X[span])
+        for k, rows in enumerate(members):
+            rows = rows[rows.searchsorted(span.start) : rows.searchsorted(span.stop)]
+            for block in row_blocks(len(rows), d, least):
+                Z = shifted(_take_rows(X, rows[block]), c[k], spare=True)
+                roots = units = ones[: len(Z)]
+                if weights is not None:
+                    roots = np.sqrt(weights[rows[block]])
+                    Z *= roots[:, None]
+                s[k] += roots @ Z
+                Q[k % len(Q)] += units @ np.square(Z, out=Z) if diagonal else Z.T @ Z
+    delta, scatter = moments_from_sums(counts[:, None], s, Q, structure)
+    low, high = reduce(np.fmin, ends), reduce(np.fmax, ends)
+    return Moments(structure, counts, *two_sum(c, delta), scatter, low, high)
+
+
+def _by_weight(rows: Indices, weights: Floats) -> Indices:
+    """Pick 32 rows at even steps of weight, which passes over a row of almost no weight."""
+    running = weights[rows].cumsum()
+    return rows.take(running.searchsorted(running[-1] * np.arange(1, 64, 2) / 64))
+
+
+def _split(R: Floats, starts: Indices) -> list[Floats]:
+    return [R[start:end] for start, end in pairwise([*starts.tolist(), len(R)])]
 
 
 def class_members(codes: Array, n_classes: int) -> list[Indices]:
@@ -211,101 +393,11 @@ def class_members(codes: Array, n_classes: int) -> list[Indices]:
     return [order[start:end] for start, end in pairwise([0, *ends.tolist()])]
 
 
-def _from_residuals(
-    X: Array, codes: Array, n_classes: int, structure: Structure, weights: Floats | None
-) -> Gathered:
-    """Sort the rows by class, and subtract every class's mean at once."""
-    (n, d), sizes = X.shape, count_codes(codes, n_classes)
-    starts = sizes.cumsum() - sizes
-    order = codes.argsort(kind="stable") if weights is None else np.lexsort((-weights, codes))
-    Z = _take_rows(X, order).astype(np.float64, copy=False)
-    low, high = extremes(Z)
-    # Measured from the class's heaviest row, so that the mean's own rounding adds no direction.
-    shifts = Z.take(starts, axis=0)
-    Z -= shifts.repeat(sizes, axis=0)
-    w = None if weights is None else weights[order, None]
-    counts = sizes.astype(np.float64) if w is None else np.add.reduceat(w[:, 0], starts)
-    offsets = np.add.reduceat(Z if w is None else Z * w, starts) / counts[:, None]
-    Z -= offsets.repeat(sizes, axis=0)
-    if w is not None:
-        Z *= np.sqrt(w)
-    if structure == "diagonal":
-        return counts, low, high, shifts, offsets, np.add.reduceat(np.square(Z, out=Z), starts)
-    parts = [Z] if structure == "shared" else [Z[a:b] for a, b in pairwise([*starts.tolist(), n])]
-    scatter = parts if n < d else np.array([R.T @ R for R in parts])
-    return counts, low, high, shifts, offsets, scatter
-
-
-def _from_spans(
-    X: Array, codes: Array, n_classes: int, structure: Structure, weights: Floats | None
-) -> Gathered:
-    """Add up each class's rows and their squares, about a shift c that is near its mean μ.
-
-    Σ(x - μ)(x - μ)ᵀ = Σ(x - c)(x - c)ᵀ - n(μ - c)(μ - c)ᵀ, and the last term is too small to cost
-    any digits. Memory is read once: finding a span's extremes brings it into the cache.
-    """
-    (n, d), members, diagonal = X.shape, class_members(codes, n_classes), structure == "diagonal"
-    counts = np.array([len(rows) if weights is None else weights[rows].sum() for rows in members])
-    picked = [rows[:32] if weights is None else _by_weight(rows, weights) for rows in members]
-    shifts = np.array([_exact_mean(_take_rows(X, rows)) for rows in picked])
-
-    shape = {"shared": (1, d, d), "full": (n_classes, d, d), "diagonal": (n_classes, d)}
-    low = high = np.full(d, np.nan)
-    sums, scatter = np.zeros((n_classes, d)), np.zeros(shape[structure])
-    least = 1 if diagonal else max(4 * d, 2048)
-    span_rows = max(SPAN_CELLS // d, n_classes * max(least, BLOCK_CELLS // (4 * d)))
-    ones = np.ones(next(row_blocks(n, d, least)).stop)
-    with unbuffered(X.size):
-        for span in row_blocks(n, BLOCK_CELLS, least=span_rows):
-            ends = extremes(X[span])
-            low, high = np.fmin(low, ends[0]), np.fmax(high, ends[1])
-            for k, rows in enumerate(members):
-                if n > span_rows:
-                    rows = rows[rows.searchsorted(span.start) : rows.searchsorted(span.stop)]
-                for block in row_blocks(len(rows), d, least):
-                    Z = deviations(_take_rows(X, rows[block]), shifts[k], spare=True)
-                    roots = units = ones[: Z.shape[1]]
-                    if weights is not None:
-                        roots = np.sqrt(weights[rows[block]])
-                        Z *= roots
-                    sums[k] += Z @ roots
-                    scatter[k % len(scatter)] += (
-                        np.square(Z, out=Z) @ units if diagonal else Z @ Z.T
-                    )
-    if not diagonal:
-        scatter = (scatter + scatter.mT) / 2
-    scatter -= outer_products(sums / np.sqrt(counts)[:, None], structure)
-    return counts.astype(np.float64), low, high, shifts, sums / counts[:, None], scatter
-
-
-def _by_weight(rows: Indices, weights: Floats) -> Indices:
-    """Pick 32 rows at even steps of weight, so that a row of no account is passed over."""
-    running = weights[rows].cumsum()
-    picked: Indices = rows[running.searchsorted(running[-1] * np.arange(1, 64, 2) / 64)]
-    return picked
-
-
-def _skipping_gaps(
-    X: Array, members: list[Indices], weights: Floats | None
-) -> tuple[Floats, Floats, Floats, Floats]:
-    """Return shifts, the means' offsets from them, sums of squares, and the weight present."""
-    d = X.shape[1]
-    shifts, offsets, scatter, present = np.zeros((4, len(members), d))
-    for k, rows in enumerate(members):
-        for block in row_blocks(len(rows), d):
-            taken = _take_rows(X, rows[block])
-            w = np.ones(len(taken)) if weights is None else weights[rows[block]]
-            gaps = np.isnan(taken)
-            a, b = present[k], w @ ~gaps
-            if (first := (a == 0) & (b > 0)).any():
-                shifts[k, first] = np.fmax.reduce(taken[:, first], axis=0)
-            Z = np.where(gaps, 0.0, taken - shifts[k])
-            mean = w @ Z / np.where(b > 0, b, 1.0)
-            gap, share = mean - offsets[k], b / np.where(b > 0, a + b, 1.0)
-            scatter[k] += w @ np.where(gaps, 0.0, Z - mean) ** 2 + a * share * gap**2
-            offsets[k] += share * gap
-            present[k] += b
-    return shifts, offsets, scatter, present
+def _take_rows(X: Array, rows: Indices) -> Array:
+    """Copy some rows, in the way that is fastest for this layout."""
+    if X.flags.f_contiguous:
+        return X.T.take(rows, axis=1).T
+    return X.take(rows, axis=0) if X.flags.c_contiguous else X[rows]
 
 
 def extremes(X: Array) -> tuple[Floats, Floats]:
@@ -325,19 +417,42 @@ def extremes(X: Array) -> tuple[Floats, Floats]:
     return low, high
 
 
-def _take_rows(X: Array, rows: Indices) -> Array:
-    if X.flags.c_contiguous:
-        return X.take(rows, axis=0)
-    return X.T.take(rows, axis=1).T if X.flags.f_contiguous else X[rows]
-
-
-def _exact_mean(X: Array) -> Floats:
-    """Average rows in a way that returns a constant column's value exactly."""
-    first = X[0].astype(np.float64)
-    mean: Floats = first + np.add.reduce(X - first) / len(X)
-    return mean
-
-
 def varying_columns(moments: Moments) -> Indices:
     """List the columns whose range is more than the rounding of their values."""
     return np.flatnonzero(moments.high - moments.low > rounding_range(moments.low, moments.high))
+
+
+def rounding_range(low: Floats, high: Floats) -> Floats:
+    """Return the widest range that rounding alone could give columns with these extremes."""
+    widest: Floats = 4 * EPS * np.maximum(abs(low), abs(high))
+    return widest
+
+
+def two_sum(large: Floats, small: Floats) -> tuple[Floats, Floats]:
+    """Return a sum, and what rounding took from it."""
+    total = large + small
+    return total, small - (total - large)
+
+
+def outer_products(vectors: Floats, structure: Structure) -> Floats:
+    """Multiply each class's vector by itself, in the shape of that structure's scatter."""
+    if structure == "shared":
+        return (vectors.T @ vectors)[None]
+    return vectors**2 if structure == "diagonal" else vectors[:, :, None] * vectors[:, None, :]
+
+
+def require_room(structure: Structure, n: int, d: int, n_classes: int) -> None:
+    """Refuse covariances that memory is unlikely to hold."""
+    matrices = {"shared": 1, "full": n_classes, "diagonal": 0}[structure]
+    if matrices * d * min(n, d) > MOST_MATRIX_CELLS:
+        raise ValueError(
+            f"X has {d} features and y has {n_classes} classes, which needs over 4 GiB for the "
+            "covariances. Use GaussianNB, or fewer features."
+        )
+
+
+def require_matrices(d: int, count: int, cure: str) -> None:
+    """Refuse `count` matrices of shape (d, d), if memory is unlikely to hold them."""
+    if count * d * d > MOST_MATRIX_CELLS:
+        matrices = "A full matrix" if count == 1 else f"A stack of {count:,} full matrices"
+        raise ValueError(f"{matrices} over {d:,} features needs more than 4 GiB. {cure}")

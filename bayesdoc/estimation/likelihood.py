@@ -11,7 +11,8 @@ answers.
   the same belief, `predictive()` says 5/7.
 
 To a **frequentist**, $\theta$ is fixed though unknown, and an estimate is judged by how it would do
-over many catches. To a **Bayesian** the catch is fixed, and doubt about $\theta$ is a distribution:
+over many catches. To a **Bayesian** the catch is fixed, and what is known of $\theta$ is a
+distribution:
 
 $$
 % definition: Posterior and posterior predictive
@@ -31,15 +32,16 @@ pick a density's parameters from many fish.
 """
 
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from bayesdoc._core.inputs.arrays import as_count, row_weights
+from bayesdoc._core.types import Data, Floats, Weights
 from bayesdoc.densities._foreign import as_density
 
 
-def log_likelihood(density: Any, X: Any, *, sample_weight: Any = None) -> float:
+def log_likelihood(density: object, X: Data, *, sample_weight: Weights = None) -> float:
     r"""Return how well a density accounts for independent rows, which is what `fit` maximises.
 
     $$
@@ -98,16 +100,16 @@ def covariance_bias(n: int, n_classes: int = 1) -> float:
         >>> covariance_bias(5)
         0.8
     """
-    means = as_count(n_classes, "n_classes", 1)
-    rows = as_count(n, "n", means)
-    return (rows - means) / rows
+    K = as_count(n_classes, "n_classes", 1)
+    n = as_count(n, "n", K)
+    return (n - K) / n  # step 3
 
 
 class Interval(NamedTuple):
     """A credible interval that leaves equal probability below `low` and above `high`."""
 
-    low: Any
-    high: Any
+    low: Floats | float
+    high: Floats | float
 
 
 def outside(level: object) -> float:

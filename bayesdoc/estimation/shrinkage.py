@@ -24,17 +24,24 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from bayesdoc._core.cholesky import Factors, Support, factorise, rounding_level
+from bayesdoc._core.cholesky import Factors, Support, diagonals, factorise, rounding_level
 from bayesdoc._core.errors import TooFewRowsError
-from bayesdoc._core.inputs.arrays import as_finite, as_fraction
 from bayesdoc._core.moments import Moments, varying_columns
-from bayesdoc._core.types import EPS, Floats, Mask
+from bayesdoc._core.types import Floats, Numbers
 from bayesdoc.densities.gaussian import Gaussian
+from bayesdoc.estimation.covariance import (
+    CovarianceEstimate,
+    as_gaussians,
+    class_covariances,
+    degrees_of_freedom,
+    has_ample_rows,
+    rounding_variance,
+)
 from bayesdoc.estimation.support import between_classes, fill_unseen, find_support
 
 
-def pool(covs: Floats, counts: Floats, alpha: float) -> Floats:
-    r"""Pull each class's covariance toward the one that all classes share.
+def pool(covs: Numbers, counts: Numbers, alpha: float) -> Floats:
+    r"""Move each class's covariance toward the one that all classes share.
 
     $$
     % result: Pooling with count weights
@@ -77,14 +84,11 @@ def pool(covs: Floats, counts: Floats, alpha: float) -> Floats:
         >>> pool([[4], [1]], [10, 90], 0.1).round(2).ravel()
         array([2.58, 1.03])
     """
-    covs, counts = as_finite(covs, "covs"), as_finite(counts, "counts")
-    if covs.ndim not in (2, 3) or counts.shape != covs.shape[:1] or not (counts > 0).all():
-        raise ValueError(
-            "covs must have shape (K, d, d) or (K, d), and counts must hold K positive numbers; "
-            f"got shape {covs.shape} and {counts}."
-        )
-    alpha = as_fraction(alpha, "alpha")
-    return (borrow((covs.T * counts).T, alpha).T / borrow(counts, alpha)).T
+    n = np.asarray(counts, np.float64)
+    scatters = (np.transpose(covs) * n).T  # step 1
+    squares = borrow(scatters, alpha)  # step 2
+    pooled: Floats = (squares.T / borrow(n, alpha)).T  # step 3
+    return pooled
 
 
 def borrow(totals: Floats, alpha: float) -> Floats:
@@ -94,7 +98,7 @@ def borrow(totals: Floats, alpha: float) -> Floats:
 
 
 def shrink(covs: Floats, weights: Floats, variance: float) -> Floats:
-    r"""Pull each covariance toward a sphere.
+    r"""Move each covariance toward a sphere.
 
     $$
     % result: Shrinkage toward a sphere
@@ -137,7 +141,44 @@ def shrink(covs: Floats, weights: Floats, variance: float) -> Floats:
     """
     identity = np.eye(covs.shape[1]) if covs.ndim == 3 else 1.0
     beta = weights.reshape(-1, *[1] * (covs.ndim - 1))
-    return (1 - beta) * covs + beta * variance * identity
+    return (1 - beta) * covs + beta * variance * identity  # step 3
+
+
+def pool_and_shrink(
+    covs: Floats, counts: Floats, alpha: float, betas: Floats, variance: float
+) -> Floats:
+    r"""Pool the covariances in part, and then shrink them, as `RDA` does.
+
+    $$
+    % result: Covariance in RDA
+    \Sigma_k(\alpha, \beta) = (1 - \beta)\, \Sigma_k(\alpha) + \beta\, v I
+    $$
+
+    Each step cures its own kind of zero. For the pooled covariance $\Sigma$ and a unit vector $u$,
+
+    $$
+    % result: Two-step shrinkage has an inverse
+    u^\top \Sigma_k(\alpha, \beta)\, u \;\ge\; (1 - \beta)\, \alpha\, u^\top \Sigma u + \beta v
+    $$
+
+    So any $\alpha > 0$ fills a direction in which some other class varies, and any $\beta > 0$
+    fills even one in which none does.
+
+    Derivation:
+        1. Pooling gives $\Sigma$ the weight $\alpha n / ((1 - \alpha)\, n_k + \alpha n)$. That is
+           at least $\alpha$, because $n_k \le n$. The rest of the weight goes to $\Sigma_k$, whose
+           variance along $u$ is not negative.
+        2. Shrinking multiplies the result by $1 - \beta$, and adds $\beta v$ in every direction.
+
+    Args:
+        covs: $\Sigma_k$, of shape (K, d, d).
+        counts: $n_k$, less `ddof`, of shape (K,).
+        alpha: $\alpha$.
+        betas: $\beta$ for each class, of shape (K,).
+        variance: $v$.
+    """
+    pooled = pool(covs, counts, alpha)  # step 1
+    return shrink(pooled, betas, variance)  # step 2
 
 
 class Estimate(NamedTuple):
@@ -155,43 +196,36 @@ class Regularisation(NamedTuple):
     shrinkage: float | Literal["auto", "always"]
     pooling: float = 0.0
     variance: float | None = None  # v, if it is not to come from the moments
+    covariance: CovarianceEstimate = class_covariances  # which must suit the moments' structure
 
 
 def estimate_gaussians(
-    moments: Moments, recipe: Regularisation, support: Support | None = None
+    moments: Moments, regularisation: Regularisation, support: Support | None = None
 ) -> Estimate:
     """Turn moments into Gaussians, by the three steps above. `support` saves finding it again."""
-    moments, (ddof, shrinkage, pooling, variance) = fill_unseen(moments), recipe
-    d, diagonal = len(moments.low), moments.structure == "diagonal"
-    rows, divisors = rows_and_divisors(moments, recipe)
-    weights = np.zeros(len(rows))
+    moments, (ddof, shrinkage, alpha, v, covariance) = fill_unseen(moments), regularisation
+    rows = rows_and_divisors(moments, regularisation)[0]
 
-    def suffices(rank: int) -> bool:
-        return shrinkage == 0 or (shrinkage == "auto" and (diagonal or rows.min() >= 2 * rank))
-
-    def divide(scatter: Floats) -> Floats:
-        return (borrow(scatter, pooling) if pooling else scatter) / divisors
-
-    if suffices(d) and not isinstance(moments.scatter, list) and len(varying_columns(moments)) == d:
-        covs = divide(moments.scatter)
-        if factors := _factorise_above(covs, _noise(moments)):
-            return _assemble(moments, factors, weights, None)
-
+    # Steps 1 and 2: measure in range units, along the directions in which some row varies.
     support = support or find_support(moments)
-    scatter = scatter_in(moments, support)
-    if moments.present is not None:
-        divisors = divisors[:, support.free]
-    covs = divide(scatter)
-    factors = _factorise_within(covs, moments, support) if suffices(support.rank) else None
+    scatter, d = scatter_in(moments, support), support.rank
+    covs = covariance(scatter, counts_in(moments, support), ddof)
+
+    # Step 3: shrink, if need be.
+    counts, betas, factors = degrees_of_freedom(moments.counts, ddof), np.zeros(len(covs)), None
+    if shrinkage == 0 or (shrinkage == "auto" and has_ample_rows(moments, d, alpha)):
+        factors = _factorise_within(pool(covs, counts, alpha) if alpha else covs, moments, support)
     if factors is None and shrinkage != 0:
-        weights += support.rank / (support.rank + rows) if isinstance(shrinkage, str) else shrinkage
-        variance = variance or mean_variance(moments, scatter, support, ddof)
-        factors = factorise(shrink(covs, weights, variance))
+        betas += d / (d + rows) if isinstance(shrinkage, str) else shrinkage
+        v = v or mean_variance(moments, scatter, support, ddof)
+        covs = pool_and_shrink(covs, counts, alpha, betas, v) if alpha else shrink(covs, betas, v)
+        factors = factorise(covs)
     if factors is None:
         raise singular(shrinkage)
-    lifted = [support.lift(each) for each in factors]
-    kept = support if support.rank < d else None
-    return _assemble(moments, lifted, weights, kept)
+
+    gaussians = as_gaussians(moments.means, [support.lift(each) for each in factors])
+    kept = support if d < len(moments.low) else None
+    return Estimate(gaussians, np.resize(betas, len(gaussians)), kept)
 
 
 def singular(shrinkage: object) -> TooFewRowsError:
@@ -202,26 +236,25 @@ def singular(shrinkage: object) -> TooFewRowsError:
     )
 
 
-def rows_and_divisors(moments: Moments, recipe: Regularisation) -> tuple[Floats, Floats]:
+def rows_and_divisors(moments: Moments, regularisation: Regularisation) -> tuple[Floats, Floats]:
     """Count the rows behind each covariance, and shape the divisors to suit the scatter."""
-    rows, free = moments.counts, moments.cell_counts - recipe.ddof
-    if moments.structure == "shared":
-        rows, free = rows.sum(keepdims=True), free.sum(axis=0, keepdims=True)
-    elif recipe.pooling:
-        rows, free = borrow(rows, recipe.pooling), borrow(free, recipe.pooling)
-    if free.min() <= 0 and ((free <= 0) & _varies(moments)).any():
+    shared = moments.structure == "shared"  # which is one covariance, fully pooled
+    alpha, first = (1.0, slice(1)) if shared else (regularisation.pooling, slice(None))
+    free = borrow(moments.cell_counts - regularisation.ddof, alpha)[first]
+    if free.min() <= 0 and ((free <= 0) & (_squares(moments) > 0)).any():
         raise TooFewRowsError(
             "ddof=1 takes one row from each class, and sample_weight gives a class no more than "
             "that in all. Weights count rows, so scale them up, or use ddof=0."
         )
-    return rows, _positive(free if moments.structure == "diagonal" else free[:, None])
+    free = np.where(free > 0, free, 1.0)
+    rows = borrow(moments.counts, alpha)[first]
+    return rows, free if moments.structure == "diagonal" else free[:, None]
 
 
-def _varies(moments: Moments) -> Mask:
-    """Tell, for each scatter and column, whether the rows differ at all."""
+def _squares(moments: Moments) -> Floats:
     if isinstance(moments.scatter, list):
-        return np.array([rows.any(axis=0) for rows in moments.scatter])
-    return _diagonals(moments.scatter) > 0
+        return np.array([(R * R).sum(axis=0) for R in moments.scatter])
+    return diagonals(moments.scatter)
 
 
 def scatter_in(moments: Moments, support: Support) -> Floats:
@@ -231,57 +264,32 @@ def scatter_in(moments: Moments, support: Support) -> Floats:
     return support.project_covariances(moments.scatter)
 
 
+def counts_in(moments: Moments, support: Support) -> Floats:
+    """Return the weight behind each class's mean, in a shape that broadcasts to (K, rank)."""
+    return moments.cell_counts if moments.present is None else moments.present[:, support.free]
+
+
 def mean_variance(moments: Moments, scatter: Floats, support: Support, ddof: int) -> float:
-    """Return v, in the support's coordinates."""
-    n, rank = moments.counts.sum(keepdims=True), max(support.rank, 1)
-    within = _diagonals(scatter).sum()
-    if moments.present is not None:  # scale each column up to what all the rows would give
-        within = scatter.sum(axis=0) @ (n / moments.present.sum(axis=0)[support.free])
-    if within > n[0] * (_noise(moments) / support.scale**2)[:, varying_columns(moments)].sum():
-        return float(within / _positive(n - ddof * len(moments.counts))[0] / rank)
-    return float((between_classes(moments, support) ** 2).sum() / _positive(n - ddof)[0] / rank)
-
-
-def _positive(divisors: Floats) -> Floats:
-    """With no degrees of freedom left the scatter is zero, and any divisor gives that."""
-    return np.where(divisors > 0, divisors, 1.0)
-
-
-def _diagonals(covs: Floats) -> Floats:
-    return covs if covs.ndim == 2 else covs.diagonal(axis1=1, axis2=2)
-
-
-def _noise(moments: Moments) -> Floats:
-    """Return the variance that the mere rounding of each class's values would give."""
-    noise = (2 * EPS * moments.means) ** 2
-    return noise.max(axis=0, keepdims=True) if moments.structure == "shared" else noise
-
-
-def _factorise_above(covs: Floats, noise: Floats) -> list[Factors] | None:
-    return factorise(covs) if (_diagonals(covs) > noise).all() else None
+    """Return v: the mean variance within classes, or else the mean total variance."""
+    n, K = float(moments.counts.sum()), len(moments.counts)
+    # Where values are missing, a column is scaled up to what all the rows would give.
+    squares = (diagonals(scatter) * (n / counts_in(moments, support).sum(axis=0))).sum()
+    noise = (rounding_variance(moments) / support.scale**2)[:, varying_columns(moments)].sum()
+    free = n - ddof * K
+    if not squares > n * noise:
+        squares, free = (between_classes(moments, support) ** 2).sum(), n - ddof
+    return float(squares / (free if free > 0 else 1.0) / max(support.rank, 1))
 
 
 def _factorise_within(covs: Floats, moments: Moments, support: Support) -> list[Factors] | None:
-    """Factorise in the support's coordinates, unless something is singular there."""
-    noise, n_free = _noise(moments) / support.scale**2, len(support.free)
+    """Factorise in the support's coordinates, unless some variance there is mere rounding."""
+    noise, n_free = rounding_variance(moments) / support.scale**2, len(support.free)
     floor = np.empty((len(covs), support.rank))
     floor[:, :n_free] = noise[:, support.free]
     if len(support.tied):
         # Mixing columns spreads the rounding of the largest over them all.
-        mixed = rounding_level(support.rank) * _diagonals(covs)[:, n_free:].sum(axis=1)
+        mixed = rounding_level(support.rank) * diagonals(covs)[:, n_free:].sum(axis=1)
         floor[:, n_free:] = (mixed + noise[:, support.tied].sum(axis=1))[:, None]
         if factorise(covs - floor[:, None] * np.eye(support.rank)) is None:
             return None
-    return _factorise_above(covs, floor)
-
-
-def _assemble(
-    moments: Moments,
-    factors: list[Factors],
-    weights: Floats,
-    support: Support | None,
-) -> Estimate:
-    copies = len(moments.means) // len(factors)  # a shared covariance serves every class
-    parts = zip(moments.means, factors * copies, strict=True)
-    gaussians = [Gaussian(*part) for part in parts]
-    return Estimate(gaussians, weights.repeat(copies), support)
+    return factorise(covs) if (diagonals(covs) > floor).all() else None

@@ -50,18 +50,17 @@ what is left by shrinking.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from bayesdoc._core.cholesky import correlations, rounding_level
 from bayesdoc._core.inputs.arrays import as_count, as_finite, as_fraction, as_positive
-from bayesdoc._core.types import EPS, Floats
+from bayesdoc._core.types import EPS, Floats, Numbers
 from bayesdoc.densities.linear_maps import PrincipalAxes, principal_axes
-from bayesdoc.estimation.shrinkage import pool, shrink
+from bayesdoc.estimation.shrinkage import pool, pool_and_shrink
 
 
-def reduce_dimension(cov: Any, n_features: int | None = None) -> Floats:
+def reduce_dimension(cov: Numbers, n_features: int | None = None) -> Floats:
     r"""Return the $k$ principal axes of most variance, as the columns of $A$.
 
     The new features $A^\top x$ have the covariance $\operatorname{diag}(\lambda_1, \dots,
@@ -97,13 +96,12 @@ def reduce_dimension(cov: Any, n_features: int | None = None) -> Floats:
         >>> reduce_dimension([[1, 1], [1, 1]]).round(3).tolist()
         [[0.707], [0.707]]
     """
-    axes = _varying_axes(cov).axes
-    if n_features is not None and as_count(n_features, "n_features", 1) > axes.shape[1]:
-        raise ValueError(f"n_features must be at most {axes.shape[1]}, the rank of cov.")
-    return axes[:, :n_features]
+    phi = _varying_axes(cov).axes  # the φ_j as columns, the largest λ_j first
+    k = _read_rank(n_features, most=phi.shape[1])
+    return phi[:, :k]  # step 3
 
 
-def pseudo_inverse(cov: Any) -> Floats:
+def pseudo_inverse(cov: Numbers) -> Floats:
     r"""Invert a covariance in the directions in which it varies, and give zero in the rest.
 
     With the $r$ eigenvalues that are not zero in $\Lambda_r$, and their axes in $\Phi_r$,
@@ -138,34 +136,23 @@ def pseudo_inverse(cov: Any) -> Floats:
         >>> pseudo_inverse([[4, 0], [0, 0]]).tolist()
         [[0.25, 0.0], [0.0, 0.0]]
     """
-    variances, axes = _varying_axes(cov)
-    return axes / variances @ axes.T
+    lambdas, phi = _varying_axes(cov)  # Λ_r and Φ_r, of step 2
+    return phi / lambdas @ phi.T
 
 
 def two_step_shrinkage(
-    covs: Any, counts: Any, alpha: float, beta: float, variance: float | None = None
+    covs: Numbers, counts: Numbers, alpha: float, beta: float, variance: float | None = None
 ) -> Floats:
-    r"""Pull each covariance toward the shared one with `pool`, then toward a sphere with `shrink`.
+    r"""Move each covariance toward the shared one, and then toward a sphere.
 
-    Each step cures its own kind of zero. If $u$ is a unit vector, and $\Sigma_k(\alpha, \beta)$
-    is the result for class $k$,
-
-    $$
-    % result: Two-step shrinkage has an inverse
-    u^\top \Sigma_k(\alpha, \beta)\, u \;\ge\; (1 - \beta)\, \alpha\, u^\top \Sigma u + \beta v
-    $$
-
-    So any $\alpha > 0$ fills a direction in which some other class varies, and any $\beta > 0$
-    fills even one in which none does.
-
-    Derivation:
-        1. The first step gives the pooled covariance $\Sigma$ the weight
-           $\alpha n / ((1 - \alpha)\, n_k + \alpha n)$. That is at least $\alpha$, as $n_k \le n$.
-        2. The rest of the weight goes to $\Sigma_k$, whose variance along $u$ is not negative.
-        3. The second step multiplies by $1 - \beta$, and adds $\beta v$ in every direction.
+    The result is $\Sigma_k(\alpha, \beta) = (1 - \beta)\, \Sigma_k(\alpha) + \beta\, v I$, which
+    has an inverse for any $\beta > 0$.
 
     A sphere is round only in given units. `RDA` takes these same steps in units of each feature's
     range, and can choose $\alpha$ and $\beta$ for you.
+
+    Computed by:
+        `pool_and_shrink`, which runs `pool` and then `shrink`.
 
     Args:
         covs: $\Sigma_k$, of shape (K, d, d).
@@ -184,20 +171,26 @@ def two_step_shrinkage(
         >>> two_step_shrinkage(covs, [50, 50], 0.1, 0.05)[0].round(3).tolist()
         [[0.978, 0.0], [0.0, 0.05]]
     """
-    stack = as_finite(covs, "covs")
+    stack, n = as_finite(covs, "covs"), as_finite(counts, "counts")
     if stack.ndim != 3 or not len(stack):
         raise ValueError(f"covs must have shape (K, d, d); got {stack.shape}.")
     for k, cov in enumerate(stack):
         _thin_root(cov, f"covs[{k}]")
-    pooled, weight = pool(stack, counts, alpha), as_fraction(beta, "beta")
-    if variance is None:
-        variance = float(pool(stack, counts, 1.0)[0].diagonal().mean())
-        if not variance:
-            raise ValueError("covs are all zero, and so set no scale: pass variance.")
-    return shrink(pooled, np.full(len(stack), weight), as_positive(variance, "variance"))
+    if n.shape != stack.shape[:1] or not (n > 0).all():
+        raise ValueError(f"counts must hold K positive numbers, one for each of covs; got {n}.")
+    alpha, betas = as_fraction(alpha, "alpha"), np.full(len(n), as_fraction(beta, "beta"))
+    if variance is None and not (variance := float(pool(stack, n, 1.0)[0].diagonal().mean())):
+        raise ValueError("covs are all zero, and so set no scale: pass variance.")
+    return pool_and_shrink(stack, n, alpha, betas, as_positive(variance, "variance"))
 
 
-def _varying_axes(cov: Any) -> PrincipalAxes:
+def _read_rank(n_features: int | None, most: int) -> int:
+    if (k := most if n_features is None else as_count(n_features, "n_features", 1)) > most:
+        raise ValueError(f"n_features must be at most {most}, the rank of cov.")
+    return k
+
+
+def _varying_axes(cov: Numbers) -> PrincipalAxes:
     root = _thin_root(as_finite(cov, "cov"), "cov")
     return principal_axes(root)[0] if root.size else PrincipalAxes(np.empty(0), root)
 

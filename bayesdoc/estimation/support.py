@@ -37,7 +37,7 @@ def find_support(moments: Moments) -> Support:
     if moments.structure == "diagonal" or not len(varying):
         return columns
     between = between_classes(moments, columns)
-    if isinstance(moments.scatter, list):
+    if isinstance(moments.scatter, list):  # with few rows, a d by d matrix may not fit in memory
         within = columns.project(np.concatenate(moments.scatter))
         rows = np.concatenate([within, _restrained(between, float((within**2).sum()))])
         _, values, vectors = np.linalg.svd(rows, full_matrices=False)
@@ -50,6 +50,7 @@ def find_support(moments: Moments) -> Support:
     total = within + between.T @ between
     if factorise(total[None]) is not None:
         return columns
+    # A linear relation is an eigenvector of the correlations whose eigenvalue is mere rounding.
     unit, sd = correlations(total)
     values, vectors = np.linalg.eigh(unit)
     relations = vectors[:, values <= rounding_level(len(varying)) * values[-1]]

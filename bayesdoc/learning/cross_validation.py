@@ -101,10 +101,11 @@ def _moments(X: Array, codes: Array, n_classes: int, weights: Floats) -> Moments
 
 
 def _completed(X: Array, codes: Array, weights: Floats) -> Moments:
-    rows, recipe = np.flatnonzero(weights), Regularisation(0, "always")
-    return expectation_maximisation(
-        X[rows], codes[rows], weights[rows], "full", recipe, FOLD_ROUNDS
-    ).moments
+    rows, always = np.flatnonzero(weights), Regularisation(0, "always")
+    found = expectation_maximisation(
+        X[rows], codes[rows], weights[rows], "full", always, FOLD_ROUNDS
+    )
+    return found.moments
 
 
 def deal(examples: Examples, folds: int, rng: "np.random.Generator") -> tuple[Indices, Floats]:

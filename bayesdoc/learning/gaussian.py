@@ -23,7 +23,7 @@ shapes, and needs more rows.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -32,12 +32,19 @@ from bayesdoc._core.inputs.arrays import as_count, as_flag, as_fraction, read_dd
 from bayesdoc._core.inputs.features import refuse_infinity
 from bayesdoc._core.inputs.labels import to_list
 from bayesdoc._core.moments import Moments, Structure, require_matrices
-from bayesdoc._core.types import Array, Floats, Progress
+from bayesdoc._core.types import Array, Data, Floats, Labelled, Labels, Priors, Progress, Weights
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.discriminants.gaussian import ldf
+from bayesdoc.estimation.covariance import (
+    class_covariances,
+    class_variances,
+    has_ample_rows,
+    pooled_covariance,
+    textbook_gaussians,
+)
 from bayesdoc.estimation.missing import expectation_maximisation
-from bayesdoc.estimation.shrinkage import Regularisation, estimate_gaussians
+from bayesdoc.estimation.shrinkage import Estimate, Regularisation, estimate_gaussians
 from bayesdoc.learning._sklearn import as_requested, set_output
 from bayesdoc.learning.base import DensityEstimate, Estimator
 from bayesdoc.learning.examples import (
@@ -53,6 +60,8 @@ from bayesdoc.learning.predictive import predictive_density
 
 @dataclass(frozen=True, eq=False)
 class GaussianEstimate(DensityEstimate):
+    """What `GaussianEstimator` lists under its attributes, and the Gaussians themselves."""
+
     per_class = ("means_", "shrinkage_")
     gaussians: list[Gaussian]  # of the classes that have rows
     means_: Floats
@@ -76,7 +85,7 @@ class GaussianEstimator(Estimator):
             from 0 to 1 is the weight $\beta$ itself, and 0 refuses a singular covariance.
         predictive: In `LDA` and `QDA`, whether to integrate the means and covariances out, which
             gives each class a Student t density. It suits small samples.
-        max_iter: In `LDA` and `QDA`, the most rounds of EM, which is run if `X` has missing cells.
+        max_iter: In `LDA` and `QDA`, the most rounds of EM, which is run if values are missing.
 
     Attributes:
         means_: The class means, of shape (K, d).
@@ -89,7 +98,8 @@ class GaussianEstimator(Estimator):
         converged_: Whether they settled. If not, `fit` gave a `ConvergenceWarning`.
     """
 
-    structure: ClassVar[Structure]
+    covariance: ClassVar["staticmethod[[Floats, Floats, int], Floats]"]  # the model's estimate
+    structure: ClassVar[Structure]  # the part of the scatter that it needs
     estimate_: GaussianEstimate
     means_: Floats
     shrinkage_: Floats
@@ -97,20 +107,19 @@ class GaussianEstimator(Estimator):
     dropped_directions_: int
     n_iter_: int
     converged_: bool
-    predictive = False
-    max_iter = 1000
 
     def __init__(
         self,
-        priors: Any = None,
+        priors: Priors = None,
         loss: Loss | None = None,
         ddof: int = 0,
         shrinkage: float | Literal["auto"] = "auto",
+        *,
+        predictive: bool = False,
+        max_iter: int = 1000,
     ) -> None:
-        self.priors = priors
-        self.loss = loss
-        self.ddof = ddof
-        self.shrinkage = shrinkage
+        self.priors, self.loss, self.ddof, self.shrinkage = priors, loss, ddof, shrinkage
+        self.predictive, self.max_iter = predictive, max_iter
 
     # For the library's other parts.
 
@@ -127,7 +136,7 @@ class GaussianEstimator(Estimator):
         return examples
 
     def estimate(self, summary: Summary) -> GaussianEstimate:
-        estimate = self._estimate(summary, self.regularisation())
+        estimate = self.estimate_with(summary, self.regularisation())
         if not self.predictive:
             return estimate
         shared, counts = self.structure == "shared", summary.counts.tolist()
@@ -138,44 +147,54 @@ class GaussianEstimator(Estimator):
         ]
         return replace(estimate, densities=densities)
 
-    def _estimate(self, summary: Summary, recipe: Regularisation) -> GaussianEstimate:
+    def estimate_with(self, summary: Summary, regularisation: Regularisation) -> GaussianEstimate:
+        """Estimate each class's Gaussian from the moments, or by EM if values are missing."""
         most, rows = as_count(self.max_iter, "max_iter", least=1), summary.statistics
         if isinstance(rows, Moments):
             require_usable_ranges(rows, summary.names)
-            found, rounds, converged = estimate_gaussians(rows, recipe), 1, True
+            found, rounds, converged = _from_moments(rows, regularisation), 1, True
         else:
             require_usable_ranges(gather_moments(rows, "diagonal"), rows.names)
             _, found, rounds, converged = expectation_maximisation(
-                rows.X, rows.codes, rows.weights, self.structure, recipe, most, rows.progress
+                rows.X,
+                rows.codes,
+                rows.weights,
+                self.structure,
+                regularisation,
+                most,
+                rows.progress,
             )
         if not converged:
             message = (
-                f"EM has not converged on the missing cells of X in {rounds} rounds, so the "
-                "estimates are approximate. Raise max_iter, or drop columns that are mostly gaps."
+                f"EM has not converged on the missing values of X in {rounds} rounds, so the "
+                "estimates are approximate. Raise max_iter, or drop columns that are mostly empty."
             )
             warn(message, ConvergenceWarning)
         gaussians, weights, support = found
         constant = np.empty(0, np.intp) if support is None else support.constant
         return GaussianEstimate(
-            gaussians,
-            gaussians,
-            np.array([gaussian.mean for gaussian in gaussians]),
-            weights,
-            constant if summary.names is None else summary.names[constant],
-            gaussians[0].n_features - gaussians[0].rank,
-            rounds,
-            converged,
+            densities=gaussians,
+            gaussians=gaussians,
+            means_=np.array([gaussian.mean for gaussian in gaussians]),
+            shrinkage_=weights,
+            dropped_features_=constant if summary.names is None else summary.names[constant],
+            dropped_directions_=gaussians[0].n_features - gaussians[0].rank,
+            n_iter_=rounds,
+            converged_=converged,
         )
 
     def regularisation(self) -> Regularisation:
+        """Check the arguments that say how scatter becomes covariance."""
         ddof, predictive = read_ddof(self.ddof), as_flag(self.predictive, "predictive")
-        return Regularisation(0 if predictive else ddof, read_shrinkage(self.shrinkage))
+        shrinkage = read_shrinkage(self.shrinkage)
+        return Regularisation(0 if predictive else ddof, shrinkage, covariance=self.covariance)
 
     def gaussians(self) -> list[Gaussian]:
+        """Return the fitted Gaussian of each class that has rows."""
         self.fitted()
         return self.estimate_.gaussians
 
-    def _each(self, attribute: str) -> Floats:
+    def stacked(self, attribute: Literal["cov", "variances"]) -> Floats:
         """Stack an attribute of each class's Gaussian, with NaN for a class yet to come."""
         if attribute == "cov":
             cure = "Read the variances of each of classifier_.densities."
@@ -186,18 +205,29 @@ class GaussianEstimator(Estimator):
         return stack
 
 
+def _from_moments(moments: Moments, regularisation: Regularisation) -> Estimate:
+    """Take the textbook's estimate where it serves. Otherwise drop directions, or shrink."""
+    ddof, shrinkage, pooling, _, covariance = regularisation
+    plain = shrinkage == 0 or (shrinkage == "auto" and has_ample_rows(moments, len(moments.low)))
+    if plain and not pooling and (gaussians := textbook_gaussians(moments, covariance, ddof)):
+        return Estimate(gaussians, np.zeros(len(gaussians)), None)
+    return estimate_gaussians(moments, regularisation)
+
+
 @dataclass(frozen=True, eq=False)
 class LinearEstimate(GaussianEstimate):
+    """Also how many of Fisher's coordinates the fit was asked for."""
+
     n_components: int | None
 
 
 class LDA(GaussianEstimator):
     r"""Linear discriminant analysis: Gaussian classes that share one covariance.
 
-    $$
-    % definition: Covariance in LDA
-    \hat\Sigma = \frac{1}{n - K \cdot \mathrm{ddof}} \sum_{k=1}^K S_k
-    $$
+    That covariance is $\hat\Sigma = \sum_k S_k / (n - K \cdot \mathrm{ddof})$.
+
+    Computed by:
+        `class_means`, `class_scatters` and `pooled_covariance`.
 
     Args:
         n_components: How many of Fisher's coordinates `transform` returns. None is all of them:
@@ -208,17 +238,21 @@ class LDA(GaussianEstimator):
 
         >>> import bayesdoc as bd
         >>> X, y = bd.datasets.fish().sample(1000, rng=0)
-        >>> bd.LDA().fit(X, y).classifier_.boundary("salmon", "sea bass").points.round(1)
+        >>> model = bd.LDA().fit(X, y)
+        >>> model.classifier_.boundary("salmon", "sea bass").points.round(1)
         array([7.])
+        >>> model.predict_proba([[4], [10]]).round(2).tolist()
+        [[1.0, 0.0], [0.0, 1.0]]
     """
 
+    covariance = staticmethod(pooled_covariance)
     structure = "shared"
     estimate_: LinearEstimate
     set_output = set_output
 
     def __init__(
         self,
-        priors: Any = None,
+        priors: Priors = None,
         loss: Loss | None = None,
         ddof: int = 0,
         shrinkage: float | Literal["auto"] = "auto",
@@ -227,9 +261,7 @@ class LDA(GaussianEstimator):
         max_iter: int = 1000,
         n_components: int | None = None,
     ) -> None:
-        super().__init__(priors, loss, ddof, shrinkage)
-        self.predictive = predictive
-        self.max_iter = max_iter
+        super().__init__(priors, loss, ddof, shrinkage, predictive=predictive, max_iter=max_iter)
         self.n_components = n_components
 
     @property
@@ -257,25 +289,25 @@ class LDA(GaussianEstimator):
         """The share of the separation between classes along each direction, of shape (m,)."""
         return self._coordinates().shares
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Data) -> Labelled:
         """Return Fisher's discriminant coordinates, of shape (n, m).
 
-        A row with missing cells gets its expected coordinates, given the cells that it has.
+        A row with missing values gets its expected coordinates, given the values that it has.
         """
         centre, directions, _ = self._coordinates()
         return as_requested(self, self.project(X, centre, directions), X)
 
     def fit_transform(
-        self, X: Any, y: Any, sample_weight: Any = None, *, progress: Progress = None
-    ) -> Any:
+        self, X: Data, y: Labels, sample_weight: Weights = None, *, progress: Progress = None
+    ) -> Labelled:
         """Fit, and return the coordinates of the training rows."""
         return self.fit(X, y, sample_weight, progress=progress).transform(X)
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
+    def get_feature_names_out(self, input_features: Labels | None = None) -> Array:
         """Name the columns that `transform` returns."""
         names = self.fitted().features
         if input_features is not None and (
-            len(input_features) != self.n_features_in_
+            len(to_list(input_features)) != self.n_features_in_
             or (names is not None and to_list(input_features) != to_list(names))
         ):
             raise ValueError("input_features must be the columns that fit was given, or None.")
@@ -295,14 +327,15 @@ class LDA(GaussianEstimator):
         return LinearEstimate(**vars(estimate), n_components=kept)
 
     @np.errstate(all="ignore")
-    def project(self, X: Any, centre: Floats, directions: Floats) -> Floats:
+    def project(self, X: Data, centre: Floats, directions: Floats) -> Floats:
+        """Return the coordinates of rows along `directions`, or their expectations."""
         rows = self.query(X)
         result: Floats = (rows - centre) @ directions
-        if (gaps := ~np.isfinite(result).all(axis=1)).any():
+        if (missing := ~np.isfinite(result).all(axis=1)).any():
             refuse_infinity(rows, 0, self.classifier_.features)
-            posteriors = self.classifier_.predict_proba(rows[gaps])[:, self.class_counts_ > 0]
-            filled = expected_rows(rows[gaps], self.estimate_.gaussians, posteriors)
-            result[gaps] = (filled - centre) @ directions
+            posteriors = self.classifier_.predict_proba(rows[missing])[:, self.class_counts_ > 0]
+            filled = expected_rows(rows[missing], self.estimate_.gaussians, posteriors)
+            result[missing] = (filled - centre) @ directions
         return result
 
     def _linear_terms(self) -> Floats:
@@ -322,10 +355,10 @@ class LDA(GaussianEstimator):
 class QDA(GaussianEstimator):
     r"""Quadratic discriminant analysis: each Gaussian class has its own covariance.
 
-    $$
-    % definition: Covariance in QDA
-    \hat\Sigma_k = \frac{S_k}{n_k - \mathrm{ddof}}
-    $$
+    That covariance is $\hat\Sigma_k = S_k / (n_k - \mathrm{ddof})$.
+
+    Computed by:
+        `class_means`, `class_scatters` and `class_covariances`.
 
     Examples:
         >>> import bayesdoc as bd
@@ -333,55 +366,58 @@ class QDA(GaussianEstimator):
         >>> model = bd.QDA().fit(X, y)
         >>> model.score(X, y), model.shrinkage_
         (0.98, array([0., 0., 0.]))
+        >>> model.predict_proba(X[70:71]).round(2).tolist()
+        [[0.0, 0.33, 0.67]]
     """
 
+    covariance = staticmethod(class_covariances)
     structure = "full"
-
-    def __init__(
-        self,
-        priors: Any = None,
-        loss: Loss | None = None,
-        ddof: int = 0,
-        shrinkage: float | Literal["auto"] = "auto",
-        *,
-        predictive: bool = False,
-        max_iter: int = 1000,
-    ) -> None:
-        super().__init__(priors, loss, ddof, shrinkage)
-        self.predictive = predictive
-        self.max_iter = max_iter
 
     @property
     def covariances_(self) -> Floats:
         """The covariances in use, after any shrinkage, of shape (K, d, d)."""
-        return self._each("cov")
+        return self.stacked("cov")
 
 
 class GaussianNB(GaussianEstimator):
     r"""Gaussian naive Bayes: within each class, the features are taken to be independent.
 
-    $$
-    % definition: Covariance in Gaussian naive Bayes
-    \hat\Sigma_k = \frac{\operatorname{diag}(S_k)}{n_k - \mathrm{ddof}}
-    $$
+    Each covariance is diagonal: $\hat\Sigma_k = \operatorname{diag}(S_k) / (n_k - \mathrm{ddof})$.
 
     Nothing is added to a variance unless one is zero, so a feature on a small scale is not
-    drowned by a feature on a large one. A missing cell is skipped. A class with no value at all
+    drowned by a feature on a large one. A missing value is skipped. A class with no value at all
     in some column takes that column's mean and variance over all the rows.
+
+    Computed by:
+        `class_means`, `class_scatters` and `class_variances`.
 
     Examples:
         >>> import bayesdoc as bd
         >>> X, y = bd.datasets.wine()
-        >>> round(bd.GaussianNB().fit(X, y).score(X, y), 3)
+        >>> model = bd.GaussianNB().fit(X, y)
+        >>> round(model.score(X, y), 3)
         0.989
+        >>> model.predict_proba(X[:1]).round(2).tolist()
+        [[1.0, 0.0, 0.0]]
     """
 
+    covariance = staticmethod(class_variances)
     structure = "diagonal"
+    predictive, max_iter = False, 1
+
+    def __init__(
+        self,
+        priors: Priors = None,
+        loss: Loss | None = None,
+        ddof: int = 0,
+        shrinkage: float | Literal["auto"] = "auto",
+    ) -> None:
+        self.priors, self.loss, self.ddof, self.shrinkage = priors, loss, ddof, shrinkage
 
     @property
     def variances_(self) -> Floats:
         """The variances in use, after any shrinkage, of shape (K, d)."""
-        return self._each("variances")
+        return self.stacked("variances")
 
 
 def read_shrinkage(shrinkage: object) -> float | Literal["auto"]:

@@ -4,7 +4,7 @@ models it needs only one.
 """
 
 import copy
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from bayesdoc._core.cholesky import rounding_level
 from bayesdoc._core.inputs.arrays import as_array, check_progress, is_frame, is_series, log, track
 from bayesdoc._core.inputs.labels import locate
 from bayesdoc._core.moments import Moments, varying_columns
-from bayesdoc._core.types import Array, Floats, Mask, Progress
+from bayesdoc._core.types import Array, Data, Floats, Labels, Mask, Progress
 from bayesdoc.decision.bayes_rule import softmax
-from bayesdoc.estimation.shrinkage import mean_variance, scatter_in
+from bayesdoc.estimation.covariance import degrees_of_freedom
+from bayesdoc.estimation.shrinkage import counts_in, mean_variance, scatter_in
 from bayesdoc.estimation.support import between_classes, find_support
 from bayesdoc.learning.base import Learner
 from bayesdoc.learning.examples import Examples, read_examples, require_two_classes, take_rows
@@ -26,24 +27,72 @@ from bayesdoc.learning.naive.categories import CategoricalNB, NaiveBayes
 # If removing a row leaves less than this share of some variance, subtraction has lost its digits.
 LEAST_LEFT = 1e-4
 
+Model: TypeAlias = Any
+"""An estimator of this library, or any classifier with `fit` and `predict_proba`."""
 
-def leave_one_out(estimator: Any, X: Any, y: Any, *, progress: Progress = None) -> Floats:
-    r"""Return each row's posteriors under a model fitted on all the other rows.
 
-    The priors are held at their values on the full data, as in R's MASS. Otherwise leaving a row
-    out would always make its own class a little rarer.
+def moments_without_row(z: Floats, n: Floats) -> tuple[Floats, Floats]:
+    r"""Remove one row from its class's mean and scatter.
 
-    Take a row $x$ of a class with $n_k$ rows, the mean $\mu_k$ and the scatter $S$. Let
-    $z = x - \mu_k$ and $g = n_k / (n_k - 1)$. With a prime for the value without that row,
+    A class has $n$ rows, the mean $\mu$ and the scatter $S$. Take one of its rows $x$, and let
+    $z = x - \mu$ and $g = n / (n - 1)$. With a prime for the value without that row,
 
     $$
     % result: Moments without one row
-    x - \mu_k' = g z \qquad S' = S - g\, z z^\top
+    x - \mu' = g z \qquad S' = S - g\, z z^\top
     $$
 
-    So a covariance becomes $D - c\, z z^\top$, where $D$ is the old scatter, rescaled and
-    perhaps shrunk, and $c$ is $g$ rescaled alike. With $h = c\, z^\top D^{-1} z$, and $u$ the
-    step from any class's mean to $x$,
+    Derivation:
+        1. The other rows sum to $n \mu - x$, so $\mu' = \mu - z / (n - 1)$.
+        2. Measured from $\mu$, their squares sum to $S - z z^\top$. Measuring from $\mu'$ takes
+           off $n - 1$ times the square of the shift, which is $z z^\top / (n - 1)$. In all,
+           $g\, z z^\top$ is taken off.
+
+    Returns:
+        $x - \mu'$ and $g$.
+    """
+    step = z + z / (n - 1)  # step 1
+    g = 1 + 1 / (n - 1)  # step 2
+    return step, g
+
+
+def covariance_without_row(
+    S: Floats, g: Floats, m: Floats, beta: Floats | float, v: Floats | float
+) -> tuple[Floats, Floats]:
+    r"""Write the covariance of the other rows as a diagonal matrix, less one outer product.
+
+    The other rows give the divisor $m$, the weight of shrinkage $\beta$ and the mean variance $v$.
+
+    $$
+    % result: Covariance without one row
+    \Sigma' = D - c\, z z^\top \qquad
+    D = \frac{1 - \beta}{m}\, S + \beta v I \qquad c = \frac{1 - \beta}{m}\, g
+    $$
+
+    Derivation:
+        1. The estimate divides $S'$ by $m$. Shrinkage then multiplies it by $1 - \beta$.
+        2. $S' = S - g\, z z^\top$. The term in $S$, with the $\beta v I$ that shrinkage adds,
+           is $D$.
+        3. The term in $z z^\top$ has the factor $c$.
+
+        Along the eigenvectors of $S$, $D$ is diagonal whichever row is removed. So one
+        decomposition serves every row.
+
+    Returns:
+        The diagonal of $D$, and $c$. The argument `S` is a diagonal too.
+    """
+    factor = (1 - beta) / m  # step 1
+    D = factor * S + beta * v  # step 2
+    c = factor * g  # step 3
+    return D, c
+
+
+def distance_without_row(
+    u: Floats, z: Floats, D: Floats, c: Floats
+) -> tuple[Floats, Floats, Floats]:
+    r"""Find a squared distance and the log determinant under $D - c\, z z^\top$, with no inverse.
+
+    Let $u$ be the step from any class's mean to $x$, and let $h = c\, z^\top D^{-1} z$.
 
     $$
     % result: Distance and determinant without one row
@@ -54,16 +103,30 @@ def leave_one_out(estimator: Any, X: Any, y: Any, *, progress: Progress = None) 
     $$
 
     Derivation:
-        1. The other rows sum to $n_k \mu_k - x$, so $\mu_k' = \mu_k - z / (n_k - 1)$.
-        2. About $\mu_k$, their squares sum to $S - z z^\top$. Measuring from $\mu_k'$ takes off
-           $(n_k - 1)$ times the square of the shift, which is $z z^\top / (n_k - 1)$.
-        3. Multiply $D - c\, z z^\top$ by $D^{-1} + c\, D^{-1} z z^\top D^{-1} / (1 - h)$. The
+        1. Multiply $D - c\, z z^\top$ by $D^{-1} + c\, D^{-1} z z^\top D^{-1} / (1 - h)$. The
            terms in $z z^\top D^{-1}$ cancel and leave $I$, so that is the inverse.
-        4. $I - c\, D^{-1} z z^\top$ multiplies $D^{-1} z$ by $1 - h$, and leaves alone whatever
-           is perpendicular to $z$. Its determinant is therefore $1 - h$.
+        2. Put the inverse between $u^\top$ and $u$.
+        3. The matrix $I - c\, D^{-1} z z^\top$ multiplies $D^{-1} z$ by $1 - h$. It leaves alone
+           whatever is perpendicular to $z$. Its determinant is therefore $1 - h$.
 
-        Along the eigenvectors of $S$, $D$ is diagonal for every row, so one decomposition
-        serves them all.
+    Returns:
+        The squared distance, the log determinant and $1 - h$.
+    """
+    h = c * np.vecdot(z, z / D)  # step 1
+    distance = np.vecdot(u, u / D)  # step 2
+    distance += c * np.vecdot(u, z / D) ** 2 / (1 - h)
+    log_det = np.log(1 - h) + np.log(D).sum(axis=-1)  # step 3
+    return distance, log_det, 1 - h
+
+
+def leave_one_out(estimator: Model, X: Data, y: Labels, *, progress: Progress = None) -> Floats:
+    r"""Return each row's posteriors under a model fitted on all the other rows.
+
+    The priors are held at their values on the full data, as in R's MASS. Otherwise leaving a row
+    out would always make its own class a little rarer.
+
+    Removing a row $x$ changes its class's scatter from $S$ to $S - g\, z z^\top$, where
+    $z = x - \mu$ and $g = n / (n - 1)$. Distances and determinants then follow with no refit.
 
     This closed form serves `LDA`, `QDA`, `GaussianNB` and the numeric columns of `NaiveBayes`.
     Its categorical columns, and `CategoricalNB`, are simpler still: take the row off its class's
@@ -71,8 +134,11 @@ def leave_one_out(estimator: Any, X: Any, y: Any, *, progress: Progress = None) 
 
     A row is refitted in full if removing it would change which directions are dropped, whether
     there is shrinkage, or a range that shrinkage uses. Every row is refitted if `LDA` or `QDA` has
-    missing cells or `predictive` set, if a class has no value at all in a numeric column, and for
+    missing values or `predictive` set, if a class has no value at all in a numeric column, and for
     any other estimator. The only row of a class gets probability 0 for that class.
+
+    Computed by:
+        `moments_without_row`, `covariance_without_row` and `distance_without_row`.
 
     Args:
         estimator: The model, which is not changed. Another library's classifier or pipeline is
@@ -98,11 +164,8 @@ def leave_one_out(estimator: Any, X: Any, y: Any, *, progress: Progress = None) 
             f"got {estimator!r}."
         )
     check_progress(progress)
-    if not (isinstance(X, list | tuple) or is_frame(X) or is_series(X) or hasattr(X, "tocsr")):
-        X = as_array(X, "X")
-    if getattr(X, "shape", None) == ():
-        raise ValueError("X must hold a row for each example; got a single value.")
-    examples = read_examples(np.empty(X.shape[0] if hasattr(X, "shape") else len(X)), None, y, None)
+    X, n = _read_rows(X)
+    examples = read_examples(np.empty(n), None, y, None)
     require_two_classes(examples)
     full = copy.copy(estimator).fit(X, y) if isinstance(estimator, Learner) else None
     result = np.zeros((len(examples.codes), len(examples.classes)))
@@ -117,6 +180,15 @@ def leave_one_out(estimator: Any, X: Any, y: Any, *, progress: Progress = None) 
     return result
 
 
+def _read_rows(X: Any) -> tuple[Any, int]:
+    """Return X in a form from which rows can be taken, and the number of rows."""
+    if not (isinstance(X, list | tuple) or is_frame(X) or is_series(X) or hasattr(X, "tocsr")):
+        X = as_array(X, "X")
+    if getattr(X, "shape", None) == ():
+        raise ValueError("X must hold a row for each example; got a single value.")
+    return X, X.shape[0] if hasattr(X, "shape") else len(X)
+
+
 def _closed_form(model: Learner, X: Any, examples: Examples) -> tuple[Floats, Mask] | None:
     """Return held-out log likelihoods, of shape (K, n), and the rows that they do not hold for."""
     if isinstance(model, GaussianEstimator) and _has_closed_form(model):
@@ -127,20 +199,20 @@ def _closed_form(model: Learner, X: Any, examples: Examples) -> tuple[Floats, Ma
     if not (columns and isinstance(model, NaiveBayes)):
         return scores, examples.counts[examples.codes] == 1
     numbers = np.column_stack(columns)
-    bells = GaussianNB(ddof=model.ddof, shrinkage=model.shrinkage).fit(numbers, examples.codes)
-    found = _closed_form(bells, numbers, examples)
+    gaussian = GaussianNB(ddof=model.ddof, shrinkage=model.shrinkage).fit(numbers, examples.codes)
+    found = _closed_form(gaussian, numbers, examples)
     return None if found is None else (scores + found[0], found[1])
 
 
 def _has_closed_form(model: GaussianEstimator) -> bool:
-    if type(model) not in (LDA, QDA, GaussianNB) or getattr(model, "predictive", False):
-        return False
-    if "summary_" not in vars(model):
+    if (
+        type(model) not in (LDA, QDA, GaussianNB)
+        or model.predictive
+        or "summary_" not in vars(model)
+    ):
         return False
     moments = model.summary_.statistics
-    if moments.present is None:
-        return True
-    return type(model) is GaussianNB and bool(moments.present[:, varying_columns(moments)].all())
+    return moments.present is None or bool(moments.present[:, varying_columns(moments)].all())
 
 
 def _refitted(estimator: Any, full: Learner | None, X: Any, examples: Examples, row: int) -> Floats:
@@ -169,25 +241,22 @@ class _Downdate:
     """A fitted model, in axes along which each scatter is diagonal."""
 
     def __init__(self, model: GaussianEstimator, X: Array, codes: Array) -> None:
-        self.model, self.X, self.codes, self.recipe = model, X, codes, model.regularisation()
+        self.X, self.codes, (self.ddof, self.shrinkage, *_) = X, codes, model.regularisation()
         self.moments: Moments = model.summary_.statistics
         self.support = support = find_support(self.moments)
-        self.shared, self.diagonal = model.structure == "shared", model.structure == "diagonal"
-        self.shrunk, counts = bool(model.shrinkage_.any()), self.moments.counts
-        self.rows = counts.sum(keepdims=True) if self.shared else counts
-        self.gaps = self.moments.present is not None  # only ever with a diagonal covariance
-        self.cells = self.moments.cell_counts[:, support.free] if self.gaps else counts[:, None]
-        self.spent = self.recipe.ddof * (len(counts) if self.shared else 1)
         self.scatter = scatter_in(self.moments, support)
-        self.axes: Floats | None = None
-        self.log_volumes = np.zeros(len(self.rows))
-        self.least_left = LEAST_LEFT
+        self.counts = counts_in(self.moments, support)
+        self.diagonal, self.shrunk = model.structure == "diagonal", bool(model.shrinkage_.any())
+        # Each row of `groups` lists the classes that share one covariance.
+        self.groups = np.arange(len(self.counts)).reshape(len(self.scatter), -1)
+        self.rows = self.moments.counts[self.groups].sum(axis=1)
+        self.spent = self.ddof * self.groups.shape[1]
+        self.log_volumes, self.least_left = np.zeros(len(self.rows)), LEAST_LEFT
         if self.diagonal:
             self.spectra = self.scatter
         elif self.shrunk:
             self.spectra, self.axes = np.linalg.eigh(self.scatter)
-        else:
-            # Whitening keeps the digits that eigenvectors lose on an ill-conditioned scatter.
+        else:  # whitening keeps the digits that eigenvectors lose on an ill-conditioned scatter
             factors = [g.factors for g in model.gaussians()[: len(self.rows)]]
             self.axes = np.array([(f.whitener * support.scale @ support.axes).T for f in factors])
             self.spectra = np.outer(self.rows - self.spent, np.ones(support.rank))
@@ -198,63 +267,50 @@ class _Downdate:
 
     def log_likelihoods(self) -> tuple[Floats, Mask]:
         """Return the closed form for every row, and which rows it does not hold for."""
-        counts, rank = self.moments.counts, self.support.rank
+        counts, rank, shared = self.moments.counts, self.support.rank, self.groups.shape[1]
         scores, refit = np.empty((len(counts), len(self.X))), counts[self.codes] <= 2
-        if self.recipe.shrinkage == "auto" and not self.shrunk and not self.diagonal:
-            refit |= (self.rows - 1 < 2 * rank)[0 if self.shared else self.codes]
         if self.shrunk:
             refit |= self._sets_the_units()
-        for block in row_blocks(len(self.X), rank, least=256):
-            scores[:, block], doubtful = self._log_densities(self.X[block], self.codes[block])
-            refit[block] |= doubtful
+        elif self.shrinkage == "auto" and not self.diagonal:  # one row fewer may call for shrinkage
+            refit |= (self.rows - 1 < 2 * rank).repeat(shared)[self.codes]
+        for block in row_blocks(len(self.X), rank * shared, least=64):
+            scores[:, block], unsafe = self._log_densities(self.X[block], self.codes[block])
+            refit[block] |= unsafe
         return scores, refit
 
     def _log_densities(self, X: Array, codes: Array) -> tuple[Floats, Mask]:
-        moments, support = self.moments, self.support
-        sizes, Z = self.cells[codes], support.project(X - moments.means[codes])
-        g, known = sizes / (sizes - 1), ~np.isnan(Z) if self.gaps else np.ones((len(X), 1), bool)
-        sphere, doubtful = self._sphere(np.where(known, g * Z**2, 0.0), known)
-        doubtful |= (known & (sizes <= 2)).any(axis=1)
-        scores = np.empty((len(moments.counts), len(X)))
-        for k, mean in enumerate(moments.means):
-            j, own = 0 if self.shared else k, (codes == k)[:, None]
-            loses = own | self.shared  # whether this covariance loses the row
-            rows = self.rows[j] - loses
-            beta = self._beta(rows)
-            cells = self.cells[j] - loses if self.gaps else rows
-            a = (1 - beta) / np.where(cells > self.spent, cells - self.spent, 1.0)
-            U = support.project(X - mean)
-            U = U if self.axes is None else U @ self.axes[j]
-            if k == 0 or not self.shared:
-                # Only a class's own rows, for which z is U, leave an unshared covariance.
-                z = Z @ self.axes[0] if self.shared and self.axes is not None else U
-                D, c = a * self.spectra[j] + beta * sphere, a * g * loses
-                log_det = np.log(D).sum(axis=1, where=known) + self.log_volumes[j]
-                h = np.where(known, c * z**2 / D, 0.0)
-                left = 1 - (h if self.diagonal else h.sum(axis=1, keepdims=True))
-                log_det += np.log(left).sum(axis=1)
-                doubtful |= ~(left > self.least_left).all(axis=1)
-            U = U * np.where(own, g, 1.0)
-            if self.diagonal:
-                distances = (U**2 / (D * left)).sum(axis=1, where=known)
+        means, project, rank = self.moments.means, self.support.project, self.support.rank
+        z, n = project(X - means[codes]), self.counts[codes]
+        known, scores = ~np.isnan(z), []
+        step, g = moments_without_row(z, n)
+        v, unsafe = self._mean_variance(np.where(known, g * z**2, 0.0), known)
+        unsafe |= (known & (n <= 2)).any(axis=1)
+        for j, classes in enumerate(self.groups):
+            own = (codes == classes[:, None])[:, :, None]
+            loses = own.any(axis=0)  # whether this covariance loses the row
+            u = np.where(own, step, project(X - means[classes, None]))
+            m = degrees_of_freedom(self.counts[classes].sum(axis=0) - loses, self.spent)
+            auto = self.shrunk * rank / (rank + self.rows[j] - loses)
+            beta = auto if isinstance(self.shrinkage, str) else self.shrinkage
+            D, c = covariance_without_row(self.spectra[j], g * loses, m, beta, v)
+            if self.diagonal:  # each feature is a Gaussian of its own
+                terms = distance_without_row(u[..., None], z[..., None], D[..., None], c)
+                total = (terms[0] + terms[1]).sum(axis=-1, where=known)
+                unsafe |= ~(terms[2] > self.least_left).all(axis=-1, where=known)
             else:
-                distances = (U**2 / D).sum(axis=1) + (c / left)[:, 0] * (U * z / D).sum(axis=1) ** 2
-            scores[k] = -0.5 * (distances + log_det)
-        return scores, doubtful
+                terms = distance_without_row(u @ self.axes[j], z @ self.axes[j], D, c[:, 0])
+                total = terms[0] + terms[1]
+                unsafe |= ~(terms[2] > self.least_left)
+            scores.append(-0.5 * (total + self.log_volumes[j]))
+        return np.concatenate(scores), unsafe
 
-    def _beta(self, rows: Floats) -> Floats | float:
-        if isinstance(self.recipe.shrinkage, str):
-            return self.shrunk * self.support.rank / (self.support.rank + rows)
-        return self.recipe.shrinkage
-
-    def _sphere(self, lost: Floats, known: Mask) -> tuple[Floats | float, Mask]:
+    def _mean_variance(self, lost: Floats, known: Mask) -> tuple[Floats | float, Mask]:
         """Return v without each row, given what the row adds to each column's scatter."""
         if not self.shrunk:
             return 0.0, np.zeros(len(lost), bool)
-        counts, ddof, squares = self.moments.counts, self.recipe.ddof, self.spectra.sum(axis=0)
-        n, present = counts.sum(), self.cells.sum(axis=0)
-        free, within = n - ddof * len(counts), (squares * (n / present)).sum()
-        v = mean_variance(self.moments, self.scatter, self.support, ddof)
+        n, present, squares = self.rows.sum(), self.counts.sum(axis=0), self.spectra.sum(axis=0)
+        free, within = n - self.ddof * len(self.counts), (squares * (n / present)).sum()
+        v = mean_variance(self.moments, self.scatter, self.support, self.ddof)
         usual = np.isclose(v * free * self.support.rank, within, atol=0)  # not the total variance
         kept = ((squares - lost) * ((n - 1) / (present - known))).sum(axis=1)[:, None] / within
         return v * kept * free / (free - 1), ~(usual & (kept[:, 0] > LEAST_LEFT))

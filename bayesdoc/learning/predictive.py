@@ -15,9 +15,7 @@ from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.student import StudentT
 
 
-def predictive_density(
-    fitted: Gaussian, own: float, rows: float, means: int, beta: float
-) -> Density:
+def predictive_t(n_k: float, m: float, c: int, beta: float, d: int) -> tuple[float, float]:
     r"""Integrate a class's mean and covariance out, which leaves a Student t.
 
     Let the scatter $S$ come from $m$ rows about $c$ estimated means: $m = n_k$ and $c = 1$ for
@@ -31,7 +29,7 @@ def predictive_density(
     $$
 
     No divisor is chosen, so `ddof` plays no part. After EM, $S$ is the expected scatter, which
-    leaves out the extra doubt that the gaps bring.
+    leaves out the extra uncertainty that missing values bring.
 
     Derivation:
         1. Take a flat prior on each mean, and on the covariance take
@@ -55,6 +53,26 @@ def predictive_density(
 
         5. That is a t with $\nu + d = f + 1$ and scale $g \Psi / \nu$.
 
+    Returns:
+        $\nu$, and the ratio of the t's scale to the fitted covariance, which is $\Psi / (m + a)$.
+    """
+    a = m * beta / (1 - beta)  # step 1
+    g = (n_k + 1) / n_k  # step 2
+    f = m - c + a  # step 3
+    nu = f + 1 - d  # step 5
+    return nu, g * (m + a) / nu if nu > 0 else math.inf
+
+
+def predictive_density(
+    fitted: Gaussian, own: float, rows: float, means: int, beta: float
+) -> Density:
+    r"""Turn a fitted Gaussian into the density that allows for the uncertainty of its estimates.
+
+    That is a Student t, with the same mean and with $\nu = m - c + a - d + 1$ degrees of freedom.
+
+    Computed by:
+        `predictive_t`.
+
     Args:
         fitted: The Gaussian whose covariance is $(S + a v I) / (m + a)$.
         own: $n_k$.
@@ -72,14 +90,13 @@ def predictive_density(
     """
     if beta == 1:  # the covariance is then taken as known
         return _widened(fitted, 1 + 1 / own)
-    total = rows / (1 - beta)
-    dof = total - means - fitted.rank + 1
+    dof, ratio = predictive_t(own, rows, means, beta, fitted.rank)
     if not dof > 0:
         raise TooFewRowsError(
             f"predictive=True has too few rows, {rows:g}, for {fitted.rank} features at "
             f"shrinkage {beta:.3g}. Use more rows, or more shrinkage."
         )
-    return StudentT(fitted.mean, _widened(fitted, (1 + 1 / own) * total / dof).factors, dof)
+    return StudentT(fitted.mean, _widened(fitted, ratio).factors, dof)
 
 
 def _widened(gaussian: Gaussian, ratio: float) -> Gaussian:

@@ -12,7 +12,7 @@ how far from either toward a plain sphere.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -20,8 +20,9 @@ from bayesdoc._core.errors import TooFewRowsError
 from bayesdoc._core.inputs.arrays import as_count, as_fraction, as_generator, read_ddof
 from bayesdoc._core.limits import MOST_FOLDS
 from bayesdoc._core.moments import Moments
-from bayesdoc._core.types import Floats, Seed
+from bayesdoc._core.types import Floats, Priors, Seed
 from bayesdoc.decision.loss import Loss, require_loss
+from bayesdoc.estimation.covariance import class_covariances
 from bayesdoc.estimation.shrinkage import Regularisation, singular
 from bayesdoc.learning.base import priors_in_use
 from bayesdoc.learning.cross_validation import Search, cross_validate, deal
@@ -32,9 +33,14 @@ from bayesdoc.learning.gaussian import GaussianEstimate, GaussianEstimator
 POOLINGS = (0, 0.01, 0.03, 0.1, 0.3, 1)
 SHRINKAGES = (0, 1e-4, 1e-3, 0.003, 0.01, 0.03, 0.06, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9, 1)
 
+Candidates: TypeAlias = float | Sequence[float] | Floats | Literal["cv"]
+"""A weight from 0 to 1, a list of weights to try, or "cv" to try the usual ones."""
+
 
 @dataclass(frozen=True, eq=False)
 class RegularisedEstimate(GaussianEstimate):
+    """Also the weight of pooling, and the search that chose it."""
+
     pooling_: float
     search_: Search | None
 
@@ -42,20 +48,19 @@ class RegularisedEstimate(GaussianEstimate):
 class RDA(GaussianEstimator):
     r"""Regularised discriminant analysis: pool the covariances in part, then shrink them.
 
-    $$
-    % definition: Covariance in RDA
-    \Sigma_k(\alpha, \beta) = (1 - \beta)\, \Sigma_k(\alpha) + \beta\, v I
-    $$
-
-    $\Sigma_k(\alpha)$ is the covariance pooled with count weights. Each feature is measured in
-    units of its range, and $v$ is the mean variance within classes, so no answer depends on units.
+    The covariance of class $k$ is $(1 - \beta)\, \Sigma_k(\alpha) + \beta\, v I$, where
+    $\Sigma_k(\alpha)$ is pooled with count weights. Each feature is measured in units of its
+    range, and $v$ is the mean variance within classes, so no answer depends on units.
 
     By default, cross-validation chooses both weights. The rows of each class are dealt into
     folds, and each fold is decided by a model of the others. The pair with the least mean `loss`
     under the `priors` wins. A tie goes to the pair whose posteriors have the least squared error.
 
     Copies of a row stay in one fold, unless the features take so few values that rows repeat by
-    chance. If cells are missing, each fold's moments come from one run of EM for all the pairs.
+    chance. If values are missing, each fold's moments come from one run of EM for all the pairs.
+
+    Computed by:
+        `class_covariances` and then `pool_and_shrink`, which runs `pool` and `shrink`.
 
     Args:
         pooling: $\alpha$, from 0 to 1. A list gives the values to try, and "cv" tries six.
@@ -65,7 +70,7 @@ class RDA(GaussianEstimator):
         ddof: As in `QDA`.
         folds: The number of folds, from 2 to 100.
         rng: The seed that deals the folds. The same rows in the same order give the same model.
-        max_iter: The most rounds of EM, which is run if `X` has missing cells.
+        max_iter: The most rounds of EM, which is run if `X` has missing values.
 
     Attributes:
         pooling_: The $\alpha$ in use.
@@ -83,8 +88,11 @@ class RDA(GaussianEstimator):
         [0.96, 0.95, 0.97]
         >>> models[2].search_.risk.shape
         (6, 16)
+        >>> bd.RDA(pooling=0.5, shrinkage=0.1).fit(X, y).shrinkage_
+        array([0.1, 0.1, 0.1])
     """
 
+    covariance = staticmethod(class_covariances)  # which then goes to pool_and_shrink
     structure = "full"
     shrinkage: Any
     pooling_: float
@@ -92,9 +100,9 @@ class RDA(GaussianEstimator):
 
     def __init__(
         self,
-        pooling: Any = "cv",
-        shrinkage: Any = "cv",
-        priors: Any = None,
+        pooling: Candidates = "cv",
+        shrinkage: Candidates = "cv",
+        priors: Priors = None,
         loss: Loss | None = None,
         ddof: int = 0,
         *,
@@ -102,19 +110,15 @@ class RDA(GaussianEstimator):
         rng: Seed = 0,
         max_iter: int = 1000,
     ) -> None:
-        self.pooling = pooling
-        self.shrinkage = shrinkage
-        self.priors = priors
-        self.loss = loss
-        self.ddof = ddof
-        self.folds = folds
-        self.rng = rng
-        self.max_iter = max_iter
+        self.pooling, self.shrinkage, self.priors, self.loss = pooling, shrinkage, priors, loss
+        self.ddof, self.folds, self.rng, self.max_iter = ddof, folds, rng, max_iter
 
     @property
     def covariances_(self) -> Floats:
         """The covariances in use, of shape (K, d, d)."""
-        return self._each("cov")
+        return self.stacked("cov")
+
+    # For the library's other parts.
 
     def _searches(self) -> bool:
         return not all(isinstance(given, Real) for given in (self.pooling, self.shrinkage))
@@ -127,38 +131,29 @@ class RDA(GaussianEstimator):
     def gather(self, examples: Examples) -> Moments | Examples:
         return examples if self._searches() else super().gather(examples)
 
-    def regularisation(self) -> Regularisation:
-        """Return the first pair, which is the only one unless there is a search."""
-        alphas, betas = self._grid()
-        return Regularisation(read_ddof(self.ddof), float(betas[0]), float(alphas[0]))
-
-    def _grid(self) -> tuple[Floats, Floats]:
+    def estimate(self, summary: Summary) -> RegularisedEstimate:
         alphas = _values(self.pooling, POOLINGS, "pooling")
-        return alphas, _values(self.shrinkage, SHRINKAGES, "shrinkage")
-
-    def _estimate(self, summary: Summary, recipe: Regularisation) -> RegularisedEstimate:
-        search, pairs = None, [(recipe.pooling, recipe.shrinkage)]
+        betas, ddof = _values(self.shrinkage, SHRINKAGES, "shrinkage"), read_ddof(self.ddof)
+        search, pairs = None, [(float(alphas[0]), float(betas[0]))]
         if self._searches():
-            search = self._search(summary.statistics, recipe.ddof)
+            search = self._search(summary.statistics, (alphas, betas), ddof)
             summary = summary._replace(statistics=super().gather(summary.statistics))
-            pairs = list(search.ranked())
-        # The best pair can be singular on all the rows, if no fold's worth showed it.
-        gaps = not isinstance(summary.statistics, Moments)
-        for alpha, beta in pairs:
-            # Gaps can leave the unshrunk likelihood with no maximum, which "auto" finds out.
-            doubtful = gaps and not beta and any(other for _, other in pairs)
-            tried = Regularisation(recipe.ddof, "auto" if doubtful else beta, alpha)
+            pairs = search.ranked()
+        # Missing values can leave the unshrunk likelihood with no maximum, which "auto" finds out.
+        cautious = not isinstance(summary.statistics, Moments) and betas.any()
+        for alpha, beta in pairs:  # the best can be singular on all the rows, though on no fold
+            shrinkage: float | Literal["auto"] = "auto" if cautious and not beta else beta
+            tried = Regularisation(ddof, shrinkage, alpha, covariance=self.covariance)
             try:
-                estimate = super()._estimate(summary, tried)
-                if doubtful and estimate.shrinkage_.any():
+                estimate = self.estimate_with(summary, tried)
+                if not beta and estimate.shrinkage_.any():
                     raise singular(beta)
-            except TooFewRowsError as error:
-                shortage = error
-            else:
                 return RegularisedEstimate(**vars(estimate), pooling_=alpha, search_=search)
-        raise shortage
+            except TooFewRowsError as error:
+                failure = error
+        raise failure
 
-    def _search(self, examples: Examples, ddof: int) -> Search:
+    def _search(self, examples: Examples, grid: tuple[Floats, Floats], ddof: int) -> Search:
         if (folds := as_count(self.folds, "folds", least=2)) > MOST_FOLDS:
             raise ValueError(f"folds must be at most {MOST_FOLDS}; got {folds}.")
         require_usable_ranges(gather_moments(examples, "diagonal"), examples.names)
@@ -166,12 +161,9 @@ class RDA(GaussianEstimator):
         loss = Loss.zero_one(classes) if self.loss is None else require_loss(self.loss)
         if loss.examples is not None:
             raise ValueError("loss has one table per example: pass it as decide(X, loss=loss).")
-        priors, loss = (
-            priors_in_use(self.priors, classes, examples.counts),
-            loss.for_classes(classes),
-        )
+        priors = priors_in_use(self.priors, classes, examples.counts)
         dealt = deal(examples, folds, as_generator(self.rng))
-        return cross_validate(examples, dealt, self._grid(), ddof, priors, loss)
+        return cross_validate(examples, dealt, grid, ddof, priors, loss.for_classes(classes))
 
 
 def _values(given: Any, usual: Sequence[float], name: str) -> Floats:

@@ -1,9 +1,11 @@
+import numpy as np
 import pytest
 import sympy as sp
 from numpy.testing import assert_allclose
 
 import bayesdoc as bd
-from tests.learning.test_held_out import by_refitting, table
+from bayesdoc.learning.leave_one_out import covariance_without_row
+from tests.learning.test_leave_one_out import by_refitting, table
 
 
 @pytest.mark.result("Moments without one row")
@@ -21,6 +23,18 @@ def test_removing_a_row_from_the_moments():
     assert sp.expand(new_S - S + g * z.T * z).is_zero_matrix
     X, y = table("plain")
     assert_allclose(bd.leave_one_out(bd.GaussianNB(), X, y), by_refitting(bd.GaussianNB, X, y))
+
+
+@pytest.mark.result("Covariance without one row")
+def test_the_shrunk_covariance_of_the_other_rows():
+    X, beta, v = np.random.default_rng(0).normal(size=(7, 3)), 0.3, 2.0
+    spectrum, axes = np.linalg.eigh(7 * np.cov(X.T, ddof=0))
+    X = X @ axes
+    z, expected = X[0] - X.mean(axis=0), (1 - beta) * np.cov(X[1:].T) + beta * v * np.eye(3)
+    D, c = (1 - beta) / 5 * spectrum + beta * v, (1 - beta) / 5 * 7 / 6
+    assert_allclose(np.diag(D) - c * np.outer(z, z), expected)
+    D, c = covariance_without_row(spectrum, 7 / 6, 5, beta, v)
+    assert_allclose(np.diag(D) - c * np.outer(z, z), expected)
 
 
 @pytest.mark.result("Distance and determinant without one row")

@@ -1,0 +1,144 @@
+"""The textbook's estimate of the covariance, for each Gaussian model."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from bayesdoc._core.cholesky import Factors, diagonals, factorise
+from bayesdoc._core.moments import Moments
+from bayesdoc._core.types import EPS, Floats
+from bayesdoc.densities.gaussian import Gaussian
+
+CovarianceEstimate: TypeAlias = Callable[[Floats, Floats, int], Floats]
+"""A function from the scatter, the counts and `ddof` to a stack of covariances."""
+
+
+def class_covariances(scatters: Floats, counts: Floats, ddof: int) -> Floats:
+    r"""Estimate a covariance for each class, as `QDA` does.
+
+    $$
+    % result: Covariance in QDA
+    \hat\Sigma_k = \frac{S_k}{n_k - \mathrm{ddof}}
+    $$
+
+    Derivation:
+        1. The classes share no parameter, so each is fitted to its own rows. With the precision
+           $\Lambda_k = \Sigma_k^{-1}$, and up to a constant, their log likelihood is
+
+            $$
+            \tfrac12 n_k \ln \lvert \Lambda_k \rvert - \tfrac12 \operatorname{tr}(\Lambda_k S_k)
+            $$
+
+        2. Its gradient in $\Lambda_k$ is $\frac12 (n_k \Sigma_k - S_k)$. That is zero at
+           $\Sigma_k = S_k / n_k$, so maximum likelihood divides by $n_k$.
+        3. The expectation of $S_k$ is $(n_k - 1)\, \Sigma_k$, so the unbiased estimate divides
+           by $n_k - 1$.
+
+    Args:
+        scatters: $S_k$, of shape (K, d, d).
+        counts: $n_k$, of shape (K, 1).
+        ddof: 0 or 1.
+    """
+    divisors = degrees_of_freedom(counts, ddof)  # n_k - ddof
+    return scatters / divisors.reshape(len(scatters), 1, 1)
+
+
+def pooled_covariance(scatter: Floats, counts: Floats, ddof: int) -> Floats:
+    r"""Estimate one covariance for all the classes, as `LDA` does.
+
+    $$
+    % result: Covariance in LDA
+    \hat\Sigma = \frac{1}{n - K \cdot \mathrm{ddof}} \sum_{k=1}^K S_k
+    $$
+
+    Derivation:
+        1. Whatever $\Sigma$ is, the likeliest mean of a class is the mean of its rows. Now add
+           the log likelihoods of the classes, which all have the precision $\Lambda = \Sigma^{-1}$:
+
+            $$
+            \tfrac12 n \ln \lvert \Lambda \rvert
+            - \tfrac12 \operatorname{tr} \Big( \Lambda \sum_k S_k \Big)
+            $$
+
+        2. The gradient in $\Lambda$ is $\frac12 (n \Sigma - \sum_k S_k)$. That is zero at
+           $\Sigma = \sum_k S_k / n$, so maximum likelihood divides by $n$.
+        3. The expectation of each $S_k$ is $(n_k - 1)\, \Sigma$, so the unbiased estimate divides
+           by $n - K$.
+
+        A class counts in proportion to its rows. The priors play no part.
+
+    Args:
+        scatter: $\sum_k S_k$, of shape (1, d, d).
+        counts: $n_k$, of shape (K, 1).
+        ddof: 0 or 1.
+    """
+    n, K = counts.sum(axis=0), len(counts)
+    divisor = degrees_of_freedom(n, K * ddof)  # n - K ddof
+    return scatter / divisor
+
+
+def class_variances(squares: Floats, counts: Floats, ddof: int) -> Floats:
+    r"""Estimate a diagonal covariance for each class, as `GaussianNB` does.
+
+    $$
+    % result: Covariance in Gaussian naive Bayes
+    \hat\sigma_{kj}^2 = \frac{(S_k)_{jj}}{n_{kj} - \mathrm{ddof}}
+    $$
+
+    Here $n_{kj}$ counts the values of feature $j$ in class $k$. It is $n_k$ if none is missing.
+
+    Derivation:
+        1. The features are independent, so the log likelihood is a sum with one term for each
+           class and feature. A missing value is left out of its term. Each term is
+
+            $$
+            -\tfrac12 n_{kj} \ln \sigma_{kj}^2 - \frac{(S_k)_{jj}}{2 \sigma_{kj}^2}
+            $$
+
+        2. Its slope is zero at $\sigma_{kj}^2 = (S_k)_{jj} / n_{kj}$, so maximum likelihood
+           divides by $n_{kj}$. As in QDA, the unbiased estimate divides by one fewer.
+
+    Args:
+        squares: The diagonals of $S_k$, of shape (K, d).
+        counts: $n_{kj}$, of shape (K, d), or $n_k$, of shape (K, 1).
+        ddof: 0 or 1.
+    """
+    divisors = degrees_of_freedom(counts, ddof)  # n_kj - ddof
+    return squares / divisors
+
+
+def degrees_of_freedom(counts: Floats, spent: int) -> Floats:
+    """Subtract the rows spent on means. If none is left the scatter is 0, so avoid 0 / 0."""
+    return np.where(counts == spent, EPS, counts - spent) if spent else counts
+
+
+def textbook_gaussians(
+    moments: Moments, covariance: CovarianceEstimate, ddof: int
+) -> list[Gaussian] | None:
+    """Return the plain estimates, or None if a column may need dropping or a covariance repair."""
+    if isinstance(moments.scatter, list) or moments.cell_counts.min() <= 2 * ddof:
+        return None
+    covs = covariance(moments.scatter, moments.cell_counts, ddof)
+    if not (diagonals(covs) > 4 * rounding_variance(moments)).all():
+        return None
+    factors = factorise(covs)
+    return None if factors is None else as_gaussians(moments.means, factors)
+
+
+def rounding_variance(moments: Moments) -> Floats:
+    """Return the variance that the mere rounding of each class's values would give."""
+    noise = (2 * EPS * moments.means) ** 2
+    return noise.max(axis=0, keepdims=True) if moments.structure == "shared" else noise
+
+
+def has_ample_rows(moments: Moments, rank: int, pooling: float = 0.0) -> bool:
+    """Tell whether each covariance is diagonal, or has two rows for each direction."""
+    n, fewest = moments.counts.sum(), moments.counts.min()
+    rows = n if moments.structure == "shared" else (1 - pooling) * fewest + pooling * n
+    return moments.structure == "diagonal" or bool(rows >= 2 * rank)
+
+
+def as_gaussians(means: Floats, factors: list[Factors]) -> list[Gaussian]:
+    """Pair each mean with its covariance. A single covariance serves every class."""
+    return list(map(Gaussian, means, factors * (len(means) // len(factors))))
