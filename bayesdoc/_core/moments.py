@@ -337,7 +337,7 @@ def _blocks_with_missing(
     X: Array, codes: Array, n_classes: int, weights: Floats | None
 ) -> Iterator[Moments]:
     """Yield diagonal moments a block at a time, so that no copy of the whole table is made."""
-    for block in row_blocks(*X.shape, least=4 * n_classes):
+    for block in row_blocks(len(X), X.shape[1], least=4 * n_classes):
         seen, own = np.unique(codes[block], return_inverse=True)
         w = None if weights is None else weights[block]
         yield _by_sorting(X[block], own, len(seen), "diagonal", w, True).expand(seen, n_classes)
@@ -353,13 +353,14 @@ def _in_one_pass(
     sample, sizes = X[np.concatenate(picked)].astype(np.float64), np.array([*map(len, picked)])
     c = np.add(*class_means(sample, sizes, None, sizes[:, None] * 1.0)[:2])
 
-    s, ends = np.zeros((n_classes, d)), []
+    s, (low, high) = np.zeros((n_classes, d)), np.full((2, d), np.nan)
     Q = np.zeros(s.shape if diagonal else (1 if structure == "shared" else n_classes, d, d))
     least = 1 if diagonal else max(4 * d, 2048)  # rows, for a matrix product to be quick
     span_rows = max(SPAN_CELLS // d, n_classes * max(least, BLOCK_CELLS // (4 * d)))
     ones = np.ones(next(row_blocks(n, d, least)).stop)
     for span in row_blocks(n, BLOCK_CELLS, least=span_rows):
-        ends += extremes(X[span])
+        ends = extremes(X[span])
+        low, high = np.fmin(low, ends[0]), np.fmax(high, ends[1])
         for k, rows in enumerate(members):
             rows = rows[rows.searchsorted(span.start) : rows.searchsorted(span.stop)]
             for block in row_blocks(len(rows), d, least):
@@ -371,14 +372,14 @@ def _in_one_pass(
                 s[k] += roots @ Z
                 Q[k % len(Q)] += units @ np.square(Z, out=Z) if diagonal else Z.T @ Z
     delta, scatter = moments_from_sums(counts[:, None], s, Q, structure)
-    low, high = reduce(np.fmin, ends), reduce(np.fmax, ends)
     return Moments(structure, counts, *two_sum(c, delta), scatter, low, high)
 
 
 def _by_weight(rows: Indices, weights: Floats) -> Indices:
     """Pick 32 rows at even steps of weight, which passes over a row of almost no weight."""
     running = weights[rows].cumsum()
-    return rows.take(running.searchsorted(running[-1] * np.arange(1, 64, 2) / 64))
+    picked: Indices = rows[running.searchsorted(running[-1] * np.arange(1, 64, 2) / 64)]
+    return picked
 
 
 def _split(R: Floats, starts: Indices) -> list[Floats]:

@@ -32,13 +32,16 @@ pick a density's parameters from many fish.
 """
 
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from bayesdoc._core.inputs.arrays import as_count, row_weights
-from bayesdoc._core.types import Data, Floats, Weights
+from bayesdoc._core.types import Data, Weights
 from bayesdoc.densities._foreign import as_density
+
+Bound: TypeAlias = Any
+"""One end of an interval: a number, or an array with a number for each parameter."""
 
 
 def log_likelihood(density: object, X: Data, *, sample_weight: Weights = None) -> float:
@@ -108,8 +111,8 @@ def covariance_bias(n: int, n_classes: int = 1) -> float:
 class Interval(NamedTuple):
     """A credible interval that leaves equal probability below `low` and above `high`."""
 
-    low: Floats | float
-    high: Floats | float
+    low: Bound
+    high: Bound
 
 
 def outside(level: object) -> float:
