@@ -11,14 +11,14 @@ With one feature, cuts between Gaussians and their mixtures are exact. Other den
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from bayesdoc._core.inputs.features import read_cells
 from bayesdoc._core.inputs.labels import label_at, position
 from bayesdoc._core.limits import FARTHEST_FOR_REGIONS
-from bayesdoc._core.types import Array, Floats
+from bayesdoc._core.types import Array, Data, Floats, Label, PerRow
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.discrete import Bernoulli
@@ -27,50 +27,76 @@ from bayesdoc.densities.multinomial import Presence, present
 from bayesdoc.discriminants.quadric import Quadric, no_quadratic, precisions, within_range
 from bayesdoc.discriminants.regions.crossings import GaussianCurves, gaussian_sums
 from bayesdoc.discriminants.regions.partition import Curves, partition, risk_differences
-from bayesdoc.discriminants.regions.scan import Scan, has_tails, scan_points
+from bayesdoc.discriminants.regions.scan import has_tails, scan
 
 MOST_PRINTED = 64  # entries of one coefficient
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Boundary:
-    r"""Where two actions are equally risky.
+def boundary_quadric(first: Gaussian, second: Gaussian, weights: Floats) -> Quadric:
+    r"""Return the surface on which two actions are equally risky, between two Gaussian classes.
 
     Suppose that the losses of actions $\alpha_a$ and $\alpha_b$ differ on two classes only, with
     $\alpha_a$ the better for $\omega_i$ and $\alpha_b$ the better for $\omega_j$. That covers the
-    0-1 loss, and every loss on two classes. For Gaussian classes the boundary is then a quadric,
+    0-1 loss, and every loss on two classes. Then $\alpha_a$ is the less risky where $h(x) > 0$, and
+    the boundary is a quadric:
 
     $$
     % result: The boundary between two Gaussians
     h(x) = x^\top A\, x + w^\top x + w_0 = 0
     $$
 
-    and $\alpha_a$ is the less risky where $h(x) > 0$. Call the boundary on points to evaluate $h$.
-    Between two `Bernoulli` classes it is linear, so $A = 0$. Between two `Presence` classes it is
-    linear in the flags, and a call applies their threshold first.
-
     Derivation:
         1. Subtract one conditional risk from the other and multiply by $p(x)$. Classes with
            equal losses cancel, so $\alpha_a$ is the better where
+           $v_i\, p(x \mid \omega_i) > v_j\, p(x \mid \omega_j)$. The weights are
+           $v_i = (\lambda_{bi} - \lambda_{ai})\, P(\omega_i)$ and
+           $v_j = (\lambda_{aj} - \lambda_{bj})\, P(\omega_j)$. Both sides are positive, so take
+           logarithms:
 
             $$
-            \begin{aligned}
-            &(\lambda_{bi} - \lambda_{ai})\, p(x \mid \omega_i)\, P(\omega_i) \\
-            {} > {} &(\lambda_{aj} - \lambda_{bj})\, p(x \mid \omega_j)\, P(\omega_j)
-            \end{aligned}
+            h(x) = \ln p(x \mid \omega_i) - \ln p(x \mid \omega_j) + \ln \frac{v_i}{v_j}
             $$
 
-        2. Both sides are positive, so take logarithms. With $g_i$ the QDF of class $\omega_i$,
+        2. Measure $y = x - c$ from the midpoint $c$ of the means, where nothing large cancels.
+           The means are then at $m$ and $-m$, where $m = (\mu_i - \mu_j) / 2$.
+        3. Each log density is its value at its peak, less half a squared distance. Expanding the
+           squares gives the linear term $u^\top y$, with $u = (\Sigma_i^{-1} + \Sigma_j^{-1})\, m$.
+        4. If the classes share a covariance, the other terms cancel, and the boundary is flat.
+        5. Otherwise $y^\top A\, y + u_0$ remains, with
+           $A = \frac12 (\Sigma_j^{-1} - \Sigma_i^{-1})$. The constant $u_0$ is $m^\top A\, m$
+           plus the difference of the two peaks.
+        6. Put back $y = x - c$, and collect the powers of $x$.
 
-            $$
-            h(x) = g_i(x) - g_j(x)
-            + \ln \frac{\lambda_{bi} - \lambda_{ai}}{\lambda_{aj} - \lambda_{bj}} > 0
-            $$
+    Args:
+        first: $p(x \mid \omega_i)$.
+        second: $p(x \mid \omega_j)$.
+        weights: $v_i$ and $v_j$.
+    """
+    offset = np.log(weights[0]) - np.log(weights[1])  # step 1
+    m = (first.mean - second.mean) / 2  # step 2
+    c = second.mean + m
+    u = first.solve(m) + second.solve(m)  # step 3
+    if first.shares_covariance(second):  # step 4
+        return Quadric(no_quadratic(len(u)), u, float(offset - u @ c))
+    A = 0.5 * np.subtract(*precisions([second, first]))  # step 5
+    u0 = m @ A @ m + (first.log_peak - second.log_peak)
+    return Quadric(A, u - 2 * A @ c, float(c @ A @ c - u @ c + u0 + offset))  # step 6
 
-        3. A difference of quadratics is a quadratic. With one feature it has at most two roots.
 
-        Where the losses differ on more classes, as for "reject" among three, the logarithm of a
-        sum remains and there is no quadric. With one feature, `points` is still exact.
+@dataclass(frozen=True, eq=False, repr=False)
+class Boundary:
+    r"""Where two actions are equally risky.
+
+    Between two Gaussian classes the boundary is a quadric, $h(x) = x^\top A\, x + w^\top x + w_0
+    = 0$, and the first action is the less risky where $h(x) > 0$. Call the boundary on points to
+    evaluate $h$. Between two `Bernoulli` classes it is linear, so $A = 0$. Between two `Presence`
+    classes it is linear in the flags, and a call applies their threshold first.
+
+    Where the two actions' losses differ on more than two classes, as for "reject" among three,
+    there is no quadric. With one feature, `points` is still exact.
+
+    Computed by:
+        `boundary_quadric`, for Gaussian classes.
 
     Examples:
         Unequal variances give two cuts, for the wider class wins in both tails.
@@ -110,7 +136,7 @@ class Boundary:
         """$w_0$. It is infinite where one action is always the better."""
         return self._quadric.constant
 
-    def __call__(self, X: Any) -> Any:
+    def __call__(self, X: Data) -> PerRow:
         X, first = read_cells(X, self._features), self._densities[0]
         if isinstance(first, Presence) and first.threshold is not None:
             X = np.where(np.isfinite(X), present(X, first.threshold), X)
@@ -142,19 +168,18 @@ class Boundary:
                 "These two actions' losses differ on more than two classes, so their boundary is "
                 "not a quadric. Use decide(X) on a grid, or with one feature, .points."
             )
-        i, j = int(ahead[0]), int(behind[0])
-        first, second = self._densities[i], self._densities[j]
+        both = [int(ahead[0]), int(behind[0])]
+        (first, second), weights = (self._densities[k] for k in both), abs(self._weights[both])
         with np.errstate(all="ignore"):
             if isinstance(first, Gaussian) and isinstance(second, Gaussian):
-                ratio = _log_ratio(first, second)
-            elif isinstance(first, Bernoulli) and isinstance(second, Bernoulli):
-                ratio = _vote(first.p, second.p, self._loss.classes[[i, j]])
-            else:
-                raise ValueError(
-                    "A quadric needs both classes' densities to be a bd.Gaussian, or both a "
-                    "bd.Bernoulli. Use decide(X) on the values that you care about."
-                )
-        return within_range(ratio, np.log(self._weights[i]) - np.log(-self._weights[j]))
+                return within_range(boundary_quadric(first, second, weights), 0.0)
+            if isinstance(first, Bernoulli) and isinstance(second, Bernoulli):
+                ratio = _bernoulli_log_ratio(first.p, second.p, self._loss.classes[both])
+                return within_range(ratio, np.log(weights[0]) - np.log(weights[1]))
+        raise ValueError(
+            "A quadric needs both classes' densities to be a bd.Gaussian, or both a "
+            "bd.Bernoulli. Use decide(X) on the values that you care about."
+        )
 
 
 class Region(NamedTuple):
@@ -168,7 +193,7 @@ class Region(NamedTuple):
 
     lower: float
     upper: float
-    action: Any
+    action: Label
 
 
 def find_boundary(
@@ -176,8 +201,8 @@ def find_boundary(
     priors: Floats,
     loss: Loss,
     features: Array | None,
-    first: Any,
-    second: Any,
+    first: Label,
+    second: Label,
 ) -> Boundary:
     """Build the boundary between two actions, given by label."""
     a, b = position(loss.actions, first, "action"), position(loss.actions, second, "action")
@@ -208,41 +233,28 @@ def _curves(densities: Sequence[Density], purpose: str) -> Curves:
             "Use the boundary's .quadratic, .linear and .constant, or decide(X) on a grid."
         )
     if isinstance(densities[0], Gaussian) and not densities[0].rank:
-        # A feature that was dropped as constant says nothing, as identical bells do.
+        # A feature that was dropped as constant says nothing, as identical curves do.
         return GaussianCurves(np.zeros((1, len(densities))), np.zeros(1), np.ones(1))
     if sums := gaussian_sums(densities, np.zeros(1), np.ones((1, 1))):
-        bells = sums.on_line(np.zeros((1, 1)))
-        # Each pair is compared in the wider bell's units.
-        spreads = np.sqrt(np.maximum(bells.variances, bells.variances.T))
-        if (
-            abs(bells.means / FARTHEST_FOR_REGIONS - bells.means.T / FARTHEST_FOR_REGIONS) > spreads
-        ).any():
+        curves = sums.on_line(np.zeros((1, 1)))
+        # Each pair is compared in the wider curve's units.
+        spreads = np.sqrt(np.maximum(curves.variances, curves.variances.T))
+        means = curves.means / FARTHEST_FOR_REGIONS
+        if (abs(means - means.T) > spreads).any():
             raise ValueError(
-                f"{purpose} needs classes within {FARTHEST_FOR_REGIONS:g} standard "
-                "deviations of each other. "
-                "Check their units: a Gaussian's second argument is its variance."
+                f"{purpose} needs classes within {FARTHEST_FOR_REGIONS:g} standard deviations of "
+                "each other. Check their units: a Gaussian's second argument is its variance."
             )
-        return bells
+        return curves
     if not all(map(has_tails, densities)):
         raise ValueError(
             f"{purpose} needs continuous densities that each have a cdf. "
             "Use decide(X) on the values that you care about."
         )
-    return Scan(densities, scan_points(densities))
+    return scan(densities)
 
 
-def _log_ratio(first: Gaussian, second: Gaussian) -> Quadric:
-    """Expand ln p₁ - ln p₂ about the means' midpoint c, where nothing large cancels."""
-    half = (first.mean - second.mean) / 2
-    c, w = second.mean + half, first.solve(half) + second.solve(half)
-    if first.shares_covariance(second):
-        return Quadric(no_quadratic(len(w)), w, float(-w @ c))
-    A = 0.5 * np.subtract(*precisions([second, first]))
-    w0 = half @ A @ half + (first.log_peak - second.log_peak)
-    return Quadric(A, w - 2 * A @ c, float(c @ A @ c - w @ c + w0))
-
-
-def _vote(p: Floats, q: Floats, classes: Array) -> Quadric:
+def _bernoulli_log_ratio(p: Floats, q: Floats, classes: Array) -> Quadric:
     """Write ln P₁ - ln P₂ for two Bernoulli classes. A feature on which they agree weighs 0."""
     differ = p != q
     for k, chances in enumerate([p, q]):

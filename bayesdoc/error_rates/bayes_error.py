@@ -18,7 +18,7 @@ Covariances that are nearly singular fix fewer digits than this, and the uncerta
 """
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -31,9 +31,9 @@ from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.kernel_density import KernelDensity
 from bayesdoc.densities.mixture import GaussianMixture
 from bayesdoc.densities.student import StudentT
-from bayesdoc.discriminants.classifier import require_problem
+from bayesdoc.discriminants.classifier import Problem, require_problem
 from bayesdoc.error_rates.methods.contour import by_contour, least_error
-from bayesdoc.error_rates.methods.integral import Cuts, Integral, Tally, factors
+from bayesdoc.error_rates.methods.integral import Cuts, Integral, Rule, Tally, factors
 from bayesdoc.error_rates.methods.intervals import by_intervals
 from bayesdoc.error_rates.methods.sampling import by_enumeration, by_monte_carlo, read_samples
 from bayesdoc.error_rates.methods.slicing import by_lines
@@ -50,13 +50,11 @@ _EXACT = {
 _POSITIVE_EVERYWHERE = (Gaussian, GaussianMixture, KernelDensity, StudentT)
 
 
-def bayes_error(
-    problem: Any, *, method: Method = "auto", samples: int | None = None, rng: Seed = 0
-) -> Rate:
-    r"""Return the least probability of a mistake that any rule can have.
+def error_integral(priors: Floats, table: Floats, wrong: Mask) -> float:
+    r"""Add up the probability of a mistake, class by class.
 
-    With $\mathcal{R}_j$ the region in which the MAP rule says $\omega_j$, the error can be counted
-    class by class, point by point, or from the right answers:
+    With $\mathcal{R}_j$ the region in which the MAP rule chooses $\omega_j$, the error can be
+    counted class by class, point by point, or from the right answers:
 
     $$
     % result: Three integrals for the error
@@ -66,17 +64,6 @@ def bayes_error(
     &= \int \Big[ 1 - \max_j P(\omega_j \mid x) \Big]\, p(x)\, dx \\
     &= 1 - \sum_{j=1}^K \int_{\mathcal{R}_j} P(\omega_j \mid x)\, p(x)\, dx
     \end{aligned}
-    $$
-
-    For two equally common Gaussians with one covariance, the integral has a closed form. With
-    $\Phi(z)$ the chance that $N(0, 1)$ falls below $z$,
-
-    $$
-    % result: Bayes error with a shared covariance
-    \begin{gathered}
-    P(\text{error}) = \Phi(-r / 2) \\
-    r^2 = (\mu_1 - \mu_2)^\top \Sigma^{-1} (\mu_1 - \mu_2)
-    \end{gathered}
     $$
 
     Derivation:
@@ -91,15 +78,28 @@ def bayes_error(
            join into one, of $\max_j P(\omega_j \mid x)\, p(x)$. Writing 1 as $\int p(x)\, dx$
            gives the second line.
 
-        For the two Gaussians:
+        The code takes the first line. It subtracts nothing, so a tiny error keeps its digits.
 
-        1. Whiten the features. An invertible map loses nothing, so the error is the same. Both
-           covariances are now $I$, and the means are $r$ apart.
-        2. The best rule picks the nearer mean, so it depends only on the position along the line
-           through the means, and cuts that line halfway.
-        3. That position is a linear map of $x$ by a unit vector, so in each class it is Gaussian
-           with variance 1. A mistake needs it to stray $r/2$ toward the other mean, which has
-           probability $\Phi(-r/2)$ for either class.
+    Args:
+        priors: $P(\omega_j)$, of shape (K,).
+        table: $\int_{\mathcal{R}_i} p(x \mid \omega_j)\, dx$, with a class to a row.
+        wrong: True where $i \ne j$.
+    """
+    class_errors = (table * wrong).sum(axis=1)  # step 1: every other region counts
+    return float(priors @ class_errors)
+
+
+def bayes_error(
+    problem: Problem, *, method: Method = "auto", samples: int | None = None, rng: Seed = 0
+) -> Rate:
+    r"""Return the least probability of a mistake that any rule can have.
+
+    It is the error of the MAP rule,
+    $\int \big[ 1 - \max_j P(\omega_j \mid x) \big]\, p(x)\, dx$.
+
+    Computed by:
+        `confusion_table` and then `error_integral`. Two Gaussians in several features need only
+        `error_as_one_tail`.
 
     Args:
         problem: A `BayesClassifier`, or a fitted estimator, whose densities are then taken as
@@ -113,25 +113,21 @@ def bayes_error(
         >>> error = bd.bayes_error(bd.datasets.fish())
         >>> round(error, 8), error.method, error.uncertainty < 1e-15
         (0.0013499, 'intervals', True)
+        >>> wide = bd.BayesClassifier({1: bd.Gaussian([0] * 8, 1), 2: bd.Gaussian([0] * 8, 4)})
+        >>> round(bd.bayes_error(wide), 4), bd.bayes_error(wide).method
+        (0.09, 'contour')
     """
     plain = require_problem(problem)
     _check(method, samples, rng, len(plain.classes))
-    if method in ("auto", "contour") and plain.n_features > 1 and (found := least_error(plain)):
-        return found
+    by_one_tail = method in ("auto", "contour") and plain.n_features > 1
+    if by_one_tail and (error := least_error(plain)) is not None:
+        return error
     plain = plain if plain.given_loss is None else plain.replace(loss=None)
-    return expected_risk(plain, method=method, samples=samples, rng=rng)
+    return confusion(plain, method=method, samples=samples, rng=rng).error
 
 
-def expected_risk(
-    rule: Any,
-    truth: Any = None,
-    *,
-    loss: Loss | None = None,
-    method: Method = "auto",
-    samples: int | None = None,
-    rng: Seed = 0,
-) -> Rate:
-    r"""Return the mean loss of a rule, on examples that come from `truth`.
+def risk_from_table(priors: Floats, losses: Floats, table: Floats) -> float:
+    r"""Weigh each loss by how often it is paid.
 
     $$
     % result: Risk from the confusion table
@@ -146,8 +142,31 @@ def expected_risk(
         3. What is left, $\int_{\mathcal{R}_i} p(x \mid \omega_j)\, dx$, is the chance
            $P(\alpha_i \mid \omega_j)$ that class $\omega_j$ meets action $\alpha_i$.
 
-        The rule fixes only the regions. The densities and priors may be quite other than the
-        ones it was built on.
+    Args:
+        priors: $P(\omega_j)$, of shape (K,).
+        losses: $\lambda_{ij}$, with a class to a row.
+        table: $P(\alpha_i \mid \omega_j)$, with a class to a row.
+    """
+    class_risks = (losses * table).sum(axis=1)  # steps 2 and 3: the sum over the regions
+    return float(priors @ class_risks)  # step 1: the sum over the classes
+
+
+def expected_risk(
+    rule: Rule,
+    truth: Problem | None = None,
+    *,
+    loss: Loss | None = None,
+    method: Method = "auto",
+    samples: int | None = None,
+    rng: Seed = 0,
+) -> Rate:
+    r"""Return the mean loss of a rule, on examples that come from `truth`.
+
+    It is $\sum_j P(\omega_j) \sum_i \lambda_{ij}\, P(\alpha_i \mid \omega_j)$. The rule fixes only
+    the regions. The densities and priors may be quite other than the ones it was built on.
+
+    Computed by:
+        `confusion_table` and then `risk_from_table`.
 
     Args:
         rule: $\alpha$: a `BayesClassifier`, a fitted estimator, or for one feature a list of
@@ -178,14 +197,16 @@ def expected_risk(
         >>> f"{cost:.5f}, {error:.5f}"
         '0.00054, 0.00029'
     """
-    task = Integral(rule, truth)
-    optimal = task.rule is task.truth and loss is None
-    costs = np.where(task.truth.priors[:, None] > 0, _costs(task, loss), 0.0)
-    found = tally(task, method, samples, rng)
-    forbidden = np.isinf(costs)
-    if forbidden.any() and _happens(task, found)[forbidden].any():
+    integral = Integral(rule, truth)
+    optimal = integral.rule is integral.truth and loss is None
+    costs = np.where(integral.truth.priors[:, None] > 0, _costs(integral, loss), 0.0)
+    found = tally(integral, method, samples, rng)
+    priors, forbidden = integral.truth.priors, np.isinf(costs)
+    if forbidden.any() and _happens(integral, found)[forbidden].any():
         return Rate(np.inf, 0.0, found.method)
-    return found.measure(task.truth.priors[:, None] * np.where(forbidden, 0.0, costs), optimal)
+    costs[forbidden] = 0.0
+    risk = risk_from_table(priors, costs, found.table)
+    return Rate(risk, found.uncertainty(priors[:, None] * costs, optimal), found.method)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -233,12 +254,12 @@ class Confusion:
     @property
     def error(self) -> Rate:
         """The share of all examples, rejected ones included, that are taken for another class."""
-        return self._tally.measure(self.priors[:, None] * self._wrong(), self._optimal)
+        return self._share(self._wrong(), self._optimal)
 
     @property
     def reject_rate(self) -> Rate:
         """The share of all examples that are rejected."""
-        return self._tally.measure(self.priors[:, None] * ~(self._right() | self._wrong()))
+        return self._share(np.broadcast_to(~self._guesses, self._wrong().shape), False)
 
     def __repr__(self) -> str:
         rows = [["truth \\ action", *map(printable, to_list(self.actions))]]
@@ -246,25 +267,23 @@ class Confusion:
             rows.append([printable(label), *(f"{cell:.4g}" for cell in row)])
         return text_table(rows)
 
-    def _right(self) -> Mask:
-        actions = to_list(self.actions)
-        right = np.array([[action == k for action in actions] for k in to_list(self.classes)])
+    def _wrong(self) -> Mask:
+        right = places(self.actions, self.classes) == np.arange(len(self.classes))[:, None]
         if not right.any():
             raise ValueError(
                 f"None of the actions {listing(self.actions)} names a class, so none is an error "
                 "or a rejection. Use table(rows='truth'), or expected_risk."
             )
-        return right
+        return np.asarray(self._guesses & ~right)
 
-    def _wrong(self) -> Mask:
-        right = self._right()
-        wrong: Mask = self._guesses & ~right
-        return wrong
+    def _share(self, cells: Mask, optimal: bool) -> Rate:
+        uncertainty = self._tally.uncertainty(self.priors[:, None] * cells, optimal)
+        return Rate(error_integral(self.priors, self._tally.table, cells), uncertainty, self.method)
 
 
 def confusion(
-    rule: Any,
-    truth: Any = None,
+    rule: Rule,
+    truth: Problem | None = None,
     *,
     method: Method = "auto",
     samples: int | None = None,
@@ -272,12 +291,12 @@ def confusion(
 ) -> Confusion:
     r"""Return the chance of each action under each true class.
 
-    $$
-    % definition: Confusion table
-    P(\alpha_i \mid \omega_j) = \int_{\mathcal{R}_i} p(x \mid \omega_j)\, dx
-    $$
+    It is $P(\alpha_i \mid \omega_j) = \int_{\mathcal{R}_i} p(x \mid \omega_j)\, dx$. The arguments
+    are those of `expected_risk`.
 
-    The arguments are those of `expected_risk`.
+    Computed by:
+        `confusion_table`, from pieces whose probabilities one of the methods finds. For one
+        feature, that is `tail_area`.
 
     Examples:
         >>> import bayesdoc as bd
@@ -290,28 +309,25 @@ def confusion(
         >>> f"{table.error:.6f}, {table.reject_rate:.4f}"
         '0.000241, 0.0058'
     """
-    task = Integral(rule, truth)
-    optimal = task.rule is task.truth and task.truth.given_loss is None
-    classes, actions = task.truth.classes, task.rule.actions
-    guesses = places(actions, [*classes, *getattr(task.rule, "classes", ())]) >= 0
-    found = tally(task, method, samples, rng)
-    return Confusion(classes, actions, task.truth.priors, found, guesses, optimal)
+    integral = Integral(rule, truth)
+    optimal = integral.rule is integral.truth and integral.truth.given_loss is None
+    classes, actions = integral.truth.classes, integral.rule.actions
+    guesses = places(actions, [*classes, *getattr(integral.rule, "classes", ())]) >= 0
+    found = tally(integral, method, samples, rng)
+    return Confusion(classes, actions, integral.truth.priors, found, guesses, optimal)
 
 
-def tally(task: Integral, method: Method, samples: int | None, rng: Seed) -> Tally:
+def tally(integral: Integral, method: Method, samples: int | None, rng: Seed) -> Tally:
     """Run the first method that applies."""
-    n = _check(method, samples, rng, task.shape[0])
-    if method == "auto":
-        names = ["intervals"] * (len(task.columns) == 1) + list(_EXACT)
-        for name in dict.fromkeys(names):
-            if found := _EXACT[name][0](task):
-                return found
-    elif method in _EXACT:
-        run, needs = _EXACT[method]
-        if found := run(task):
+    n = _check(method, samples, rng, integral.shape[0])
+    first = ["intervals"] if len(integral.columns) == 1 else []
+    for name in dict.fromkeys([*first, *_EXACT]):
+        run, needs = _EXACT[name]
+        if method in ("auto", name) and (found := run(integral)):
             return found
-        raise ValueError(f"method={method!r} needs {needs}. Use 'auto' or 'monte carlo'.")
-    return by_monte_carlo(task, n, rng)
+        if method == name:
+            raise ValueError(f"method={method!r} needs {needs}. Use 'auto' or 'monte carlo'.")
+    return by_monte_carlo(integral, n, rng)
 
 
 def _check(method: Method, samples: int | None, rng: Seed, n_classes: int) -> int:
@@ -323,33 +339,42 @@ def _check(method: Method, samples: int | None, rng: Seed, n_classes: int) -> in
     return read_samples(samples, n_classes)
 
 
-def _happens(task: Integral, found: Tally) -> Mask:
+def _happens(integral: Integral, found: Tally) -> Mask:
     """Mark where a class meets an action, even with a chance too small for a float."""
     # A cut that was searched for may lie one float inside the range of a class that it bounds.
-    searched = found.method == "intervals" and not isinstance(task.rule, Cuts)
+    searched = found.method == "intervals" and not isinstance(integral.rule, Cuts)
     met: Mask = found.table > (found.slack if searched else 0)
-    for k, density in enumerate(task.truth.class_densities):
+    for k, density in enumerate(integral.truth.class_densities):
         if all(isinstance(part, _POSITIVE_EVERYWHERE) for part in factors(density)):
             met[k] = found.table.any(axis=0)
     return met
 
 
-def _costs(task: Integral, given: Loss | None) -> Floats:
+def _costs(integral: Integral, given: Loss | None) -> Floats:
     """Return the loss of each of the rule's actions under each true class, of shape (K, A)."""
-    stated = (given, task.truth.given_loss, getattr(task.rule, "given_loss", None), task.truth.loss)
+    stated = (
+        given,
+        integral.truth.given_loss,
+        getattr(integral.rule, "given_loss", None),
+        integral.truth.loss,
+    )
     loss = require_loss(next(each for each in stated if each is not None))
     if loss.examples is not None:
         raise ValueError("loss has one table per example, but an expected risk needs one for all.")
-    loss = loss.for_classes(task.truth.classes)
-    actions = task.rule.actions
+    loss = loss.for_classes(integral.truth.classes)
+    actions = integral.rule.actions
     # Regions list every class among their actions, and one that is never taken needs no price.
-    taken = distinct(task.rule.choices) if isinstance(task.rule, Cuts) else np.arange(len(actions))
+    taken = (
+        distinct(integral.rule.choices)
+        if isinstance(integral.rule, Cuts)
+        else np.arange(len(actions))
+    )
     rows = places(actions[taken], loss.actions)
     if len(unpriced := actions[taken[rows < 0]]):
         raise ValueError(
             f"rule can take the actions {listing(unpriced)}, but the loss prices only "
             f"{listing(loss.actions)}. Pass a loss= that covers them all."
         )
-    costs = np.zeros(task.shape)
+    costs = np.zeros(integral.shape)
     costs[:, taken] = loss.costs[rows].T
     return costs

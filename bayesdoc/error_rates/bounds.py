@@ -11,15 +11,16 @@ to choose features by a quantity that can be differentiated.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
 from bayesdoc._core.limits import FARTHEST_FOR_BOUNDS
-from bayesdoc.discriminants.classifier import require_problem
-from bayesdoc.error_rates.methods.contour import gaussian_pair
+from bayesdoc._core.types import Floats
+from bayesdoc.discriminants.classifier import BayesClassifier, Problem, require_problem
+from bayesdoc.error_rates.methods.contour import Pair, Quadratic, cumulant, gaussian_pair
 from bayesdoc.error_rates.rate import Number
 
 
@@ -37,8 +38,8 @@ class Bound(Number):
     s: float | None
 
 
-def chernoff_bound(problem: Any) -> Bound:
-    r"""Bound the Bayes error of Gaussian classes, with the best exponent $s$.
+def least_chernoff(h: Quadratic, log_priors: Floats) -> tuple[float, float]:
+    r"""Return the least bound on the error of two classes, and the exponent $s$ that gives it.
 
     $$
     % result: Chernoff bound
@@ -54,12 +55,35 @@ def chernoff_bound(problem: Any) -> Bound:
            the error is $\int \min(a, b)\, dx$.
         2. A weighted geometric mean lies between its two terms, so
            $\min(a, b) \le a^{1-s} b^s$ for $0 \le s \le 1$.
-        3. Integrate. Every $s$ gives a bound, so take the least. For Gaussians, $\kappa$ has
-           the closed form of the last chapter, as the cumulant function of the log likelihood
-           ratio. It is convex, so bisection on the slope finds the best $s$.
-        4. With more classes, every joint density but the largest is lost, and each is the
-           smaller in its pair with the largest. The sum of the bounds over all pairs therefore
-           bounds the error.
+        3. Integrate. The logarithm of the bound is $\ln P(\omega_1) + s \ln o + \kappa(s)$, where
+           $o = P(\omega_2) / P(\omega_1)$. For Gaussians, $\kappa$ has the closed form of the last
+           chapter, as the cumulant function of the log likelihood ratio.
+        4. Every $s$ gives a bound, so take the least. Since $\kappa$ is convex, bisection on the
+           slope $\ln o + \kappa'(s)$ finds it.
+
+    Args:
+        h: The log likelihood ratio, under the first class.
+        log_priors: $\ln P(\omega_1)$ and $\ln P(\omega_2)$.
+    """
+    log_odds = log_priors[1] - log_priors[0]
+    s, step = 0.5, 0.25
+    while step > 1e-15:  # step 4
+        slope = log_odds + h.slopes(s)[0]
+        s, step = s - float(np.sign(slope)) * step, step / 2
+    return math.exp(log_priors[0] + s * log_odds + cumulant(h, s).real), s  # step 3
+
+
+def chernoff_bound(problem: Problem) -> Bound:
+    r"""Bound the Bayes error of Gaussian classes, with the best exponent $s$.
+
+    For two classes the bound is the least value, for $0 \le s \le 1$, of
+    $\int [P(\omega_1)\, p(x \mid \omega_1)]^{1-s}\, [P(\omega_2)\, p(x \mid \omega_2)]^s\, dx$.
+
+    With more classes, every joint density but the largest is lost, and each is the smaller in its
+    pair with the largest. The sum of the bounds over all pairs therefore bounds the error.
+
+    Computed by:
+        `least_chernoff`, for each pair of classes.
 
     Args:
         problem: A `BayesClassifier` of Gaussians, or a fitted estimator. Its loss plays no part.
@@ -71,11 +95,14 @@ def chernoff_bound(problem: Any) -> Bound:
         >>> f"{bd.bayes_error(pair):.3f} < {bound:.3f} at s = {bound.s:.2f}"
         '0.090 < 0.196 at s = 0.61'
     """
-    return _bound(problem, "chernoff_bound", search=True)
+    known = require_problem(problem)
+    found = [least_chernoff(pair.own[0], logs) for pair, logs in _pairs(known, "chernoff_bound")]
+    s = found[0][1] if found else 0.5
+    return Bound(math.fsum(bound for bound, _ in found), s if len(known.classes) == 2 else None)
 
 
-def bhattacharyya_bound(problem: Any) -> Bound:
-    r"""Bound the Bayes error of Gaussian classes, with the exponent $s = 1/2$.
+def bhattacharyya_distance(delta: Floats, ratios: Floats) -> float:
+    r"""Return the distance $B$ between two Gaussians that bounds their error.
 
     With $\Delta = \mu_2 - \mu_1$ and $\bar\Sigma = (\Sigma_1 + \Sigma_2) / 2$,
 
@@ -112,6 +139,25 @@ def bhattacharyya_bound(problem: Any) -> Bound:
            neither of its terms, so it holds in the original features too.
 
     Args:
+        delta: $\delta$, from step 2.
+        ratios: $\lambda$, from step 2.
+    """
+    m = (1 + ratios) / 2  # step 3
+    from_means = delta**2 / (8 * m)  # step 4
+    from_variances = np.log(m / np.sqrt(ratios)) / 2
+    return float((from_means + from_variances).sum())  # step 5
+
+
+def bhattacharyya_bound(problem: Problem) -> Bound:
+    r"""Bound the Bayes error of Gaussian classes, with the exponent $s = 1/2$.
+
+    For two classes the bound is $\sqrt{P(\omega_1) P(\omega_2)}\; e^{-B}$. For more, it is the sum
+    over all pairs.
+
+    Computed by:
+        `bhattacharyya_distance`, which gives $B$.
+
+    Args:
         problem: As for `chernoff_bound`.
 
     Examples:
@@ -119,22 +165,19 @@ def bhattacharyya_bound(problem: Any) -> Bound:
         >>> round(bd.bhattacharyya_bound(bd.datasets.fish()).value, 6)
         0.005554
     """
-    return _bound(problem, "bhattacharyya_bound", search=False)
+    known, total = require_problem(problem), 0.0
+    for pair, logs in _pairs(known, "bhattacharyya_bound"):
+        total += math.exp(logs.mean() - bhattacharyya_distance(pair.shift, pair.ratios))
+    return Bound(total, 0.5 if len(known.classes) == 2 else None)
 
 
-def _bound(given: Any, name: str, search: bool) -> Bound:
-    problem = require_problem(given)
-    total, s = 0.0, 0.5
+def _pairs(problem: BayesClassifier, name: str) -> Iterator[tuple[Pair, Floats]]:
+    """Yield each two possible classes, diagonalised together, with their log priors."""
     for i, j in combinations(problem.priors.nonzero()[0], 2):
         if (pair := gaussian_pair(problem.class_densities[i], problem.class_densities[j])) is None:
             raise ValueError(
-                f"{name} needs Gaussian classes, within {FARTHEST_FOR_BOUNDS:g} "
-                "standard deviations and "
-                "that factor in variance of each other. bayes_error takes any densities."
+                f"{name} needs Gaussian classes, within {FARTHEST_FOR_BOUNDS:g} standard "
+                "deviations and that factor in variance of each other. bayes_error takes any "
+                "densities."
             )
-        h, odds = pair.own()[0], problem.log_priors[j] - problem.log_priors[i]
-        s, step = 0.5, 0.25
-        while search and step > 1e-15:
-            s, step = s - float(np.sign(h.slopes(s)[0] + odds)) * step, step / 2
-        total += math.exp(problem.log_priors[i] + s * odds + h.cumulant(s))
-    return Bound(total, s if len(problem.classes) == 2 else None)
+        yield pair, problem.log_priors[[i, j]]

@@ -6,24 +6,122 @@ bass. Priors and losses pick one point in such a trade. A curve shows the whole 
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.inputs.arrays import as_floats, check_seed, distinct, log
-from bayesdoc._core.inputs.labels import label_at, to_list
-from bayesdoc._core.limits import MOST_REJECT_COSTS
-from bayesdoc._core.types import EPS, Floats, Seed
+from bayesdoc._core.inputs.labels import label_at, listing, position, to_list
+from bayesdoc._core.limits import MOST_REJECT_COSTS, MOST_SORTED_SAMPLES
+from bayesdoc._core.types import EPS, Floats, Label, Numbers, Seed
 from bayesdoc.decision.loss import Loss
-from bayesdoc.discriminants.classifier import BayesClassifier, require_problem
+from bayesdoc.discriminants.classifier import BayesClassifier, Problem, require_problem
 from bayesdoc.error_rates.bayes_error import tally
-from bayesdoc.error_rates.methods.contour import split, thresholds
+from bayesdoc.error_rates.methods.contour import between_cuts, gaussian_pair, tails_at, thresholds
 from bayesdoc.error_rates.methods.integral import Integral
-from bayesdoc.error_rates.methods.intervals import by_intervals
-from bayesdoc.error_rates.methods.log_ratio import LogRatio, two_classes
+from bayesdoc.error_rates.methods.intervals import by_intervals, line_sweep
 from bayesdoc.error_rates.methods.sampling import bernstein, draws, outcomes, read_samples
 from bayesdoc.error_rates.rate import Rate
+
+
+def two_classes(given: Problem, positive: Label, purpose: str) -> tuple[BayesClassifier, int]:
+    """Return the problem, and the position of its positive class, by default the second."""
+    problem = require_problem(given)
+    if len(problem.classes) != 2:
+        raise ValueError(
+            f"{purpose} needs two classes, and problem has {listing(problem.classes)}. "
+            "Build a BayesClassifier from the two that you want to compare."
+        )
+    return problem, 1 if positive is None else position(problem.classes, positive, "class")
+
+
+class LogRatio:
+    """The distribution of h = ln p(x | positive) - ln p(x | negative), by the best method."""
+
+    def __init__(
+        self, problem: BayesClassifier, positive: int, samples: int | None, rng: Seed
+    ) -> None:
+        densities = problem.class_densities[:: 1 if positive else -1]
+        even = BayesClassifier(dict(enumerate(densities)))
+        self.n = read_samples(samples, 2, MOST_SORTED_SAMPLES)
+        check_seed(rng)
+        self.pair = gaussian_pair(*densities)
+        self.rounding = 0.0 if self.pair is None else self.pair.rounding(even)
+        # Between classes so alike, rounding moves a cut, and only the contour allows for that.
+        alike = self.pair is not None and 0 < self.pair.own[0].spread < 1e-3
+        self.sweep = (
+            line_sweep(Integral(even), even) if even.n_features <= 1 and not alike else None
+        )
+        self.method, self.atoms = "intervals" if self.sweep else "contour", np.empty(0)
+        if self.sweep is None and self.pair is None:
+            blocks = outcomes(even)
+            self.method = "monte carlo" if blocks is None else "enumeration"
+            masses = np.concatenate([m for _, m in blocks or draws(even, self.n, rng)], axis=1)
+            ratios = log(masses[1]) - log(masses[0])
+            self.atoms, order = np.sort(ratios), ratios.argsort()
+            masses = masses[:, order] / masses.sum(axis=1, keepdims=True)
+            self.below = np.cumsum(np.pad(masses, ((0, 0), (1, 0))), axis=1).clip(0, 1)
+            self.above = np.cumsum(np.pad(masses[:, ::-1], ((0, 0), (1, 0))), axis=1).clip(0, 1)
+
+    def tails(self, cuts: Floats) -> Floats:
+        """Return P(h ≤ cut), P(h > cut) and their uncertainty, of shape (3, 2, *cuts.shape)."""
+        found = self._tails(cuts.ravel()) if cuts.size else ()
+        return np.reshape(found, (3, 2, *cuts.shape))
+
+    def _tails(self, cuts: Floats) -> tuple[Floats, Floats, Floats]:
+        if self.sweep is not None:
+            tables, slack = self.sweep(np.column_stack([0 * cuts, -cuts]))
+            return tables[:, :, 0].T, tables[:, :, 1].T, slack.max(axis=2).T
+        if self.pair is not None:
+            found = np.stack([tails_at(h, cuts, self.rounding) for h in self.pair.own], axis=1)
+            return found[0], found[1], found[2] + found[3]
+        at = self.atoms.searchsorted(cuts, side="right")
+        below, above = self.below[:, at], self.above[:, len(self.atoms) - at]
+        smaller = np.minimum(below, above)
+        if self.method == "enumeration":
+            return below, above, EPS * (64 + len(self.atoms)) * smaller
+        # Each term is a posterior over its share of 1/2, times a step less its mean.
+        return below, above, bernstein(2 * smaller * (1 - smaller), 2.0, self.n)
+
+
+def roc_areas(tau: Floats, F: Floats, D: Floats) -> tuple[Floats, Floats]:
+    r"""Return the area under each chord of an ROC curve, and the most that can lie above it.
+
+    Call the class to be found **positive**, $\omega_+$, and the other negative, $\omega_-$. The
+    answer "positive" is a **detection** if it is right, and a **false alarm** if it is not.
+
+    Answer "positive" where $h(x) = \ln p(x \mid \omega_+) - \ln p(x \mid \omega_-) > \tau$.
+    The **receiver operating characteristic** plots $D = P(h > \tau \mid \omega_+)$ against
+    $F = P(h > \tau \mid \omega_-)$. Its slope is $e^\tau$, the threshold on the likelihood ratio
+    itself. Its area is the chance that a random positive $x_+$ outscores a random negative $x_-$:
+
+    $$
+    % result: Slope and area of the ROC curve
+    \frac{dD}{dF} = e^\tau, \qquad \int_0^1 D\, dF = P\big( h(x_+) > h(x_-) \big)
+    $$
+
+    Derivation:
+        1. Lowering $\tau$ a little adds the points at which $h = \tau$. Each of them is $e^\tau$
+           times as likely under $\omega_+$ as under $\omega_-$, so $dD = e^\tau\, dF$.
+        2. Lowering $\tau$ raises $F$ and lowers that slope, so the curve is concave.
+        3. $dF$ is the chance that a negative's score lies at $\tau$, and $D$ is the chance that a
+           positive's lies above it. The integral adds this up over all $\tau$. Where scores can
+           tie, the curve has a straight piece, and a tie counts half.
+        4. A concave curve lies above each chord, and below the tangents at the chord's ends. So
+           the area that the chord misses is at most the triangle between those three lines.
+
+    Args:
+        tau: The thresholds, from the highest down.
+        F: The false alarm rate at each.
+        D: The detection rate at each.
+    """
+    slopes = np.exp(tau.clip(-300, 300))  # step 1
+    steep, gentle = slopes[:-1], slopes[1:]  # step 2: the slopes at the ends of each chord
+    dF, dD = np.diff(F), np.diff(D)
+    under_chords = (D[:-1] + dD / 2) * dF  # step 3
+    excess, lack = (dD - gentle * dF).clip(0), (steep * dF - dD).clip(0)
+    triangles = excess * lack / (2 * np.maximum(steep - gentle, 1e-300))  # step 4
+    return under_chords, np.minimum(triangles, abs(dF * dD) / 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,35 +144,21 @@ class RocCurve:
     log_threshold: Floats
     uncertainty: float
     area: Rate
-    positive: Any
+    positive: Label
     operating_point: tuple[float, float] | None
 
 
 def roc_curve(
-    problem: Any, positive: Any = None, *, samples: int | None = None, rng: Seed = 0
+    problem: Problem, positive: Label = None, *, samples: int | None = None, rng: Seed = 0
 ) -> RocCurve:
     r"""Trace detections against false alarms, for every threshold on the likelihood ratio.
 
-    Call the class to be found **positive**, $\omega_+$, and the other negative, $\omega_-$. Saying
-    "positive" is a **detection** if it is right, and a **false alarm** if it is not.
+    The curve plots $D = P(h > \tau \mid \omega_+)$ against $F = P(h > \tau \mid \omega_-)$, where
+    $h$ is the log likelihood ratio of the positive class to the negative.
 
-    Say "positive" where $h(x) = \ln p(x \mid \omega_+) - \ln p(x \mid \omega_-)$ exceeds $\tau$.
-    The **receiver operating characteristic** plots $D = P(h > \tau \mid \omega_+)$ against
-    $F = P(h > \tau \mid \omega_-)$. Its slope is $e^\tau$, the threshold on the likelihood ratio
-    itself. Its area is the chance that a random positive $x_+$ outscores a random negative $x_-$:
-
-    $$
-    % result: Slope and area of the ROC curve
-    \frac{dD}{dF} = e^\tau, \qquad \int_0^1 D\, dF = P\big( h(x_+) > h(x_-) \big)
-    $$
-
-    Derivation:
-        1. Lowering $\tau$ a little adds the points at which $h = \tau$. Each of them is $e^\tau$
-           times as likely under $\omega_+$ as under $\omega_-$, so $dD = e^\tau\, dF$.
-        2. Lowering $\tau$ raises $F$ and lowers that slope, so the curve is concave.
-        3. $dF$ is the chance that a negative's score lies at $\tau$, and $D$ is the chance that a
-           positive's lies above it. The integral adds this up over all $\tau$. Where scores can
-           tie, the curve has a straight piece, and a tie counts half.
+    Computed by:
+        `roc_areas`, which also shows where the curve needs more points. For two Gaussians, the
+        whole area is one `contour_integral`.
 
     Args:
         problem: A `BayesClassifier` or fitted estimator with two classes.
@@ -91,17 +175,69 @@ def roc_curve(
     known, index = two_classes(problem, positive, "roc_curve")
     h = LogRatio(known, index, samples, rng)
     cuts, rates, uncertainty = _trace(h)
-    width, rise = np.diff(rates)
-    area, slack = float(width @ (rates[1, :-1] + rise / 2)), 2 * uncertainty + 8 * EPS
-    if h.pair is not None and h.pair.own()[0].spread:
-        lead = h.pair.own()[1].minus(h.pair.own()[0])
-        _, area, slack, drift = split(lead, 0.0, h.pair.blur(known))
+    if h.pair is not None and h.pair.own[0].spread:
+        lead = h.pair.own[1].minus(h.pair.own[0])  # a positive's score less a negative's
+        _, area, slack, drift = tails_at(lead, 0.0, h.rounding).tolist()
         total = Rate(area, slack + drift + EPS, "contour")
     else:
-        gap = float(_gaps(cuts, rates).sum())
-        total = Rate(area + gap / 2, slack + gap / 2, h.method)
+        area, missed = np.sum(roc_areas(cuts, *rates), axis=1).tolist()
+        total = Rate(area + missed / 2, 2 * uncertainty + 8 * EPS + missed / 2, h.method)
     label, point = label_at(known.classes, index), _operating_point(known, index, h, rng)
     return RocCurve(rates[0], rates[1], cuts, uncertainty, total, label, point)
+
+
+def rejection_rates(joint: Floats, c: Floats) -> Floats:
+    r"""Return the share that is rejected at each cost, and the share that is accepted and wrong.
+
+    Let a mistake cost 1 and a rejection $c$. Of all examples, a share $r(c)$ is rejected, and a
+    share $E(c)$ is accepted and wrong. The first function alone fixes the second:
+
+    $$
+    % result: Error from the reject rate
+    E(c) = \int_0^c r(t)\, dt - c\, r(c)
+    $$
+
+    Derivation:
+        1. Write $e(x) = 1 - \max_j P(\omega_j \mid x)$. Then $e(x)\, p(x)$ is the sum of all the
+           joint densities but the largest.
+        2. The rule rejects where $e(x) > c$, so $r(c) = P(e > c)$.
+        3. Elsewhere it is wrong with probability $e(x)$, so $E(c)$ is the sum of $e(x)\, p(x)$
+           over the accepted points.
+        4. Its conditional risk is $\min(e, c)$, which is the length of the part of $(0, c)$ that
+           lies below $e$. The mean of that length is $\int_0^c P(e > t)\, dt$. The same risk is
+           $E(c) + c\, r(c)$, and equating the two gives the formula.
+
+        So $dE/dr = -c$: the last example rejected saves just what rejecting costs.
+
+    Args:
+        joint: $P(\omega_j)\, p(x \mid \omega_j)$ for each outcome or draw, of shape (K, points).
+        c: The costs.
+    """
+    evidence = joint.sum(axis=0)
+    lost = np.sort(joint, axis=0)[:-1].sum(axis=0)  # step 1
+    rejected = lost > c[:, None] * evidence * (1 + 64 * EPS)  # step 2, where a tie is accepted
+    return np.array([rejected @ evidence, ~rejected @ lost])  # r(c), and step 3's E(c)
+
+
+def rejection_band(h: LogRatio, priors: Floats, c: Floats) -> tuple[Floats, Floats, float]:
+    r"""Return the same two shares for two classes, from the tails of the log likelihood ratio.
+
+    Derivation:
+        1. The posterior log odds are $h - \tau$, where $\tau = \ln [P(\omega_1) / P(\omega_2)]$.
+        2. Both posteriors exceed $c$ where $\lvert h - \tau \rvert < \ln [(1 - c) / c]$. That band
+           is rejected. From $c = 1/2$ upward it is empty.
+        3. The first class is mistaken above the band, and the second class below it.
+
+    Returns:
+        $r(c)$, $E(c)$, and a bound on the error in either.
+    """
+    tau = np.log(priors[0]) - np.log(priors[1])  # step 1
+    radius = log(1 - c.clip(max=0.5)) - log(c.clip(max=0.5))  # step 2
+    radius -= 64 * EPS * (1 + radius + abs(tau))  # a tie is accepted
+    below, above, slack = h.tails(np.array([tau - radius, tau + radius]))
+    band = np.where(c < 0.5, (above[:, 0] - above[:, 1]).clip(0), 0.0)
+    mistaken = [above[0, 1], np.where(c < 0.5, below[1, 0], below[1, 1])]  # step 3
+    return priors @ band, priors @ mistaken, 2 * float(slack.max())
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,26 +260,16 @@ class ErrorRejectCurve:
 
 
 def error_reject_curve(
-    problem: Any, costs: Any = None, *, samples: int | None = None, rng: Seed = 0
+    problem: Problem, costs: Numbers | None = None, *, samples: int | None = None, rng: Seed = 0
 ) -> ErrorRejectCurve:
-    r"""Trace the error against the share rejected, as rejecting gets dearer.
+    r"""Trace the error against the share rejected, as the cost of rejecting rises.
 
-    Let a mistake cost 1 and a rejection $c$. Of all examples, a share $r(c)$ is rejected, and a
-    share $E(c)$ is accepted and wrong. The first function alone fixes the second:
+    A mistake costs 1 and a rejection $c$. The rule rejects where the chance of a mistake,
+    $e(x) = 1 - \max_j P(\omega_j \mid x)$, exceeds $c$. So it rejects a share $P(e > c)$.
 
-    $$
-    % result: Error from the reject rate
-    E(c) = \int_0^c r(t)\, dt - c\, r(c)
-    $$
-
-    Derivation:
-        1. Write $e(x) = 1 - \max_j P(\omega_j \mid x)$. The rule rejects where $e(x) > c$, so
-           $r(c) = P(e > c)$.
-        2. Its conditional risk is $\min(e, c)$, which is the length of the part of $(0, c)$ that
-           lies below $e$. The mean of that length is $\int_0^c P(e > t)\, dt$.
-        3. The same risk is $E(c) + c\, r(c)$. Equate the two.
-
-        So $dE/dr = -c$: the last example rejected saves just what rejecting costs.
+    Computed by:
+        `rejection_band` for two classes. For more, `tail_area` on one feature, or else
+        `rejection_rates` on every outcome or on random draws.
 
     Args:
         problem: A `BayesClassifier` or fitted estimator. Its loss plays no part.
@@ -158,6 +284,9 @@ def error_reject_curve(
         >>> curve = bd.error_reject_curve(bd.datasets.fish(), costs=[0.01, 0.5])
         >>> curve.reject_rate.round(4), curve.error.round(5)
         (array([0.0127, 0.    ]), array([8.00e-05, 1.35e-03]))
+        >>> coins = bd.BayesClassifier({p: bd.Bernoulli(p) for p in [0.1, 0.5, 0.9]})
+        >>> bd.error_reject_curve(coins, costs=[0.3, 0.5]).reject_rate.round(4)
+        array([1., 0.])
     """
     known = require_problem(problem)
     most = 1 - 1 / len(known.classes)
@@ -170,15 +299,16 @@ def error_reject_curve(
         )
     if c.ndim != 1 or not len(c) or not (c > 0).all():
         raise ValueError(f"costs must be a list of numbers above 0; got {costs!r}.")
-    samples = samples if samples is None else read_samples(samples, len(known.classes))
+    n = read_samples(samples, len(known.classes))
     check_seed(rng)
     if len(known.classes) == 2 and known.priors.all():
-        return _two_class_rejection(known, c, LogRatio(known, 1, samples, rng))
-    return _interval_rejection(known, c) or _point_rejection(known, c, samples, rng)
+        h = LogRatio(known, 1, samples, rng)
+        return ErrorRejectCurve(c, *rejection_band(h, known.priors, c), h.method)
+    return _interval_rejection(known, c) or _point_rejection(known, c, n, rng)
 
 
 def _trace(h: LogRatio) -> tuple[Floats, Floats, float]:
-    """Add thresholds until the curve is within a hair of its chords."""
+    """Add thresholds until the curve lies close to its chords."""
     scales = 4.0 ** np.arange(-3, 5)
     cuts = np.concatenate([scales, [0.0], -scales, [1e3, -1e3]])
     atoms = distinct(h.atoms[np.isfinite(h.atoms)].round(9))
@@ -189,7 +319,7 @@ def _trace(h: LogRatio) -> tuple[Floats, Floats, float]:
         _, above, slack = h.tails(cuts)
         found = np.concatenate([found, np.vstack([cuts, above])], axis=1)
         found, uncertainty = found[:, (-found[0]).argsort()], max(uncertainty, float(slack.max()))
-        wide = _gaps(found[0], found[1:]) > (1e-7 if h.method == "contour" else 1e-8)
+        wide = roc_areas(*found)[1] > (1e-7 if h.method == "contour" else 1e-8)
         wide[[0, -1]] = False
         if not wide.any() or 0 < len(atoms) <= 512:
             break
@@ -197,16 +327,6 @@ def _trace(h: LogRatio) -> tuple[Floats, Floats, float]:
         cuts = (start + step * np.array([[1 / 3], [2 / 3]])).ravel()
     rates = np.maximum.accumulate(found[1:], axis=1).clip(0, 1)
     return found[0], rates, uncertainty
-
-
-def _gaps(cuts: Floats, rates: Floats) -> Floats:
-    """Bound the area between each chord and the curve, by the tangents at its ends."""
-    width, rise = np.diff(rates)
-    steep, gentle = np.exp(cuts[:-1].clip(-300, 300)), np.exp(cuts[1:].clip(-300, 300))
-    excess, lack = (rise - gentle * width).clip(0), (steep * width - rise).clip(0)
-    triangles = excess * lack / (2 * np.maximum(steep - gentle, 1e-300))
-    gaps: Floats = np.minimum(triangles, abs(width * rise) / 2)
-    return gaps
 
 
 def _operating_point(
@@ -221,29 +341,14 @@ def _operating_point(
         return float(taken[1 - index]), float(taken[index])
     cuts, chosen = thresholds(problem.priors, problem.loss)
     # A score that ties at a cut goes to the action that the rule prefers.
-    if h.pair is None or not h.pair.own()[0].spread:
+    if h.pair is None or not h.pair.own[0].spread:
         rank = problem.loss.tie_order().argsort()[chosen]
         cuts = cuts + np.where(rank[:-1] < rank[1:], 1, -1) * 64 * EPS * (1 + abs(cuts))
     if not index:
         cuts, chosen = -cuts[::-1], chosen[::-1]
-    above = h.tails(cuts)[1] if len(cuts) else np.empty((2, 0))
-    masses = -np.diff(above, axis=1, prepend=1, append=0)
+    masses = between_cuts(h.tails(cuts))[0]
     false_alarm, detection = (masses @ (chosen == actions.index(label))).tolist()
     return false_alarm, detection
-
-
-def _two_class_rejection(problem: BayesClassifier, c: Floats, h: LogRatio) -> ErrorRejectCurve:
-    centre = problem.log_priors[0] - problem.log_priors[1]
-    capped = np.minimum(c, 0.5)
-    radius = log(1 - capped) - log(capped)
-    radius -= 64 * EPS * (1 + radius + abs(centre))  # a tie is accepted
-    below, above, slack = (
-        each.reshape(2, 2, -1) for each in h.tails(centre + np.append(-radius, radius))
-    )
-    band = np.where(c < 0.5, (above[:, 0] - above[:, 1]).clip(0), 0.0)
-    ends = np.where(c < 0.5, below[1, 0], below[1, 1])
-    error = problem.priors @ [above[0, 1], ends]
-    return ErrorRejectCurve(c, problem.priors @ band, error, 2 * float(slack.max()), h.method)
 
 
 def _interval_rejection(problem: BayesClassifier, c: Floats) -> ErrorRejectCurve | None:
@@ -262,20 +367,14 @@ def _interval_rejection(problem: BayesClassifier, c: Floats) -> ErrorRejectCurve
     return ErrorRejectCurve(c, rejected, error, uncertainty, "intervals")
 
 
-def _point_rejection(
-    problem: BayesClassifier, c: Floats, samples: Any, rng: Seed
-) -> ErrorRejectCurve:
-    n, blocks = read_samples(samples, len(problem.classes)), outcomes(problem)
-    rejected, error, total = np.zeros(len(c)), np.zeros(len(c)), 0.0
+def _point_rejection(problem: BayesClassifier, c: Floats, n: int, rng: Seed) -> ErrorRejectCurve:
+    blocks, rates, total = outcomes(problem), np.zeros((2, len(c))), 0.0
     for _, masses in blocks or draws(problem, n, rng):
-        joint = np.sort(problem.priors[:, None] * masses, axis=0)
-        evidence, lost = joint.sum(axis=0), joint[:-1].sum(axis=0)
-        for some in row_blocks(len(c), len(lost), least=64):
-            refused = lost > c[some, None].clip(max=1) * evidence * (1 + 64 * EPS)
-            rejected[some] += refused @ evidence
-            error[some] += ~refused @ lost
-        total += evidence.sum()
+        joint = problem.priors[:, None] * masses
+        for some in row_blocks(len(c), joint.shape[1], least=64):
+            rates[:, some] += rejection_rates(joint, c[some].clip(max=1))
+        total += joint.sum()
     if blocks is not None:
-        return ErrorRejectCurve(c, rejected, error, 1e-12, "enumeration")
+        return ErrorRejectCurve(c, rates[0], rates[1], 1e-12, "enumeration")
     uncertainty = float(bernstein(0.5, 2.0, n))
-    return ErrorRejectCurve(c, rejected / total, error / total, uncertainty, "monte carlo")
+    return ErrorRejectCurve(c, rates[0] / total, rates[1] / total, uncertainty, "monte carlo")

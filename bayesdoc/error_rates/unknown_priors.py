@@ -12,20 +12,21 @@ no threshold may hit the target exactly. The rule then tosses a coin between two
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from bayesdoc._core.inputs.arrays import as_fraction, as_generator
-from bayesdoc._core.types import Floats, Seed
-from bayesdoc.discriminants.classifier import BayesClassifier
-from bayesdoc.discriminants.regions.scan import between
-from bayesdoc.error_rates.methods.contour import thresholds
-from bayesdoc.error_rates.methods.log_ratio import LogRatio, two_classes
+from bayesdoc._core.types import Data, Floats, Label, PerRow, Seed
+from bayesdoc.discriminants.classifier import BayesClassifier, Problem
+from bayesdoc.error_rates.curves import LogRatio, two_classes
+from bayesdoc.error_rates.methods.contour import between_cuts, thresholds
 from bayesdoc.error_rates.rate import Rate
 
 # Log odds beyond this cannot be written as priors.
 WIDEST = 700.0
+
+# Two log odds, the chance of using the second, each class's rate, and its uncertainty.
+Solution = tuple[Floats, float, Floats, Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ class TunedRule:
     alternative: BayesClassifier | None
     chance: float
 
-    def predict(self, X: Any, rng: Seed = None) -> Any:
+    def predict(self, X: Data, rng: Seed = None) -> PerRow:
         """Return the action for each row. `rng` seeds the coin, if there is one."""
         actions = self.classifier.predict(X)
         if self.alternative is None:
@@ -53,21 +54,8 @@ class TunedRule:
         return np.where(generator.random(len(actions)) < self.chance, others, actions)
 
 
-@dataclass(frozen=True, eq=False)
-class Minimax(TunedRule):
-    """The rule whose worst risk is least.
-
-    Attributes:
-        priors: The least favourable priors, in class order.
-        risk: The most that the rule can cost on average, under any priors.
-    """
-
-    priors: Floats
-    risk: Rate
-
-
-def minimax(problem: Any, *, samples: int | None = None, rng: Seed = 0) -> Minimax:
-    r"""Find the rule for two classes whose risk is least under the worst priors.
+def equalise_risks(h: LogRatio, cuts: Floats, losses: Floats) -> Solution:
+    r"""Find the priors whose Bayes rule has the least worst risk.
 
     Let $R_j$ be a rule's mean loss on class $\omega_j$. The minimax rule is the Bayes rule for the
     priors that make the Bayes risk greatest, and unless one of those priors is 0,
@@ -83,8 +71,47 @@ def minimax(problem: Any, *, samples: int | None = None, rng: Seed = 0) -> Minim
         2. Suppose that the Bayes rule for some $q^*$ has $R_1 = R_2$. Its line is level, so its
            worst risk is the Bayes risk at $q^*$.
         3. No rule does better than the Bayes risk at $q^*$, so none has a lower worst risk.
-        4. Raising $q$ makes the Bayes rule lower $R_1$ and raise $R_2$, so a search on $q$ finds
-           where they meet. If they never do, the worst prior is 0 or 1.
+        4. The Bayes rule cuts the log likelihood ratio $h$ into intervals. Priors move every cut
+           down by their log odds, $\ln [(1 - q) / q]$.
+        5. $R_j$ is the sum of each interval's loss times its chance under $\omega_j$.
+        6. Raising the odds raises $R_1$ and lowers $R_2$, so a search finds where they meet. If
+           they never do, the worst prior is 0 or 1.
+
+    Args:
+        h: The distribution of $h$ under each class.
+        cuts: The cuts for equal priors.
+        losses: Each class's loss on each interval, of shape (2, intervals).
+    """
+
+    def risks(log_odds: Floats) -> Floats:
+        chances, slack = between_cuts(h.tails(cuts - log_odds[:, None]))  # step 4
+        R = np.einsum("jni,ji->jn", chances, losses)  # step 5
+        return np.array([R, np.einsum("jni,ji->jn", slack, abs(losses))])
+
+    return solve_for_odds(risks, lambda R: R[0] - R[1])  # step 6
+
+
+@dataclass(frozen=True, eq=False)
+class Minimax(TunedRule):
+    """The rule whose worst risk is least.
+
+    Attributes:
+        priors: The least favourable priors, in class order.
+        risk: The most that the rule can cost on average, under any priors.
+    """
+
+    priors: Floats
+    risk: Rate
+
+
+def minimax(problem: Problem, *, samples: int | None = None, rng: Seed = 0) -> Minimax:
+    r"""Find the rule for two classes whose risk is least under the worst priors.
+
+    It is the Bayes rule for the priors at which the two classes have the same mean loss,
+    $R_1 = R_2$.
+
+    Computed by:
+        `equalise_risks`, which searches by `solve_for_odds`.
 
     Args:
         problem: A `BayesClassifier` or fitted estimator with two classes. Its loss is used, and
@@ -104,20 +131,7 @@ def minimax(problem: Any, *, samples: int | None = None, rng: Seed = 0) -> Minim
         raise ValueError("minimax needs a finite loss: replace inf by a large cost.")
     h = LogRatio(known, 1, samples, rng)
     cuts, actions = thresholds(np.full(2, 0.5), known.loss)
-    costs = table[actions].T[:, None]
-
-    def risks(odds: Floats) -> tuple[Floats, Floats]:
-        found = np.zeros((3, 2, len(odds), len(cuts) + 2))
-        found[1, ..., 0] = found[0, ..., -1] = 1
-        if len(cuts):
-            found[..., 1:-1] = np.reshape(
-                h.tails((cuts - odds[:, None]).ravel()), (3, 2, -1, len(cuts))
-            )
-        start, end = found[..., :-1], found[..., 1:]
-        masses, slack = between(start, end), (start + end)[2]
-        return (masses * costs).sum(axis=2), (slack * abs(costs)).sum(axis=2)
-
-    odds, chance, values, slack = _solve(risks, lambda r: r[0] - r[1])
+    odds, chance, values, slack = equalise_risks(h, cuts, table[actions].T)
     loss = known.given_loss
     if abs(odds[0]) > 20 and len(actions) < len(table):
         # One prior is lost in rounding, so an action that is worse only for its class would tie.
@@ -129,30 +143,8 @@ def minimax(problem: Any, *, samples: int | None = None, rng: Seed = 0) -> Minim
     return Minimax(rules[0], rules[1] if chance else None, chance, rules[0].priors, risk)
 
 
-@dataclass(frozen=True, eq=False)
-class NeymanPearson(TunedRule):
-    r"""The most powerful rule of a given size.
-
-    Attributes:
-        threshold: The likelihood ratio $k$ above which the rule says "positive".
-        size: Its false alarm rate. This is less than was asked only if more would gain nothing.
-        power: Its detection rate.
-    """
-
-    threshold: float
-    size: Rate
-    power: Rate
-
-
-def neyman_pearson(
-    problem: Any,
-    size: float = 0.05,
-    positive: Any = None,
-    *,
-    samples: int | None = None,
-    rng: Seed = 0,
-) -> NeymanPearson:
-    r"""Detect as many positives as possible, with false alarms held to a given rate.
+def most_powerful_test(h: LogRatio, a: float) -> Solution:
+    r"""Find the threshold that detects the most positives, at a given rate of false alarms.
 
     Write $\omega_+$ for the class to be found, and $\omega_-$ for the other.
     The best rule says "positive" where the likelihood ratio exceeds a threshold $k$, chosen so that
@@ -177,6 +169,52 @@ def neyman_pearson(
 
         3. The right side is $k$ times the difference in false alarms, which is not negative. The
            left side is the difference in detections, so the other rule detects no more.
+        4. The rule is $h > \ln k$, which is the MAP rule for prior log odds of $-\ln k$. Its false
+           alarms and detections are the tails of $h$ under the two classes.
+        5. Raising the odds raises the false alarms, so a search finds where they reach $a$.
+
+    Args:
+        h: The distribution of the log likelihood ratio under each class.
+        a: The size.
+    """
+
+    def rates(log_odds: Floats) -> Floats:
+        _, above, slack = h.tails(-log_odds)  # step 4
+        return np.array([above, slack])
+
+    return solve_for_odds(rates, lambda above: above[0] - a)  # step 5
+
+
+@dataclass(frozen=True, eq=False)
+class NeymanPearson(TunedRule):
+    r"""The most powerful rule of a given size.
+
+    Attributes:
+        threshold: The likelihood ratio $k$ above which the rule says "positive".
+        size: Its false alarm rate. This is less than was asked only if more would gain nothing.
+        power: Its detection rate.
+    """
+
+    threshold: float
+    size: Rate
+    power: Rate
+
+
+def neyman_pearson(
+    problem: Problem,
+    size: float = 0.05,
+    positive: Label = None,
+    *,
+    samples: int | None = None,
+    rng: Seed = 0,
+) -> NeymanPearson:
+    r"""Detect as many positives as possible, with false alarms held to a given rate.
+
+    The best rule answers "positive" where $p(x \mid \omega_+) / p(x \mid \omega_-) > k$. The
+    threshold $k$ is chosen so that the false alarm rate is the size $a$.
+
+    Computed by:
+        `most_powerful_test`, which searches by `solve_for_odds`.
 
     Args:
         problem: A `BayesClassifier` or fitted estimator with two classes. Its priors and loss
@@ -194,12 +232,10 @@ def neyman_pearson(
     """
     known, index = two_classes(problem, positive, "neyman_pearson")
     target, h = as_fraction(size, "size"), LogRatio(known, index, samples, rng)
-    odds, chance, values, slack = _solve(lambda t: h.tails(-t)[1:], lambda r: r[0] - target)
+    odds, chance, values, slack = most_powerful_test(h, target)
     priors = [_priors_from_odds(each if index else -each) for each in odds]
     rules = [known.replace(priors=each, loss=None) for each in priors]
-    reached, power = (
-        Rate(float(v), float(u), h.method) for v, u in zip(values, slack, strict=True)
-    )
+    reached, power = map(Rate, values.tolist(), slack.tolist(), [h.method] * 2)
     threshold = float(np.exp(-odds[0]))
     return NeymanPearson(rules[0], rules[1] if chance else None, chance, threshold, reached, power)
 
@@ -210,27 +246,38 @@ def _priors_from_odds(log_odds: float) -> Floats:
     return result
 
 
-def _solve(
-    rates: Callable[[Floats], tuple[Floats, Floats]], excess: Callable[[Floats], Floats]
-) -> tuple[Floats, float, Floats, Floats]:
-    """Find the log odds at which a rising `excess` of the two classes' `rates` passes zero.
+def solve_for_odds(
+    rates: Callable[[Floats], Floats], excess: Callable[[Floats], Floats]
+) -> Solution:
+    r"""Find the prior log odds at which a rule meets a target, with a coin toss if it must.
 
-    Returns the odds on either side, the chance of using the second, and the rates that result,
-    with their uncertainty.
+    Derivation:
+        1. The excess over the target rises with the odds. Try seven odds in an interval, keep the
+           part in which the excess passes zero, and repeat.
+        2. The excess may jump there, from $e_0 \le 0$ to $e_1 > 0$. Follow the second rule with
+           probability $\gamma$ and the first otherwise. The mean excess
+           $(1 - \gamma)\, e_0 + \gamma\, e_1$ is zero for $\gamma = -e_0 / (e_1 - e_0)$.
+
+    Args:
+        rates: Gives each class's rate and its uncertainty, of shape (2, 2, n), for n log odds.
+        excess: Gives the excess, from those rates.
+
+    Returns:
+        The log odds of the two rules, $\gamma$, the rates that result, and their uncertainty.
     """
     lower, upper = -WIDEST, WIDEST
-    while upper - lower > 1e-14 * max(1, abs(lower)):
+    while upper - lower > 1e-14 * max(1, abs(lower)):  # step 1
         odds = np.linspace(lower, upper, 9)[1:-1]
-        gaps = excess(rates(odds)[0])
-        if len(level := odds[gaps == 0]) > 2:  # a whole stretch will do
+        over = excess(rates(odds)[0])
+        if len(level := odds[over == 0]) > 2:  # a whole stretch will do
             lower = upper = level[len(level) // 2]
         else:
-            lower, upper = odds[gaps <= 0].max(initial=lower), odds[gaps > 0].min(initial=upper)
+            lower, upper = odds[over <= 0].max(initial=lower), odds[over > 0].min(initial=upper)
     odds = lower + np.array([-1e-9, 0, 1e-9])
     values, slack = rates(odds)
     before, _, after = excess(values)
     jump = after - before
     if before <= 0 < after and jump > 1e-6 * abs(values).min(axis=1).min() + 2 * slack.max():
-        chance = float(-before / jump)
+        chance = float(-before / jump)  # step 2
         return odds[::2], chance, values[:, ::2] @ [1 - chance, chance], slack.max(axis=1)
     return odds[[1, 1]], 0.0, values[:, 1], slack[:, 1]

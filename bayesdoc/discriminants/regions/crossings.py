@@ -1,6 +1,6 @@
-"""Find every sign change of a weighted sum of Gaussian bells, on many lines at once.
+"""Find every sign change of a weighted sum of Gaussian curves, on many lines at once.
 
-Two bells cross at the roots of a quadratic. For more, intervals are halved until a bound on the
+Two curves cross at the roots of a quadratic. For more, intervals are halved until a bound on the
 second derivative proves that each holds no root or just one, so that none is missed.
 """
 
@@ -17,14 +17,15 @@ from bayesdoc._core.types import EPS, Floats, Indices, Mask
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
 
-# A bell this far below another, in logarithms, is lost in rounding.
+# A curve this far below another, in logarithms, is lost in rounding.
 NEGLIGIBLE = 40.0
+MOST_TERMS = 128  # a longer sum of Gaussians is treated as any other density
 
 
 class GaussianCurves:
-    """Curves exp(height - (t - mean)² / 2 variance), in arrays of shape (lines, bells).
+    """Curves exp(height - (t - mean)² / 2 variance), in arrays of shape (lines, curves).
 
-    `membership`, of shape (classes, bells), says which bells add up to each class's density.
+    `membership`, of shape (classes, curves), says which curves add up to each class's density.
     `window`, of shape (lines, 2), is the only stretch of each line that matters.
     """
 
@@ -46,21 +47,23 @@ class GaussianCurves:
         if not ((weights > 0).any() and (weights < 0).any()):
             return np.empty(0, np.intp), np.empty(0)
         heights = self.heights[:, kept] + np.log(abs(weights[kept]))
-        terms = GaussianCurves(
-            heights, self.means[:, kept], self.variances[:, kept], None, self.window
-        )
+        means, variances = self.means[:, kept], self.variances[:, kept]
+        terms = GaussianCurves(heights, means, variances, window=self.window)
         with np.errstate(all="ignore"):
-            if len(kept) == 2:
-                roots = np.sort(terms._levels(0.0)[:, 0, 1], axis=1)
-                lines, which = np.isfinite(roots).nonzero()
-                return lines, roots[lines, which]
-            signs = np.sign(weights[kept])
-            lines, t = terms._polish(signs, *terms._isolate(signs))
+            return terms.roots(np.sign(weights[kept]))
+
+    def roots(self, signs: Floats) -> tuple[Indices, Floats]:
+        """Do the same for weights of 1 and -1, one for each curve."""
+        if len(signs) == 2:
+            roots = np.sort(self._levels(0.0)[:, 0, 1], axis=1)
+            lines, which = np.isfinite(roots).nonzero()
+            return lines, roots[lines, which]
+        lines, t = self._polish(signs, *self._isolate(signs))
         order = np.lexsort((t, lines))
         return lines[order], t[order]
 
     def is_negative(self, weights: Floats, lines: Indices, t: Floats) -> Mask:
-        """Tell whether the sum is below zero at each point, with weights of shape (n, bells)."""
+        """Tell whether the sum is below zero at each point, with weights of shape (n, curves)."""
         weights = weights @ self._merge
         with np.errstate(all="ignore"):
             logs = self._relative(lines, t, np.log(abs(weights)))[0]
@@ -71,22 +74,19 @@ class GaussianCurves:
     def inside(self, lines: Indices, lower: Floats, upper: Floats) -> Floats:
         """Pick a point well inside each interval."""
         if self.window is not None:
-            start, end = self.window[lines].T
-            result: Floats = lower.clip(start, end) * (1 / np.pi) + upper.clip(start, end) * (
-                1 - 1 / np.pi
-            )
-            return result
+            start, end = np.clip([lower, upper], *self.window[lines].T)
+            return np.asarray(start * (1 / np.pi) + end * (1 - 1 / np.pi))
         step = np.sqrt(self.variances.max(axis=1))[lines] + np.ptp(self.means, axis=1)[lines]
         with np.errstate(invalid="ignore"):
             t = np.where(np.isinf(lower), upper - step - abs(upper), lower / 2 + upper / 2)
             t = np.where(np.isinf(upper), lower + step + abs(lower), t)
-        # An irrational share of the way, which no tangent point between the bells will be.
+        # An irrational share of the way, which no tangent point between the curves will be.
         whole = self.means[lines, 0] + step * np.pi
         return np.where(np.isinf(lower) & np.isinf(upper), whole, t)
 
     @cached_property
     def _merge(self) -> Floats:
-        """A matrix that takes the classes' weights to bells, and a repeated bell's to its first."""
+        """A matrix from the classes' weights to the curves', which merges repeated curves."""
         columns = np.concatenate([self.heights, self.means, self.variances]).T
         first: dict[bytes, int] = {}
         copies = [first.setdefault(column.tobytes(), j) for j, column in enumerate(columns)]
@@ -95,34 +95,35 @@ class GaussianCurves:
 
     @cached_property
     def _ratios(self) -> Floats:
-        """ln(bell j / bell r) = a u² + b u + c in u = (t - m) / s, as [a, b, c, m, s][line, r, j].
+        """ln(curve j / curve r) = au² + bu + c in u = (t - m) / s, as [a, b, c, m, s][line, r, j].
 
-        The origin m and unit s are the narrower bell's, so that nothing large cancels.
+        The origin m and unit s are the narrower curve's, so that nothing large cancels.
         """
         v_r, v_j = self.variances[:, :, None], self.variances[:, None, :]
         m_r, m_j = self.means[:, :, None], self.means[:, None, :]
         sign = np.where(v_j <= v_r, 1.0, -1.0)
         narrow, wide = np.minimum(v_j, v_r), np.maximum(v_j, v_r)
-        gap = (m_j - m_r) / np.sqrt(wide)
-        a, b = (v_j - v_r) / (2 * wide), np.sqrt(narrow / wide) * gap
+        apart = (m_j - m_r) / np.sqrt(wide)
+        a, b = (v_j - v_r) / (2 * wide), np.sqrt(narrow / wide) * apart
         rise = self.heights[:, None, :] - self.heights[:, :, None]
-        return np.array([a, b, rise + sign * gap**2 / 2, np.where(sign > 0, m_j, m_r), narrow**0.5])
+        c = rise + sign * apart**2 / 2
+        return np.array([a, b, c, np.where(sign > 0, m_j, m_r), narrow**0.5])
 
     def _levels(self, level: float) -> Floats:
-        """Solve ln(bell j / bell r) = level, giving [line, r, j, 2], non-finite for no root."""
+        """Solve ln(curve j / curve r) = level, giving [line, r, j, 2], non-finite for no root."""
         a, b, c, origin, unit = self._ratios
         v_r, v_j = self.variances[:, :, None], self.variances[:, None, :]
         rise = self.heights[:, None, :] - self.heights[:, :, None] - level
         # This is b² - 4ac with the terms that cancel taken out.
-        gap = self.means[:, None, :] - self.means[:, :, None]
-        discriminant = gap**2 / np.maximum(v_j, v_r) - 4 * a * rise
+        apart = self.means[:, None, :] - self.means[:, :, None]
+        discriminant = apart**2 / np.maximum(v_j, v_r) - 4 * a * rise
         q = -(b + np.copysign(np.sqrt(np.where(discriminant > 0, discriminant, np.nan)), b)) / 2
         return np.stack([origin + unit * ((c - level) / q), origin + unit * (q / a)], axis=-1)
 
     def _relative(
         self, lines: Indices, t: Floats, boost: Floats | float = 0.0
     ) -> tuple[Floats, Floats, Floats]:
-        """Return each bell's log over the tallest one's at t, with its slope and half curvature."""
+        """Return each curve's log over the tallest one's at t, its slope and half curvature."""
         logs = -((t[:, None] - self.means[lines]) ** 2) / (2 * self.variances[lines])
         logs = logs + self.heights[lines] + boost
         for _ in range(2):  # far out, rounding can misname the tallest the first time
@@ -143,7 +144,7 @@ class GaussianCurves:
         if (ends := self.window) is None:
             ends = self._levels(NEGLIGIBLE).reshape(self.n_lines, -1)
             ends = np.sort(np.where(np.isfinite(ends), ends, self.means[:, :1]), axis=1)
-            # Past the outermost of these, one bell rules. A few between them save halvings.
+            # Past the outermost of these, one curve rules. A few between them save halvings.
             step = max(1, ends.shape[1] // 32)
             ends = np.sort(np.hstack([ends[:, ::step], ends[:, -1:], self.means]), axis=1)
         lines = np.arange(self.n_lines).repeat(ends.shape[1] - 1)
@@ -165,10 +166,10 @@ class GaussianCurves:
             # On the interval scaled to [-1, 1], bound each term and then its second derivative.
             reach = np.where(abs(slopes) < -2 * bends, abs(slopes) / (-2 * bends), 1.0)
             tallest = np.exp(logs + (abs(slopes) + bends * reach) * reach)
-            curve = (tallest * ((abs(slopes) + 2 * abs(bends)) ** 2 + 2 * abs(bends))).sum(axis=1)
+            bound = (tallest * ((abs(slopes) + 2 * abs(bends)) ** 2 + 2 * abs(bends))).sum(axis=1)
             rivals = np.minimum(tallest[:, signs > 0].sum(1), tallest[:, signs < 0].sum(1))
-            empty = (value > 1.001 * (change + curve / 2)) | (rivals < 0.5)
-            simple = (change > curve) | (curve < EPS) | (middle <= lower) | (middle >= upper)
+            empty = (value > 1.001 * (change + bound / 2)) | (rivals < 0.5)
+            simple = (change > bound) | (bound < EPS) | (middle <= lower) | (middle >= upper)
             keep, split = simple & ~empty, ~simple & ~empty
             settled.append((lines[keep], lower[keep], upper[keep]))
             lines = np.tile(lines[split], 2)
@@ -196,9 +197,6 @@ class GaussianCurves:
             if done.all():
                 break
         return lines, t
-
-
-MOST_TERMS = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -271,41 +269,3 @@ def mapped_root(axes: Floats, gaussian: Gaussian) -> Floats:
     """Return a square root of the covariance of axes @ x."""
     root = gaussian.factors.root
     return axes * root if gaussian.is_diagonal else axes @ root
-
-
-def whitening_axes(gaussian: Gaussian) -> Floats:
-    """Return the whitener as a matrix, with a row for each direction that was not dropped."""
-    whitener = gaussian.whitener_matrix
-    return whitener[whitener.any(axis=1)] if gaussian.is_diagonal else whitener
-
-
-def same_support(first: Gaussian, second: Gaussian) -> bool:
-    """Tell whether two Gaussians ignore the same directions."""
-    a, b = first.support, second.support
-    if a is None or b is None or a is b:
-        return a is b
-    return all(np.array_equal(getattr(a, k), getattr(b, k)) for k in ("free", "tied", "basis"))
-
-
-def few_coordinates(densities: Sequence[Density]) -> tuple[Floats, Floats] | None:
-    """Find an origin and one or two axes on which the posteriors depend, if so few will do."""
-    gaussians = [density for density in densities if isinstance(density, Gaussian)]
-    if len(gaussians) < len(densities):
-        parts = densities[0].as_mixture() if densities[0].n_features <= 2 else None
-        factors = None if parts is None else factorise(parts.covs[:1])
-        return None if parts is None or factors is None else (parts.means[0], factors[0].whitener)
-    first = min(gaussians, key=lambda gaussian: gaussian.factors.log_det)
-    if not first.rank or not all(same_support(first, other) for other in gaussians):
-        return None
-    if first.rank <= 2:
-        return first.mean, whitening_axes(first)
-    if len(gaussians) > 3 or not all(first.shares_covariance(other) for other in gaussians):
-        return None
-    # Under one covariance, only the directions between the means matter.
-    steps = np.array([other.mean - gaussians[0].mean for other in gaussians[1:]])
-    whitener = first.factors.whitener
-    if not first.is_diagonal:
-        return first.mean, np.linalg.qr(whitener @ steps.T).Q.T @ whitener
-    axes, kept = np.zeros_like(steps), whitener > 0
-    axes[:, kept] = np.linalg.qr((steps * whitener).T[kept]).Q.T * whitener[kept]
-    return first.mean, axes

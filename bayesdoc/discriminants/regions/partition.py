@@ -12,7 +12,9 @@ from bayesdoc.decision.loss import Loss
 class Curves(Protocol):
     """The class densities along each of several lines."""
 
-    n_lines: int
+    @property
+    def n_lines(self) -> int:
+        """The number of lines."""
 
     def crossings(self, weights: Floats) -> tuple[Indices, Floats]:
         """Find where Σ weights[j] p_j(t) changes sign, as (line, t) sorted by line then t."""
@@ -25,7 +27,7 @@ class Curves(Protocol):
 
 
 def risk_differences(loss: Loss, priors: Floats, a: int | Indices, b: int | Indices) -> Floats:
-    """Return the weights of the class densities in p(x) [R(b | x) - R(a | x)]."""
+    """Return the weights of the class densities in p(x) [R(b | x) - R(a | x)], up to a factor."""
     table = np.where(priors > 0, loss.costs, 0.0)
     # An infinite loss on a possible class makes an action's risk infinite everywhere.
     forbidden: Mask = np.isinf(table).max(axis=1, keepdims=True)

@@ -4,9 +4,8 @@ The line is cut into cells so small that each density's integral over a cell, fr
 values, agrees with its distribution function. No spike or step can then hide between the values.
 """
 
-import copy
 from collections.abc import Sequence
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -42,59 +41,45 @@ def tails(densities: Sequence[Density], x: Floats) -> Floats:
     return result
 
 
-def between(lower: Floats, upper: Floats) -> Floats:
-    """Turn the `tails` at two ends into the probability between, from whichever are smaller."""
-    result: Floats = np.maximum(
-        np.where(upper[0] < lower[1], upper[0] - lower[0], lower[1] - upper[1]), 0
-    )
-    return result
+def tail_area(a: Floats, b: Floats) -> Floats:
+    r"""Return the probability of an interval, from the tails at its two ends.
+
+    $$
+    % result: Error rates from tail areas
+    P(a < x \le b \mid \omega_j) = F_j(b) - F_j(a) = S_j(a) - S_j(b)
+    $$
+
+    Here $F_j(t) = P(x \le t \mid \omega_j)$ is the distribution function, and $S_j = 1 - F_j$.
+
+    Derivation:
+        1. The event $x \le b$ is made of $x \le a$ and $a < x \le b$. That gives the first form.
+        2. The event $x > a$ is made of $x > b$ and $a < x \le b$. That gives the second.
+        3. A difference of two numbers near 1 loses every area below $10^{-16}$. So take the form
+           whose terms are the smaller.
+
+    Args:
+        a: $F_j(a)$ and $S_j(a)$, along the first axis.
+        b: $F_j(b)$ and $S_j(b)$.
+    """
+    from_left = b[0] - a[0]  # step 1
+    from_right = a[1] - b[1]  # step 2
+    area: Floats = np.where(b[0] < a[1], from_left, from_right)  # step 3
+    return area.clip(0)
 
 
-def scan_points(densities: Sequence[Density]) -> Floats:
-    """Return sorted points, close enough together to show every turn of every density."""
-    reach = 2.0 ** np.concatenate([np.arange(0, 64, 4), np.arange(64, 1000, 32)])
-    edges = [0.0]
-    for side, sign in enumerate((-1, 1)):
-        for end in sign * reach:
-            edges.append(end)
-            if tails(densities, np.array([end]))[side].max() <= UNSEEN:
-                break
-    x = np.sort(edges)
-    lower, upper, ends = x[:-1], x[1:], tails(densities, x)
-    before, after, found = ends[:, :, :-1], ends[:, :, 1:], []
-    while len(lower):
-        if len(lower) > MOST_SCAN_CELLS:
-            raise ValueError("A density disagrees with its own cdf, or is too rough to scan.")
-        points = lower[:, None] + (upper - lower)[:, None] * np.linspace(0, 1, 5)
-        masses, middle = between(before, after), _midway(lower, upper)
-        with np.errstate(all="ignore"):
-            # Beside a pole the density can overflow, though its product with the width is small.
-            sums = np.exp(_logs(densities, points) + np.log(upper - lower)[:, None]) @ BOOLE
-            smooth = (abs(sums - masses) <= 1e-7 * masses + UNSEEN) & (masses < 1 / 32)
-        split = ~(smooth | (masses <= UNSEEN)).all(axis=0) & (middle > lower) & (middle < upper)
-        found.append(points[~split].ravel())
-        halfway = tails(densities, middle[split])
-        lower, upper = (
-            np.append(lower[split], middle[split]),
-            np.append(middle[split], upper[split]),
-        )
-        before = np.concatenate([before[:, :, split], halfway], axis=2)
-        after = np.concatenate([halfway, after[:, :, split]], axis=2)
-    return np.unique(np.concatenate(found))
-
-
+@dataclass(frozen=True, eq=False)
 class Scan:
     """Class densities on one feature. Each row of `boosts` adds to their logs, and is a line."""
 
-    def __init__(self, densities: Sequence[Density], x: Floats) -> None:
-        self.densities, self.x, self.logs = densities, x, _logs(densities, x)
-        self.boosts, self.n_lines = np.zeros((1, len(densities))), 1
+    densities: Sequence[Density]
+    x: Floats  # the points of the scan
+    logs: Floats  # each class's log density at each point
+    boosts: Floats
 
-    def boosted(self, boosts: Floats) -> Self:
-        """Return the same densities on a line for each row of `boosts`."""
-        other = copy.copy(self)
-        other.boosts, other.n_lines = boosts, len(boosts)
-        return other
+    @property
+    def n_lines(self) -> int:
+        """The number of lines."""
+        return len(self.boosts)
 
     def crossings(self, weights: Floats) -> tuple[Indices, Floats]:
         """Find where the weighted sum changes sign, as (line, t) sorted by line then t."""
@@ -132,6 +117,45 @@ class Scan:
             best = (found * way[:, None]).argmax(axis=1).clip(1, 7)
             lower, upper = (points[np.arange(len(at)), best + step] for step in (-1, 1))
         return lower / 2 + upper / 2
+
+
+def scan(densities: Sequence[Density], others: Sequence[Density] = ()) -> Scan:
+    """Evaluate densities at points that also show every turn of the `others`."""
+    x = _points([*densities, *(each for each in others if each not in densities)])
+    return Scan(densities, x, _logs(densities, x), np.zeros((1, len(densities))))
+
+
+def _points(densities: Sequence[Density]) -> Floats:
+    """Return sorted points, close enough together to show every turn of every density."""
+    reach = 2.0 ** np.concatenate([np.arange(0, 64, 4), np.arange(64, 1000, 32)])
+    edges = [0.0]
+    for side, sign in enumerate((-1, 1)):
+        for end in sign * reach:
+            edges.append(end)
+            if tails(densities, np.array([end]))[side].max() <= UNSEEN:
+                break
+    x = np.sort(edges)
+    lower, upper, ends = x[:-1], x[1:], tails(densities, x)
+    before, after, found = ends[:, :, :-1], ends[:, :, 1:], []
+    while len(lower):
+        if len(lower) > MOST_SCAN_CELLS:
+            raise ValueError("A density disagrees with its own cdf, or is too rough to scan.")
+        points = lower[:, None] + (upper - lower)[:, None] * np.linspace(0, 1, 5)
+        masses, middle = tail_area(before, after), _midway(lower, upper)
+        with np.errstate(all="ignore"):
+            # Beside a pole the density can overflow, though its product with the width is small.
+            sums = np.exp(_logs(densities, points) + np.log(upper - lower)[:, None]) @ BOOLE
+            smooth = (abs(sums - masses) <= 1e-7 * masses + UNSEEN) & (masses < 1 / 32)
+        split = ~(smooth | (masses <= UNSEEN)).all(axis=0) & (middle > lower) & (middle < upper)
+        found.append(points[~split].ravel())
+        halfway = tails(densities, middle[split])
+        lower, upper = (
+            np.append(lower[split], middle[split]),
+            np.append(middle[split], upper[split]),
+        )
+        before = np.concatenate([before[:, :, split], halfway], axis=2)
+        after = np.concatenate([halfway, after[:, :, split]], axis=2)
+    return np.unique(np.concatenate(found))
 
 
 def _logs(densities: Sequence[Density], x: Floats) -> Floats:

@@ -1,24 +1,30 @@
-"""What every method is given, and what it gives back."""
+"""What every method is given, an `Integral`, and what it gives back, a `Tally`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from bayesdoc._core.cholesky import factorise
 from bayesdoc._core.errors import NotNumericError
-from bayesdoc._core.inputs.arrays import as_floats
+from bayesdoc._core.inputs.arrays import as_floats, distinct
 from bayesdoc._core.inputs.labels import label_array, positions, to_list
+from bayesdoc._core.limits import FARTHEST_FOR_BOUNDS, FARTHEST_FOR_SAMPLING
 from bayesdoc._core.types import EPS, Array, Floats, Indices
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.independent import Independent
 from bayesdoc.discriminants.base import Classifier
 from bayesdoc.discriminants.boundaries import Region
-from bayesdoc.discriminants.classifier import BayesClassifier, require_problem
-from bayesdoc.error_rates.rate import Rate
+from bayesdoc.discriminants.classifier import BayesClassifier, Problem, require_problem
+from bayesdoc.discriminants.regions.crossings import GaussianSums, gaussian_sums
 
 UNDERFLOW = 5e-324  # the least that a float can hold, and so the most that it can drop
+
+Rule: TypeAlias = Problem | Sequence[Region]
+"""A classifier, a fitted estimator, or for one feature a list of `Region`s."""
 
 
 class Cuts:
@@ -57,15 +63,12 @@ class Integral:
     truth: BayesClassifier
     columns: Indices  # where each of the rule's features stands among the truth's
 
-    def __init__(self, rule: Any, truth: Any = None) -> None:
-        by_hand = isinstance(rule, list | tuple)
-        if by_hand and truth is None:
+    def __init__(self, rule: Rule, truth: Problem | None = None) -> None:
+        if isinstance(rule, list | tuple) and truth is None:
             raise ValueError("A list of regions has no densities to score it on: pass truth=.")
-        self.truth = (
-            require_problem(rule, "rule") if truth is None else require_problem(truth, "truth")
-        )
-        model = getattr(rule, "classifier_", rule)
-        if by_hand:
+        source, name = (rule, "rule") if truth is None else (truth, "truth")
+        self.truth, model = require_problem(source, name), getattr(rule, "classifier_", rule)
+        if isinstance(rule, list | tuple):
             self.rule, d, names = Cuts(rule, self.truth.classes), 1, None
         else:
             self.rule = model if isinstance(model, Classifier) else require_problem(rule, "rule")
@@ -78,21 +81,33 @@ class Integral:
         self.columns = np.arange(max(d, self.truth.n_features, 1))
         if names is not None and self.truth.features is not None:
             self.columns = positions(self.truth.features, names, "truth's list of features")
+        self.shape = len(self.truth.classes), len(self.rule.actions)
 
-    @property
-    def shape(self) -> tuple[int, int]:
-        """The numbers of true classes and of actions."""
-        return len(self.truth.classes), len(self.rule.actions)
+    @cached_property
+    def reduced(self) -> tuple[GaussianSums, GaussianSums] | None:
+        """The rule's and the truth's classes in the one or two coordinates that matter, if any."""
+        if not isinstance(self.rule, BayesClassifier):
+            return None
+        if (frame := _few_coordinates(self.rule.class_densities)) is None:
+            return None
+        (origin, axes), back = frame, self.columns.argsort()
+        with np.errstate(all="ignore"):
+            rule = gaussian_sums(self.rule.class_densities, origin, axes)
+            truth = gaussian_sums(self.truth.class_densities, origin[back], axes[:, back])
+        if rule is None or truth is None or not (_in_range(rule) and _in_range(truth)):
+            return None
+        ranks = np.linalg.matrix_rank(truth.roots, rtol=1e-13)
+        return (rule, truth) if (ranks == len(axes)).all() else None
 
-    def choose(self, rows: Array, real: Any) -> Indices:
-        """Apply the rule to rows in the truth's codes. Rows not `real` have prior probability 0."""
+    def choose(self, rows: Array, masses: Floats) -> Indices:
+        """Apply the rule to rows in the truth's codes, which hold `masses` of the true classes."""
         if self.rule is not self.truth:
             rows = self._for_rule(rows)
         if isinstance(self.rule, Cuts):
-            result: Indices = self.rule.choices[
-                self.rule.lower.searchsorted(rows[:, 0], side="right") - 1
-            ]
-            return result
+            region = self.rule.lower.searchsorted(rows[:, 0], side="right") - 1
+            return np.asarray(self.rule.choices[region])
+        # A row that only a class of prior 0 can give may be impossible to the rule.
+        real: Any = self.truth.priors @ masses > 0
         chosen = np.full(len(rows), self.rule.loss.tie_order()[0])
         if isinstance(self.rule, BayesClassifier) and not real.all():
             logs = self.rule.log_likelihoods(rows)[self.rule.priors > 0]
@@ -119,32 +134,6 @@ class Integral:
             ) from error
 
 
-def factors(density: Density) -> Iterator[Density]:
-    """Yield the densities that a product is made of, or else the density itself."""
-    if isinstance(density, Independent):
-        for part in density.parts:
-            yield from factors(part)
-    else:
-        yield density
-
-
-def conditioning(*problems: BayesClassifier) -> float:
-    """Say by how much the classes' correlations can magnify rounding."""
-    sizes = [1.0]
-    for p in {density for problem in problems for density in problem.class_densities}:
-        if isinstance(p, Gaussian) and not p.is_diagonal and p.rank:
-            sizes.append(float((p.factors.whitener**2 @ p.variances).sum()) / p.rank)
-    return max(sizes)
-
-
-def undecided() -> ValueError:
-    """Say that the rule has no answer for some examples."""
-    return ValueError(
-        "truth gives examples that rule takes to be impossible under every class, so it has no "
-        "decision for them. Give rule densities that cover them, or smooth its estimates."
-    )
-
-
 @dataclass(frozen=True, eq=False)
 class Tally:
     """P(action | class), of shape (K, A), and two bounds on the error in each entry.
@@ -158,12 +147,119 @@ class Tally:
     drift: Floats
     method: str
 
-    def measure(self, weights: Floats, optimal: bool = False) -> Rate:
-        """Return the sum of the entries, each times its weight."""
+    def uncertainty(self, weights: Floats, optimal: bool = False) -> float:
+        """Bound the error in the sum of the entries, each times its weight."""
         errors = self.slack + 8 * EPS * self.table + (0.0 if optimal else self.drift)
-        uncertainty = float((abs(weights) * errors).sum()) + UNDERFLOW * np.count_nonzero(weights)
-        return Rate(float((weights * self.table).sum()), float(uncertainty), self.method)
+        return float((abs(weights) * errors).sum() + UNDERFLOW * np.count_nonzero(weights))
 
     def worst(self) -> float:
         """Bound the error of any one entry."""
         return float((self.slack + self.drift).max()) + 2 * EPS
+
+
+def confusion_table(
+    masses: Floats, actions: Indices, n_actions: int, lines: Indices | int = 0
+) -> Floats:
+    r"""Add up the chance of each action under each class, from the pieces of its region.
+
+    $$
+    % definition: Confusion table
+    P(\alpha_i \mid \omega_j) = \int_{\mathcal{R}_i} p(x \mid \omega_j)\, dx
+    $$
+
+    Every method cuts the space into pieces, on each of which the rule takes one action. A piece
+    may be an interval, one discrete outcome, or one random draw.
+
+    Derivation:
+        1. The region $\mathcal{R}_i$ is the union of the pieces whose action is $\alpha_i$. Sort
+           the pieces, so that those of each region stand together.
+        2. The pieces do not overlap, so the integral over a region is the sum over its pieces.
+
+    Args:
+        masses: Each class's probability of each piece, of shape (K, pieces).
+        actions: The position $i$ of each piece's action.
+        n_actions: $A$.
+        lines: To make several tables at once, the number of each piece's table.
+
+    Returns:
+        Shape (tables, K, A).
+    """
+    regions = lines * n_actions + actions
+    order = regions.argsort(kind="stable")  # step 1
+    used = distinct(regions)
+    starts = regions[order].searchsorted(used)
+    table = np.zeros((len(masses), np.max(lines) + 1, n_actions))
+    sums = np.add.reduceat(masses.take(order, axis=1), starts, axis=1)  # step 2
+    table[:, used // n_actions, used % n_actions] = sums
+    return table.swapaxes(0, 1)
+
+
+def factors(density: Density) -> Iterator[Density]:
+    """Yield the densities that a product is made of, or else the density itself."""
+    if isinstance(density, Independent):
+        for part in density.parts:
+            yield from factors(part)
+    else:
+        yield density
+
+
+def conditioning(*problems: BayesClassifier) -> float:
+    """Return by how much the classes' correlations can magnify rounding."""
+    sizes = [1.0]
+    for p in {density for problem in problems for density in problem.class_densities}:
+        if isinstance(p, Gaussian) and not p.is_diagonal and p.rank:
+            sizes.append(float((p.factors.whitener**2 @ p.variances).sum()) / p.rank)
+    return max(sizes)
+
+
+def undecided() -> ValueError:
+    """Return the error for a rule that has no answer for some examples."""
+    return ValueError(
+        "truth gives examples that rule takes to be impossible under every class, so it has no "
+        "decision for them. Give rule densities that cover them, or smooth its estimates."
+    )
+
+
+def whitening_axes(gaussian: Gaussian) -> Floats:
+    """Return the whitener as a matrix, with a row for each direction that was not dropped."""
+    whitener = gaussian.whitener_matrix
+    return whitener[whitener.any(axis=1)] if gaussian.is_diagonal else whitener
+
+
+def same_support(first: Gaussian, second: Gaussian) -> bool:
+    """Tell whether two Gaussians ignore the same directions."""
+    a, b = first.support, second.support
+    if a is None or b is None or a is b:
+        return a is b
+    return all(np.array_equal(getattr(a, k), getattr(b, k)) for k in ("free", "tied", "basis"))
+
+
+def _few_coordinates(densities: Sequence[Density]) -> tuple[Floats, Floats] | None:
+    """Find an origin and one or two axes on which the posteriors depend, if so few will do."""
+    gaussians = [density for density in densities if isinstance(density, Gaussian)]
+    if len(gaussians) < len(densities):
+        parts = densities[0].as_mixture() if densities[0].n_features <= 2 else None
+        factors = None if parts is None else factorise(parts.covs[:1])
+        return None if parts is None or factors is None else (parts.means[0], factors[0].whitener)
+    first = min(gaussians, key=lambda gaussian: gaussian.factors.log_det)
+    if not first.rank or not all(same_support(first, other) for other in gaussians):
+        return None
+    if first.rank <= 2:
+        return first.mean, whitening_axes(first)
+    if len(gaussians) > 3 or not all(first.shares_covariance(other) for other in gaussians):
+        return None
+    # Under one covariance, only the directions between the means matter.
+    steps = np.array([other.mean - gaussians[0].mean for other in gaussians[1:]])
+    whitener = first.factors.whitener
+    if not first.is_diagonal:
+        return first.mean, np.linalg.qr(whitener @ steps.T).Q.T @ whitener
+    axes, kept = np.zeros_like(steps), whitener > 0
+    axes[:, kept] = np.linalg.qr((steps * whitener).T[kept]).Q.T * whitener[kept]
+    return first.mean, axes
+
+
+def _in_range(sums: GaussianSums) -> bool:
+    """Tell whether floats can hold every term's variances, and resolve it where it lies."""
+    sizes = abs(sums.roots).max(axis=2, initial=0)
+    least = np.maximum(1 / FARTHEST_FOR_BOUNDS, abs(sums.means) / FARTHEST_FOR_SAMPLING)
+    return bool(((least < sizes) & (sizes < FARTHEST_FOR_BOUNDS)).all())

@@ -1,138 +1,137 @@
-r"""With one feature, each decision region is a few intervals, and a class's chance of landing in
-one is a difference of two values of its distribution function $F_j$:
-
-$$
-% result: Error rates from tail areas
-P(\alpha_i \mid \omega_j) = \sum_{(a, b) \subset \mathcal{R}_i} \big[ F_j(b) - F_j(a) \big]
-$$
+r"""With one feature, each decision region is a few intervals. A class's chance of landing in one
+is a difference of two values of its distribution function.
 
 The fish are cut at 7, three standard deviations from either mean, so each class is mistaken with
 probability $1 - \Phi(3) = 0.00135$, where $\Phi$ is the standard normal distribution function.
-
-Subtracting from 1 would lose every error below $10^{-16}$. So the code takes each area from the
-nearer tail, and integrates the density itself over an interval too narrow for any subtraction.
 """
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
 from bayesdoc._core.inputs.arrays import distinct
-from bayesdoc._core.limits import FARTHEST_FOR_BOUNDS, FARTHEST_FOR_SAMPLING
 from bayesdoc._core.special import normal_tail
 from bayesdoc._core.types import EPS, Floats, Indices
+from bayesdoc.densities._foreign import Foreign
+from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
+from bayesdoc.densities.student import StudentT
 from bayesdoc.discriminants.classifier import BayesClassifier
-from bayesdoc.discriminants.regions.crossings import GaussianSums, few_coordinates, gaussian_sums
+from bayesdoc.discriminants.regions.crossings import GaussianSums
 from bayesdoc.discriminants.regions.partition import partition
-from bayesdoc.discriminants.regions.scan import UNSEEN, Scan, between, has_tails, scan_points, tails
+from bayesdoc.discriminants.regions.scan import UNSEEN, has_tails, scan, tail_area, tails
 from bayesdoc.error_rates.methods.integral import (
     UNDERFLOW,
     Cuts,
     Integral,
     Tally,
     conditioning,
+    confusion_table,
+    factors,
     undecided,
 )
 
 # Given additions to the rule's log priors, (lines, K): each line's table, and its slack.
-Sweep = Callable[[Floats], tuple[Floats, Floats]]
+Sweep = Callable[[Floats], list[Floats]]
 
 
-def by_intervals(task: Integral) -> Tally | None:
+def normal_mass(a: Floats, b: Floats) -> Floats:
+    r"""Return $\Phi(b) - \Phi(a)$, to full relative accuracy.
+
+    Derivation:
+        1. The smaller tail at $z$ is $\Phi(-\lvert z \rvert)$, and the other is 1 less that.
+        2. The area is a difference of those tails.
+        3. If the interval is narrow, even the smaller tails nearly cancel. The density is then
+           almost a polynomial across it, so Gauss-Legendre quadrature integrates it to rounding.
+
+    Args:
+        a: The lower ends, in standard deviations from the mean.
+        b: The upper ends.
+    """
+    z = np.array([a, b])
+    small = normal_tail(abs(z))  # step 1
+    ends = np.where(z < 0, [small, 1 - small], [1 - small, small])
+    mass = tail_area(ends[:, 0], ends[:, 1])  # step 2
+    if (narrow := (mass < small[0] / 8) & np.isfinite(z).all(axis=0)).any():  # step 3
+        nodes, weights = _legendre()
+        radius = (b - a)[narrow] / 2
+        z = (a[narrow] + radius)[:, None] + radius[:, None] * nodes
+        mass[narrow] = np.exp(-(z**2) / 2) @ weights * radius / np.sqrt(2 * np.pi)
+    return mass
+
+
+def by_intervals(integral: Integral) -> Tally | None:
     """Tally a rule that depends on one coordinate, or return None."""
-    if isinstance(task.rule, Cuts):
-        if not all(map(has_tails, task.truth.class_densities)):
-            return None
-        cuts = task.rule
-        table, slack = _from_tails(task, 0 * cuts.choices, cuts.lower, cuts.upper, cuts.choices)
-        return Tally(table[0], slack[0], np.zeros(task.shape), "intervals")
-    if not isinstance(task.rule, BayesClassifier) or (sweep := line_sweep(task)) is None:
+    rule = integral.rule
+    if isinstance(rule, Cuts) and all(map(has_tails, integral.truth.class_densities)):
+        table, slack = _from_tails(integral, 0 * rule.choices, rule.lower, rule.upper, rule.choices)
+        return Tally(table[0], slack[0], np.zeros(integral.shape), "intervals")
+    if not isinstance(rule, BayesClassifier) or (sweep := line_sweep(integral, rule)) is None:
         return None
     # Priors a few roundings away show how far rounding can move the cuts.
-    rule = task.rule
-    sizes = abs(rule.log_priors[rule.priors > 0]).max() + 8 + _cancelled_squares(task, rule)
+    sizes = abs(rule.log_priors[rule.priors > 0]).max() + 8 + _cancelled_squares(integral, rule)
     nudges = 4 * EPS * sizes * _class_numbers(rule)
     tables, slack = sweep(np.array([0 * nudges, nudges, -nudges]))
     return Tally(tables[0], slack[0], abs(tables - tables[0]).max(axis=0), "intervals")
 
 
-def line_sweep(task: Integral) -> Sweep | None:
+def line_sweep(integral: Integral, rule: BayesClassifier) -> Sweep | None:
     """Prepare to tally a rule on one coordinate under many priors at once, or return None."""
-    rule, truth = task.rule, task.truth
-    if not isinstance(rule, BayesClassifier):
+    if (pair := integral.reduced) and pair[0].means.shape[1] == 1:
+        return partial(_from_gaussians, integral, rule, *pair)
+    densities = integral.truth.class_densities
+    if not all(map(has_tails, {*rule.class_densities, *densities})):
         return None
-    if (pair := reduced(task)) and pair[0].means.shape[1] == 1:
-        return lambda boosts: _gaussian_line(task, rule, *pair, boosts)
-    densities = rule.class_densities + truth.class_densities * (
-        truth.class_densities != rule.class_densities
-    )
-    if not all(map(has_tails, densities)):
-        return None
-    scan = Scan(rule.class_densities, scan_points(densities))
-    blind = scan.logs[rule.priors > 0].max(axis=0) == -np.inf
-    if (blind := blind[1:] & blind[:-1]).any():
-        ends = (tails(truth.class_densities, x[blind]) for x in (scan.x[:-1], scan.x[1:]))
-        if truth.priors @ between(*ends).sum(axis=1) > 1e-12:
-            raise undecided()
-
+    line = scan(rule.class_densities, densities)
+    at, after = (tails(densities, x) for x in (line.x, np.nextafter(line.x, np.inf)))
+    blind = line.logs[rule.priors > 0].max(axis=0) == -np.inf
+    cells = integral.truth.priors @ tail_area(at[..., :-1], at[..., 1:])
+    if cells[blind[1:] & blind[:-1]].sum() > 1e-12:
+        raise undecided()
     # No cut can be placed between two neighbouring floats, whatever probability lies there.
-    ends = (tails(truth.class_densities, x) for x in (scan.x, np.nextafter(scan.x, np.inf)))
-    if (grain := between(*ends).max(axis=1, keepdims=True)).max() > 0.1:
+    if (grain := tail_area(at, after).max(axis=1, keepdims=True)).max() > 0.1:
         return None
 
-    def sweep(boosts: Floats) -> tuple[Floats, Floats]:
-        pieces = partition(scan.boosted(boosts), rule.priors, rule.loss)
-        table, slack = _from_tails(task, *pieces)
-        return table, slack + 4 * UNSEEN + grain * np.bincount(pieces[0])[:, None, None]
+    def sweep(boosts: Floats) -> list[Floats]:
+        pieces = partition(replace(line, boosts=boosts), rule.priors, rule.loss)
+        table, slack = _from_tails(integral, *pieces)
+        return [table, slack + 4 * UNSEEN + grain * np.bincount(pieces[0])[:, None, None]]
 
     return sweep
 
 
-def reduced(task: Integral) -> tuple[GaussianSums, GaussianSums] | None:
-    """Write the rule's and the truth's classes in the one or two coordinates that matter."""
-    if not isinstance(task.rule, BayesClassifier):
-        return None
-    if (frame := few_coordinates(task.rule.class_densities)) is None:
-        return None
-    origin, axes = frame
-    back = task.columns.argsort()
-    with np.errstate(all="ignore"):
-        rule = gaussian_sums(task.rule.class_densities, origin, axes)
-        truth = gaussian_sums(task.truth.class_densities, origin[back], axes[:, back])
-    if rule is None or truth is None or truth.roots.shape[2] < len(axes):
-        return None
-    for sums in (rule, truth):
-        sizes = abs(sums.roots).max(axis=2)
-        held = (
-            (sizes > 1 / FARTHEST_FOR_BOUNDS)
-            & (sizes < FARTHEST_FOR_BOUNDS)
-            & (abs(sums.means) / FARTHEST_FOR_SAMPLING < sizes)
-        )
-        if not held.all():
-            return None
-    spreads = np.linalg.svd(truth.roots, compute_uv=False)
-    return (rule, truth) if (spreads[:, -1] > 1e-13 * spreads[:, 0]).all() else None
+def _from_gaussians(
+    integral: Integral,
+    rule: BayesClassifier,
+    own: GaussianSums,
+    truth: GaussianSums,
+    boosts: Floats,
+) -> list[Floats]:
+    curves = own.on_line(boosts[:, own.owners])
+    lines, *ends, actions = partition(curves, rule.priors, rule.loss)
+    means, sd = truth.means, np.sqrt((truth.roots**2).sum(axis=2))
+    x = np.array(ends)[:, None]
+    with np.errstate(over="ignore"):
+        z = (x - means) / sd
+        mass = normal_mass(*z)
+        # Rounding an end moves the area by the density there, times the size of that rounding.
+        sizes = (abs(np.where(np.isinf(x), 0.0, x)) + abs(means)) / sd
+        moved = (np.exp(-(z**2) / 2) * sizes).sum(axis=0)
+    slack = EPS * (1.5 * moved + 32 * mass) * conditioning(rule, integral.truth) + UNDERFLOW
+    shares, n_actions = truth.membership * truth.weights, integral.shape[1]
+    return [confusion_table(shares @ each, actions, n_actions, lines) for each in (mass, slack)]
 
 
-def normal_mass(lower: Floats, upper: Floats) -> Floats:
-    """Return P(lower < Z < upper) for a standard normal Z, to full relative accuracy."""
-    near, far = normal_tail(abs(lower)), normal_tail(abs(upper))
-    mass: Floats = np.where((lower < 0) & (upper > 0), 1 - near - far, abs(near - far))
-    if (narrow := (mass < near / 8) & np.isfinite(lower) & np.isfinite(upper)).any():
-        nodes, weights = _legendre()
-        radius = (upper - lower)[narrow] / 2
-        z = (lower[narrow] + radius)[:, None] + radius[:, None] * nodes
-        mass[narrow] = np.exp(-(z**2) / 2) @ weights * radius / np.sqrt(2 * np.pi)
-    return mass
-
-
-def add_up(values: Floats, lines: Indices, actions: Indices, n_actions: int) -> Floats:
-    """Sum values of shape (intervals, K) into tables of shape (lines, K, A)."""
-    totals = np.zeros((lines[-1] + 1, n_actions, values.shape[1]))
-    np.add.at(totals, (lines, actions), values)
-    return totals.mT
+def _from_tails(
+    integral: Integral, lines: Indices, lower: Floats, upper: Floats, actions: Indices
+) -> list[Floats]:
+    before, after = (tails(integral.truth.class_densities, x) for x in (lower, upper))
+    mass = tail_area(before, after)
+    # A distribution function is taken to be right to twelve digits of the nearer tail.
+    slack = 1e-12 * (before.min(axis=0) + after.min(axis=0)) + 2 * EPS * mass
+    return [confusion_table(each, actions, integral.shape[1], lines) for each in (mass, slack)]
 
 
 @cache
@@ -140,48 +139,28 @@ def _legendre() -> tuple[Floats, Floats]:
     return np.polynomial.legendre.leggauss(8)
 
 
-def _cancelled_squares(task: Integral, rule: BayesClassifier) -> float:
+def _cancelled_squares(integral: Integral, rule: BayesClassifier) -> float:
     """Where variances nearly agree, give the size of the squares whose difference sets a cut."""
     variances = distinct([p.variances[0] for p in rule.class_densities if isinstance(p, Gaussian)])
-    if not (np.diff(variances) < 1e-3 * variances[1:]).any() or not (pair := reduced(task)):
+    if not (np.diff(variances) < 1e-3 * variances[1:]).any() or not (pair := integral.reduced):
         return 0.0
     return min(float((abs(pair[1].means) + 2 * abs(pair[1].roots).max()).max()) ** 2, 1e12)
 
 
 def _class_numbers(rule: BayesClassifier) -> Floats:
     """Number the classes, giving identical ones one number so that their tie stays a tie."""
-    first: dict[object, int] = {}
-    keys = [(repr(p), prior) for p, prior in zip(rule.class_densities, rule.priors, strict=True)]
-    numbers = np.array([first.setdefault(key, len(first)) for key in keys], dtype=float)
-    return numbers if rule.n_features <= 8 else np.arange(len(keys), dtype=float)
+    first: dict[Hashable, int] = {}
+    classes = zip(rule.class_densities, rule.priors, strict=True)
+    keys = [(prior, *map(_parameters, factors(density))) for density, prior in classes]
+    return np.array([first.setdefault(key, len(first)) for key in keys], dtype=float)
 
 
-def _gaussian_line(
-    task: Integral, rule: BayesClassifier, own: GaussianSums, truth: GaussianSums, boosts: Floats
-) -> tuple[Floats, Floats]:
-    lines, lower, upper, actions = partition(
-        own.on_line(boosts[:, own.owners]), rule.priors, rule.loss
-    )
-    means, sd = truth.means[:, 0], np.sqrt((truth.roots[:, 0] ** 2).sum(axis=1))
-    ends = np.array([lower, upper])[:, :, None]
-    with np.errstate(over="ignore"):
-        z = (ends - means) / sd
-        mass = normal_mass(*z)
-        # Rounding an end moves the area by the density there, times the size of that rounding.
-        sizes = (abs(np.where(np.isinf(ends), 0.0, ends)) + abs(means)) / sd
-        moved = (np.exp(-(z**2) / 2) * sizes).sum(axis=0)
-    slack = EPS * (1.5 * moved + 32 * mass) * conditioning(rule, task.truth) + UNDERFLOW
-    shares = (truth.membership * truth.weights).T
-    table, slack = (add_up(x @ shares, lines, actions, task.shape[1]) for x in (mass, slack))
-    return table, slack
-
-
-def _from_tails(
-    task: Integral, lines: Indices, lower: Floats, upper: Floats, actions: Indices
-) -> tuple[Floats, Floats]:
-    before, after = (tails(task.truth.class_densities, x) for x in (lower, upper))
-    mass = between(before, after)
-    # A distribution function is taken to be right to twelve digits of the nearer tail.
-    slack = 1e-12 * (before.min(axis=0) + after.min(axis=0)) + 2 * EPS * mass
-    table, slack = (add_up(x.T, lines, actions, task.shape[1]) for x in (mass, slack))
-    return table, slack
+def _parameters(density: Density) -> Hashable:
+    """Return a key that two densities share only if they are the same distribution."""
+    if isinstance(density, Gaussian):
+        return density.mean.tobytes(), density.variances.tobytes(), density.factors.root.tobytes()
+    if isinstance(density, StudentT):
+        return density.dof, _parameters(density.gaussian)
+    if (mixture := density.as_mixture()) is not None:
+        return tuple(part.tobytes() for part in mixture)
+    return id(density.source if isinstance(density, Foreign) else density)

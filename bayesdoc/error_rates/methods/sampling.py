@@ -1,45 +1,13 @@
-r"""When the features are discrete, the integral is a sum, and the code visits every outcome. It
+"""When the features are discrete, the integral is a sum, and the code visits every outcome. It
 does so for up to $2^{22}$ outcomes, about four million.
 
-Past that, and for any problem that no exact method covers, it draws examples. Counting the
-mistakes among them would waste what we know, for the posterior already says how likely a mistake
-is at each $x$. Averaging that has the same mean and less variance:
-
-$$
-% result: Averaging posteriors beats counting mistakes
-\begin{gathered}
-\operatorname{Var}\, P(\text{error} \mid x)
-= \operatorname{Var}\, \mathbf{1}[\text{error}] \\
-{} - \mathbb{E}\big[ P(\text{error} \mid x)\,
-P(\text{correct} \mid x) \big]
-\end{gathered}
-$$
-
-Derivation:
-    1. Given $x$, the indicator of a mistake is 1 with probability $P(\text{error} \mid x)$. That
-       is its mean, and its variance is $P(\text{error} \mid x)\, P(\text{correct} \mid x)$.
-    2. By the law of total variance, a variance is the variance of the conditional mean plus the
-       mean of the conditional variance. Rearrange.
-
-Half of the examples follow the priors and half are spread evenly over the classes, with weights
-to correct for it, so that a rare class is measured too.
-
-The usual interval of 2.58 standard errors shrinks to nothing when mistakes are too rare to be
-drawn. The code uses the empirical Bernstein bound instead. For $n$ terms of sample variance $V$
-that lie in a range of width $w$, it is
-
-$$
-% definition: Monte Carlo uncertainty
-\sqrt{\frac{2 V \ln 400}{n}} + \frac{7 w \ln 400}{3 (n - 1)}
-$$
-
-which holds at least 99 times in 100, whatever the distribution.
+Past that, and for any problem that no exact method covers, it draws examples. Half of them follow
+the priors and half are spread evenly over the classes, so that a rare class is measured too.
 """
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -59,14 +27,71 @@ from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.multinomial import Multinomial
 from bayesdoc.discriminants.classifier import BayesClassifier
 from bayesdoc.discriminants.scoring import score_blocks
-from bayesdoc.error_rates.methods.integral import Integral, Tally, factors
-from bayesdoc.error_rates.rate import Rate
+from bayesdoc.error_rates.methods.integral import Integral, Tally, confusion_table, factors
 
 SAMPLES = 200_000
 LEVEL = math.log(400)
 
 # Rows, and how much of each class's probability each row stands for, of shape (K, rows).
 Blocks = Iterator[tuple[Array, Floats]]
+
+
+def sample_masses(scores: Floats, q: Floats, n: int) -> Floats:
+    r"""Share each random draw among the classes, by its posteriors.
+
+    Counting the mistakes among the draws would waste what we know, for the posterior already
+    gives the chance of a mistake at each $x$. Averaging that has the same mean and less variance:
+
+    $$
+    % result: Averaging posteriors beats counting mistakes
+    \begin{gathered}
+    \operatorname{Var}\, P(\text{error} \mid x)
+    = \operatorname{Var}\, \mathbf{1}[\text{error}] \\
+    {} - \mathbb{E}\big[ P(\text{error} \mid x)\,
+    P(\text{correct} \mid x) \big]
+    \end{gathered}
+    $$
+
+    Derivation:
+        1. Given $x$, the indicator of a mistake is 1 with probability $P(\text{error} \mid x)$.
+           That is its mean, and its variance is
+           $P(\text{error} \mid x)\, P(\text{correct} \mid x)$.
+        2. By the law of total variance, a variance is the variance of the conditional mean plus the
+           mean of the conditional variance. Rearrange.
+        3. So count each draw for every class, with its posterior as the weight.
+        4. The classes are drawn with chances $q_j$, so $x$ has the density
+           $m(x) = \sum_j q_j\, p(x \mid \omega_j)$, and the posterior is
+           $q_j\, p(x \mid \omega_j) / m(x)$. Its mean over the draws, counting only those in
+           $\mathcal{R}_i$, tends to $q_j\, P(\alpha_i \mid \omega_j)$. Divide by $q_j$.
+
+    Args:
+        scores: $\ln q_j\, p(x \mid \omega_j)$, less each draw's largest, of shape (K, draws).
+        q: The chance of drawing each class.
+        n: The number of draws in all.
+
+    Returns:
+        The masses of which `confusion_table` makes the table, of shape (K, draws).
+    """
+    posteriors = softmax(scores)  # step 3
+    return posteriors / (n * q[:, None])  # step 4
+
+
+def bernstein(V: Floats | float, w: Floats | float, n: int) -> Floats:
+    r"""Return the half-width of a 99% interval for the mean of $n$ draws.
+
+    The usual interval of 2.58 standard errors shrinks to nothing when mistakes are too rare to be
+    drawn. The code uses the empirical Bernstein bound instead. For $n$ terms of sample
+    variance $V$ that lie in a range of width $w$, it is
+
+    $$
+    % definition: Monte Carlo uncertainty
+    \sqrt{\frac{2 V \ln 400}{n}} + \frac{7 w \ln 400}{3 (n - 1)}
+    $$
+
+    which holds at least 99 times in 100, whatever the distribution.
+    """
+    sample_variance = np.maximum(V, 0) * n / (n - 1)  # V comes with the divisor n
+    return np.asarray(np.sqrt(2 * sample_variance * LEVEL / n) + 7 * w * LEVEL / (3 * (n - 1)))
 
 
 def outcomes(problem: BayesClassifier) -> Blocks | None:
@@ -105,7 +130,7 @@ def _can_list(density: Density) -> bool:
     return True
 
 
-def read_samples(samples: Any, n_classes: int, most: int = MOST_SAMPLES) -> int:
+def read_samples(samples: int | None, n_classes: int, most: int = MOST_SAMPLES) -> int:
     """Check the number of draws."""
     least = 100 * n_classes
     if samples is None:
@@ -129,15 +154,14 @@ def draws(problem: BayesClassifier, n: int, rng: Seed) -> Blocks:
     for density in problem.class_densities:
         if isinstance(density, Foreign) and not density.can_sample:
             raise ValueError(
-                f"No exact method applies, and {density.name} cannot be "
-                "sampled. Give it rvs(size, random_state), or for one feature give every class "
-                "a cdf."
+                f"No exact method applies, and {density.name} cannot be sampled. Give it "
+                "rvs(size, random_state), or for one feature give every class a cdf."
             )
         if any(map(_too_fine, factors(density))):
             raise ValueError(
-                f"No exact method applies, and a class lies over "
-                f"{FARTHEST_FOR_SAMPLING:g} times its spread from "
-                "zero, where floats are too coarse to sample it. Centre the features."
+                f"No exact method applies, and a class lies over {FARTHEST_FOR_SAMPLING:g} times "
+                "its spread from zero, where floats are too coarse to sample it. Centre the "
+                "features."
             )
     for block in row_blocks(n, problem.n_features + len(q), least=4096):
         sizes = generator.multinomial(block.stop - block.start, q).tolist()
@@ -150,7 +174,7 @@ def draws(problem: BayesClassifier, n: int, rng: Seed) -> Blocks:
                 "No exact method applies, and a class drew an example at which its own density "
                 "is 0, infinite or undefined. Check that its sampler agrees with its logpdf."
             ) from error
-        yield rows, softmax(np.concatenate(scores, axis=1)) / (n * q[:, None])
+        yield rows, sample_masses(np.concatenate(scores, axis=1), q, n)
 
 
 def _too_fine(density: Density) -> bool:
@@ -163,31 +187,26 @@ def _too_fine(density: Density) -> bool:
     return False
 
 
-def bernstein(variance: Any, width: Any, n: int) -> Any:
-    """Return the half-width of the 99% interval."""
-    return np.sqrt(2 * np.maximum(variance, 0) * LEVEL / (n - 1)) + 7 * width * LEVEL / (3 * n - 3)
-
-
-def by_enumeration(task: Integral) -> Tally | None:
+def by_enumeration(integral: Integral) -> Tally | None:
     """Tally any rule on discrete features, or return None."""
-    if (blocks := outcomes(task.truth)) is None:
+    if (blocks := outcomes(integral.truth)) is None:
         return None
-    table, depth = np.zeros((2, *task.shape))
+    table, depth = np.zeros((2, *integral.shape))
     for rows, masses in blocks:
-        chosen = np.eye(task.shape[1])[task.choose(rows, task.truth.priors @ masses > 0)]
-        table += masses @ chosen
-        depth -= (masses * log(np.where(masses > 0, masses, 1.0))) @ chosen
+        chosen = integral.choose(rows, masses)
+        entropies = -masses * log(np.where(masses > 0, masses, 1.0))
+        table += confusion_table(masses, chosen, integral.shape[1])[0]
+        depth += confusion_table(entropies, chosen, integral.shape[1])[0]
     # A mass is the exponential of a sum of logarithms, and inherits that sum's rounding.
-    slack = 8 * EPS * (depth + table * (16 + len(task.columns)))
+    slack = 8 * EPS * (depth + table * (16 + len(integral.columns)))
     lost = abs(table.sum(axis=1, keepdims=True) - 1)
     if lost.max() > 1e-6:
         return None
     slack += np.where(lost > slack.sum(axis=1, keepdims=True), lost, 0.0)
-    unbounded = max(
-        sum(isinstance(part, Foreign) for part in factors(each))
-        for each in task.truth.class_densities
-    )
-    return Tally(table, slack + 2e-20 * unbounded, np.zeros(task.shape), "enumeration")
+    # Each density from another library leaves out the far end of its range.
+    parts = map(factors, integral.truth.class_densities)
+    unbounded = max(sum(isinstance(part, Foreign) for part in each) for each in parts)
+    return Tally(table, slack + 2e-20 * unbounded, np.zeros(integral.shape), "enumeration")
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,8 +218,8 @@ class Sampled(Tally):
     shares: Floats
     n: int
 
-    def measure(self, weights: Floats, optimal: bool = False) -> Rate:
-        """Return the sum of the entries, each times its weight."""
+    def uncertainty(self, weights: Floats, optimal: bool = False) -> float:
+        """Bound the error in a weighted sum of the entries, at the level of 99%."""
         unit = float(abs(weights).max()) or 1.0  # so that no square overflows or vanishes
         rest = weights / unit
         rest -= rest[np.arange(len(rest)), self.sums.argmax(axis=1), None]
@@ -209,8 +228,7 @@ class Sampled(Tally):
         else:
             second = np.einsum("ja,ajk,ka->", rest, self.squares, rest)
         variance, width = second - (rest * self.sums).sum() ** 2, np.ptp(rest.T / self.shares)
-        uncertainty = unit * float(bernstein(variance, width, self.n) + 4 * EPS * len(rest))
-        return Rate(float((weights * self.table).sum()), uncertainty, self.method)
+        return unit * float(bernstein(variance, width, self.n) + 4 * EPS * len(rest))
 
     def worst(self) -> float:
         """Bound the error of any one entry, at the level of 99%."""
@@ -220,18 +238,18 @@ class Sampled(Tally):
         return float(bernstein(second, 1 / self.shares, self.n).max())
 
 
-def by_monte_carlo(task: Integral, n: int, rng: Seed) -> Tally:
+def by_monte_carlo(integral: Integral, n: int, rng: Seed) -> Tally:
     """Tally any rule on any problem that can be sampled."""
-    n_classes, n_actions = task.shape
-    sums, shape = np.zeros(task.shape), (n_actions, n_classes, n_classes)
+    n_classes, n_actions = integral.shape
+    sums, shape = np.zeros(integral.shape), (n_actions, n_classes, n_classes)
     squares = np.zeros(shape) if math.prod(shape) <= MOST_WEIGHT_PRODUCTS else None
-    for rows, masses in draws(task.truth, n, rng):
-        chosen = task.choose(rows, task.truth.priors @ masses > 0)
-        for action in np.unique(chosen):
-            taken = masses[:, chosen == action]
-            sums[:, action] += taken.sum(axis=1)
-            if squares is not None:
+    for rows, masses in draws(integral.truth, n, rng):
+        chosen = integral.choose(rows, masses)
+        sums += confusion_table(masses, chosen, n_actions)[0]
+        if squares is not None:
+            for action in np.unique(chosen):
+                taken = masses[:, chosen == action]
                 squares[action] += n * taken @ taken.T
-    table, blank = sums.copy(), np.zeros(task.shape)
+    table, blank = sums.copy(), np.zeros(integral.shape)
     table[np.arange(n_classes), sums.argmax(axis=1)] += 1 - sums.sum(axis=1)
-    return Sampled(table, blank, blank, "monte carlo", sums, squares, shares(task.truth), n)
+    return Sampled(table, blank, blank, "monte carlo", sums, squares, shares(integral.truth), n)

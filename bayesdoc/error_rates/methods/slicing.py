@@ -1,22 +1,12 @@
-r"""Three Gaussians in a plane meet along arcs of conics, and no formula gives the probability
-between such arcs. But slice the plane into parallel lines. Along a line each Gaussian is a bell
-curve, so each line is a problem with one feature, which tail areas solve exactly. With $u$ the
-position across the lines, so that each $u$ names one line,
-
-$$
-% result: Error rates along lines
-P(\alpha_i \mid \omega_j) = \int P(\alpha_i \mid u, \omega_j)\; p(u \mid \omega_j)\, du
-$$
-
-This is the law of total probability, and only its one integral is numerical. The integrand is
-smooth except where a line touches a boundary or passes through a point at which three regions
-meet. The code finds those places first and integrates between them, halving each piece until two
-quadrature rules agree.
+"""Three Gaussians in a plane meet along arcs of conics, and no formula gives the probability
+between such arcs. But slice the plane into parallel lines. Along a line each Gaussian is again a
+Gaussian curve, so each line is a problem with one feature, which tail areas solve exactly.
 
 Once whitened, three classes that share a covariance need only the plane through their means, so
 this method serves them in any number of features.
 """
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -29,77 +19,126 @@ from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.classifier import BayesClassifier
 from bayesdoc.discriminants.regions.crossings import GaussianSums
 from bayesdoc.discriminants.regions.partition import partition, risk_differences
-from bayesdoc.error_rates.methods.integral import Integral, Tally, conditioning
-from bayesdoc.error_rates.methods.intervals import add_up, normal_mass, reduced
+from bayesdoc.error_rates.methods.integral import Integral, Tally, conditioning, confusion_table
+from bayesdoc.error_rates.methods.intervals import normal_mass
 
 TOLERANCE = 1e-9  # for each piece, and the error of the coarser rule at that
+REACH = 7.5  # standard deviations, beyond which lies 6e-14 of a class
+STEPS = np.array([-REACH, -4.5, -2.25, 0, 2.25, 4.5, REACH])
 # An angle at which no boundary of a hand-made problem lies.
 TURN = np.array([[np.cos(1.0), np.sin(1.0)], [-np.sin(1.0), np.cos(1.0)]])
 
 
-def by_lines(task: Integral) -> Tally | None:
+def along_lines(u: Floats, truth: GaussianSums, own: GaussianSums, rule: BayesClassifier) -> Floats:
+    r"""Return what each line adds to the chance of each action under each class.
+
+    Let $t$ be the position along a line and $u$ the position across, so that each $u$ names one
+    line. By the law of total probability,
+
+    $$
+    % result: Error rates along lines
+    P(\alpha_i \mid \omega_j) = \int P(\alpha_i \mid u, \omega_j)\; p(u \mid \omega_j)\, du
+    $$
+
+    Derivation:
+        1. On one line, a Gaussian is $p(t \mid u)\, p(u)$. The first factor is a Gaussian density
+           in $t$, so the second is the area under the curve.
+        2. The rule's classes are Gaussian curves on that line too. Their crossings cut it into
+           intervals, each with one action.
+        3. The chance of an interval under $p(t \mid u)$ is a tail area. Multiply it by $p(u)$.
+        4. Add up each class's Gaussians and each action's intervals. That is the integrand.
+
+    Args:
+        u: The lines.
+        truth: The Gaussians of the true classes, in the coordinates $(t, u)$.
+        own: Those of the rule's classes.
+        rule: The rule, for its priors and loss.
+
+    Returns:
+        Shape (lines, K, A).
+    """
+    curves = truth.on_lines(u)  # step 1
+    sd = np.sqrt(curves.variances)
+    p_u = np.exp(curves.heights) * sd / np.sqrt(2 * np.pi)
+    rivals = own.on_lines(u, _window(u, truth, curves.means, sd))  # step 2
+    lines, *ends, actions = partition(rivals, rule.priors, rule.loss)
+    a, b = (np.array(ends)[:, :, None] - curves.means[lines]) / sd[lines]
+    mass = normal_mass(a, b) * p_u[lines]  # step 3
+    return confusion_table(truth.membership @ mass.T, actions, len(rule.actions), lines)  # step 4
+
+
+def across_lines(integrand: Callable[[Floats], Floats], edges: Floats) -> Floats | None:
+    r"""Integrate over $u$, which is the method's only numerical integral.
+
+    The integrand is smooth except where a line touches a boundary, or passes through a point at
+    which three regions meet. Newton's method finds those places first, and they are the `edges`.
+
+    Derivation:
+        1. Between two edges, a quadrature rule converges fast. Apply one rule with 31 nodes, and
+           another with every second node.
+        2. Their difference is about the error of the coarser rule, which far exceeds that of the
+           finer. Where it is small enough, keep the finer sum.
+        3. Halve each other piece, and repeat.
+
+    Returns:
+        The table and its error, of shape (2, K, A), or None if too many pieces are needed.
+    """
+    nodes, weights = _rules()
+    lower, upper, kept, pieces = edges[:-1], edges[1:], [], 0
+    while len(lower):
+        if (pieces := pieces + len(lower)) > MOST_SLICED_PIECES:
+            return None
+        values = integrand(lower[:, None] + (upper - lower)[:, None] * nodes)
+        fine, coarse = np.einsum("rn,p,pnka->rpka", weights, upper - lower, values)  # step 1
+        errors = abs(fine - coarse)  # step 2
+        done = errors.max(axis=(1, 2)) <= TOLERANCE
+        kept.append([fine[done].sum(axis=0), errors[done].sum(axis=0)])
+        middle = lower[~done] / 2 + upper[~done] / 2  # step 3
+        lower, upper = np.append(lower[~done], middle), np.append(middle, upper[~done])
+    return np.asarray(np.sum(kept, axis=0))
+
+
+def by_lines(integral: Integral) -> Tally | None:
     """Tally a rule that depends on two coordinates, or return None."""
-    rule, pair = task.rule, reduced(task)
+    rule, pair = integral.rule, integral.reduced
     if pair is None or not isinstance(rule, BayesClassifier) or pair[0].means.shape[1] != 2:
         return None
     own, truth = (sums.mapped(TURN) for sums in pair)
     if len(own.owners) > MOST_SLICED_GAUSSIANS:
         return None
-    edges = landmarks(own, truth, rule.priors, rule.loss)
-    lower, upper = edges[:-1], edges[1:]
-    nodes, weights = _rules()
-    table, slack = np.zeros(task.shape), np.full(task.shape, 1e-11)
-    pieces = 0
-    while len(lower):
-        if (pieces := pieces + len(lower)) > MOST_SLICED_PIECES:
-            return None
-        u = (lower[:, None] + (upper - lower)[:, None] * nodes).ravel()
-        blocks = row_blocks(len(u), len(own.owners) ** 2, least=256)
-        values = np.concatenate([_across(task, rule, own, truth, u[block]) for block in blocks])
-        values = values.reshape(len(lower), len(nodes), *task.shape)
-        fine, coarse = np.einsum("rn,p,pnka->rpka", weights, upper - lower, values)
-        errors = abs(fine - coarse)
-        done = errors.max(axis=(1, 2)) <= TOLERANCE
-        table += fine[done].sum(axis=0)
-        slack += 3 * errors[done].sum(axis=0)
-        lower, upper = lower[~done], upper[~done]
-        middle = lower / 2 + upper / 2
-        lower, upper = np.append(lower, middle), np.append(middle, upper)
+
+    def integrand(u: Floats) -> Floats:
+        blocks = row_blocks(u.size, len(own.owners) ** 2, least=256)
+        values = [along_lines(u.ravel()[block], truth, own, rule) for block in blocks]
+        return np.concatenate(values).reshape(*u.shape, *integral.shape)
+
+    if (found := across_lines(integrand, _edges(own, truth, rule.priors, rule.loss))) is None:
+        return None
+    table, slack = found[0], 3 * found[1] + 1e-11
     # Two rules can agree by luck on a piece with a kink, so allow for a few such pieces. Each
     # row must also sum to 1, which is a check on the whole.
     slack += np.minimum(table, 5 * TOLERANCE) + abs(table.sum(axis=1, keepdims=True) - 1)
-    blur = 4 * EPS * conditioning(rule, task.truth)
-    drift = np.full(task.shape, blur / max(_least_difference(own), blur))
-    return Tally(table, slack + blur, drift, "lines")
+    rounding = 4 * EPS * conditioning(rule, integral.truth)
+    drift = np.full(integral.shape, rounding / max(_least_difference(own), rounding))
+    return Tally(table, slack + rounding, drift, "lines")
+
+
+def _window(u: Floats, truth: GaussianSums, means: Floats, sd: Floats) -> Floats:
+    """Return the stretch of each line that is near the classes that it passes through."""
+    reach = (u[:, None] - truth.means[:, 1]) ** 2 / truth.across[0]
+    near = reach <= np.maximum(REACH**2, reach.min(axis=1, keepdims=True))
+    start = np.where(near, means - REACH * sd, np.inf).min(axis=1)
+    return np.column_stack([start, np.where(near, means + REACH * sd, -np.inf).max(axis=1)])
 
 
 def _least_difference(own: GaussianSums) -> float:
-    """Say how unlike the two most alike terms are. The less, the more rounding moves a boundary."""
+    """Measure how the two most alike terms differ. Rounding moves their boundary the most."""
     covs = own.roots @ own.roots.mT
     sizes = np.trace(covs, axis1=1, axis2=2)
     sizes = np.minimum(sizes, sizes[:, None])
-    gaps = abs(own.means - own.means[:, None]).max(axis=2) / np.sqrt(sizes)
-    gaps += abs(covs - covs[:, None]).max(axis=(2, 3)) / sizes
-    return float(gaps.min(where=(gaps > 0) & (own.owners != own.owners[:, None]), initial=1.0))
-
-
-def _across(
-    task: Integral, rule: BayesClassifier, own: GaussianSums, truth: GaussianSums, u: Floats
-) -> Floats:
-    """Return the integrand, of shape (lines, K, A)."""
-    bells = truth.on_lines(u)
-    sd = np.sqrt(bells.variances)
-    density = np.exp(bells.heights) * sd / np.sqrt(2 * np.pi)
-    # A line matters only near the classes that it passes through.
-    reach = (u[:, None] - truth.means[:, 1]) ** 2 / truth.across[0]
-    near = reach <= np.maximum(REACH**2, reach.min(axis=1, keepdims=True))
-    start = np.where(near, bells.means - REACH * sd, np.inf).min(axis=1)
-    end = np.where(near, bells.means + REACH * sd, -np.inf).max(axis=1)
-    curves = own.on_lines(u, np.column_stack([start, end]))
-    lines, lower, upper, actions = partition(curves, rule.priors, rule.loss)
-    z = (np.array([lower, upper])[:, :, None] - bells.means[lines]) / sd[lines]
-    mass = normal_mass(*z) * density[lines]
-    return add_up(mass @ truth.membership.T, lines, actions, task.shape[1])
+    apart = abs(own.means - own.means[:, None]).max(axis=2) / np.sqrt(sizes)
+    apart += abs(covs - covs[:, None]).max(axis=(2, 3)) / sizes
+    return float(apart.min(where=(apart > 0) & (own.owners != own.owners[:, None]), initial=1.0))
 
 
 @cache
@@ -117,18 +156,14 @@ def _rules() -> tuple[Floats, Floats]:
     return v**2 * (3 - 2 * v), weights * 6 * v * (1 - v)
 
 
-REACH = 7.5  # standard deviations, beyond which lies 6e-14 of a class
-STEPS = np.array([-REACH, -4.5, -2.25, 0, 2.25, 4.5, REACH])
-
-
-def landmarks(own: GaussianSums, truth: GaussianSums, priors: Floats, loss: Loss) -> Floats:
+def _edges(own: GaussianSums, truth: GaussianSums, priors: Floats, loss: Loss) -> Floats:
     """Return sorted positions across the lines, between which the integrand is smooth."""
     centres, sd = truth.means[:, 1], np.sqrt(truth.across[0])
     with np.errstate(all="ignore"):
         found = np.append(_corners(own, truth, priors, loss), _ridges(own, truth, priors, loss))
     found = np.sort(found[(abs(found[:, None] - centres) < REACH * sd).any(axis=1)])
     edges = found[np.diff(found, prepend=-np.inf) > 1e-9 * sd.min()].tolist()
-    for k in sd.argsort():  # fill the gaps, so that no piece is wide beside a class within it
+    for k in sd.argsort():  # add edges, so that no piece is wide beside a class within it
         for step, u in zip(STEPS, centres[k] + sd[k] * STEPS, strict=True):
             if abs(step) == REACH or all(abs(u - edge) > sd[k] for edge in edges):
                 edges.append(u)
@@ -189,19 +224,20 @@ class _Field:
         self.peaks += np.where(priors[own.owners] > 0, 0, -np.inf)
         by_class = np.array([risk_differences(loss, priors, a, actions) for a in actions.tolist()])
         self.weights = by_class @ own.membership
+        self.sides = self.weights.clip(0), (-self.weights).clip(0)
 
     def ranking(self, x: Floats) -> Indices:
         """Sort the actions at each point from best to worst."""
-        logs = self.distance_terms(x)[0]
+        logs = self._log_terms(x)[0]
         terms = np.exp(logs - logs.max(axis=1, keepdims=True))
         best = (terms @ self.weights[0].T).argmin(axis=1)
-        ahead, behind = (np.einsum("nm,nam->na", terms, w.clip(0)[best]) for w in self._signed())
+        ahead, behind = (np.einsum("nm,nam->na", terms, w[best]) for w in self.sides)
         result: Indices = np.nan_to_num(np.log(ahead / behind), nan=0.0).argsort(axis=1)
         return result
 
     def newton_step(self, x: Floats, trios: Indices) -> Floats:
         """Aim for three actions to tie, or for two to tie where their boundary runs along t."""
-        terms = self.distance_terms(x)
+        terms = self._log_terms(x)
         f, slope, bend = self._balance(*terms, trios[:, 0], trios[:, 1])
         g, other, _ = self._balance(*terms, trios[:, 0], trios[:, 2])
         touching = trios[:, 1] == trios[:, 2]
@@ -210,10 +246,8 @@ class _Field:
         result: Floats = step / (slope[:, :1] * other[:, 1:] - slope[:, 1:] * other[:, :1])
         return result
 
-    def _signed(self) -> tuple[Floats, Floats]:
-        return self.weights, -self.weights
-
-    def distance_terms(self, x: Floats) -> tuple[Floats, Floats]:
+    def _log_terms(self, x: Floats) -> tuple[Floats, Floats]:
+        """Return the logarithm of each Gaussian term at each point, and its gradient."""
         offsets = x - self.own.means[:, None]
         slopes = -offsets @ self.precisions
         return self.peaks + np.einsum("mni,mni->nm", offsets, slopes) / 2, slopes
@@ -221,8 +255,8 @@ class _Field:
     def _balance(self, logs: Floats, slopes: Floats, a: Indices, b: Indices) -> list[Floats]:
         """Return ln(terms for a / terms for b), its gradient, and that of its slope along t."""
         sides = []
-        for weights in self._signed():
-            terms = logs + log(weights.clip(0))[a, b]
+        for weights in self.sides:
+            terms = logs + log(weights)[a, b]
             top = terms.max(axis=1)
             shares = np.exp(terms - top[:, None])
             total = shares.sum(axis=1)

@@ -151,7 +151,7 @@ def sphere_error(d, distance, ratio):
         (300, 5, 6),
     ],
 )
-def test_twogaussians_match_mpmath_into_the_far_tail(d, distance, ratio):
+def test_two_gaussians_match_mpmath_into_the_far_tail(d, distance, ratio):
     with mp.workdps(40):
         exact = sphere_error(d, distance, ratio)
     narrow, wide = N(np.zeros(d), 1), N(distance * np.eye(d)[0], ratio)
@@ -324,7 +324,7 @@ def test_overlapping_uniforms_tie_without_noise():
     ]
 
 
-def test_enumeration_matches_a_literal_sum():
+def test_enumeration_matches_a_plain_sum():
     rng = np.random.default_rng(0)
     p, priors, table = rng.random((3, 7)), rng.dirichlet([2] * 3), rng.random((4, 3))
     risk = sum(

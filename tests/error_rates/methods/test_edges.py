@@ -95,7 +95,7 @@ def test_the_operating_point_where_a_class_is_impossible():
 
 
 @pytest.mark.parametrize("kind", [bd.Bernoulli, lambda mean: G(mean, 1)])
-def test_minimax_breaks_a_tie_on_the_dearer_class_by_the_other(kind):
+def test_minimax_breaks_a_tie_on_the_costlier_class_by_the_other(kind):
     loss = bd.Loss([[3, 1], [-1, 1], [0, 3]], rows="action")
     safe = bd.minimax(two(kind(0.2), kind(0.6), loss=loss))
     assert safe.risk.value == pytest.approx(1)
@@ -116,6 +116,21 @@ def test_a_rule_between_nearly_equal_classes_is_scored_far_from_them(variance):
     for method in ("contour", "intervals"):
         risk = bd.expected_risk(rule, truth, method=method)
         assert abs(risk.value - (1 - inside[0] + inside[1]) / 2) <= risk.uncertainty
+
+
+@pytest.mark.parametrize("shift", [2.0**-20, 2.0**-30])
+def test_the_uncertainty_covers_two_kernel_densities_that_print_alike(shift):
+    points = np.array([-0.5, 0.5])
+    found = bd.confusion(two(bd.KernelDensity(points, 1), bd.KernelDensity(points + shift, 1)))
+    exact = stats.norm.cdf(shift / 2 - points).mean()  # by symmetry, the cut is halfway
+    assert abs(found.table(rows="truth")[0, 0] - exact) <= found.uncertainty
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: G(0, 1), lambda: bd.KernelDensity([0, 1], 1), lambda: bd.StudentT(0, 1, 3)]
+)
+def test_rounding_does_not_break_the_tie_between_equal_densities(make):
+    assert bd.confusion(two(make(), make())).uncertainty < 1e-11
 
 
 def test_the_roc_of_identical_classes_is_surely_the_diagonal():
