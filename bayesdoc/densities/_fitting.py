@@ -1,7 +1,6 @@
 """What the densities' `fit` methods share: weighted rows, their moments and their resolution."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -17,10 +16,14 @@ from bayesdoc._core.inputs.features import (
 )
 from bayesdoc._core.limits import WIDEST_RANGE
 from bayesdoc._core.moments import extremes, require_matrices, rounding_range
-from bayesdoc._core.types import EPS, Floats, Mask
+from bayesdoc._core.types import EPS, Data, Floats, Mask, Weights
+
+DONORS = 1024  # rows that may lend a value, so that the time is linear in the rows
 
 
-def read_sample(X: Any, sample_weight: Any, *, updating: bool = False) -> tuple[Floats, Floats]:
+def read_sample(
+    X: Data, sample_weight: Weights, *, updating: bool = False
+) -> tuple[Floats, Floats]:
     """Return (n, d) rows and their weights, less the rows that are blank or weigh nothing.
 
     Rows for `updating` a belief must be complete, but there need not be any.
@@ -34,11 +37,12 @@ def read_sample(X: Any, sample_weight: Any, *, updating: bool = False) -> tuple[
     if not np.isfinite(rows).all():
         refuse_infinity(rows, 0, names)
         kept &= ~np.isnan(rows).all(axis=1)
-        if updating and (gaps := np.isnan(rows) & kept[:, None]).any():
-            row, column = np.argwhere(gaps)[0].tolist()
+        if updating and (missing := np.isnan(rows) & kept[:, None]).any():
+            row, column = np.argwhere(missing)[0].tolist()
             raise ValueError(
                 f"X holds NaN in row {row}, {describe_column(names, column)}. Updating a "
-                "belief needs complete rows: drop those with gaps, or use bd.Gaussian.fit."
+                "belief needs complete rows: drop those with missing values, or use "
+                "bd.Gaussian.fit."
             )
     if not kept.all():
         rows, weights = rows[kept], weights[kept]
@@ -58,7 +62,7 @@ def read_sample(X: Any, sample_weight: Any, *, updating: bool = False) -> tuple[
     return rows, weights
 
 
-def read_spread_sample(X: Any, sample_weight: Any) -> tuple[Floats, Floats]:
+def read_spread_sample(X: Data, sample_weight: Weights) -> tuple[Floats, Floats]:
     """Read rows from which a width is to be learned for every column."""
     rows, weights = read_sample(X, sample_weight)
     if (constant := constant_columns(rows)).any():
@@ -85,19 +89,46 @@ def distinct_rows(rows: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 
 def weighted_moments(rows: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Return the weighted mean and covariance."""
-    d = rows.shape[1]
-    shares = weights / weights.max()
-    total = shares.sum()
-    blocks = list(row_blocks(len(rows), d, least=4 * d))
+    r"""Return the mean and covariance of the Gaussian of maximum likelihood.
+
+    Of all Gaussians, this is the one that gives the rows $x_1, \dots, x_n$ the most density:
+
+    $$
+    % result: Maximum likelihood for a Gaussian
+    \hat\mu = \frac1n \sum_i x_i \qquad
+    \hat\Sigma = \frac1n \sum_i (x_i - \hat\mu)(x_i - \hat\mu)^\top
+    $$
+
+    Derivation:
+        1. Independent rows multiply their densities. With the **precision**
+           $\Lambda = \Sigma^{-1}$, and up to a constant, the log likelihood is
+
+            $$
+            \ell = \frac n2 \ln \lvert\Lambda\rvert
+            - \frac12 \sum_i (x_i - \mu)^\top \Lambda (x_i - \mu)
+            $$
+
+        2. Its gradient in $\mu$ is $\Lambda \sum_i (x_i - \mu)$, which is zero at the mean of
+           the rows, whatever $\Lambda$ is.
+        3. Now differentiate by each entry of $\Lambda$. The cofactor formula for an inverse
+           shows that $\ln \lvert\Lambda\rvert$ has the gradient $\Lambda^{-1} = \Sigma$, and
+           any $z^\top \Lambda z$ has the gradient $z z^\top$. So that of $\ell$ is
+           $\frac n2 \Sigma - \frac12 \sum_i (x_i - \hat\mu)(x_i - \hat\mu)^\top$. Set it to
+           zero. As $\ell$ is concave in $\Lambda$, this is the maximum.
+
+    Args:
+        rows: $x_i$, of shape (n, d).
+        weights: How many times each row counts, of shape (n,).
+    """
+    # EM calls this in every round. On a few thousand rows it is
+    # two to five times as fast as `class_moments`.
+    shares = weights / weights.sum()  # 1/n for equal weights
+    # Step 2. Measuring from one of the rows keeps the digits.
     origin = rows[shares.argmax()]
-    mean = origin + sum(centred(rows[block], origin) @ shares[block] for block in blocks) / total
-    cov = np.zeros((d, d))
-    for block in blocks:
-        Z = centred(rows[block], mean)
-        Z *= np.sqrt(shares[block])
-        cov += Z @ Z.T
-    return mean, cov / total
+    mean = origin + centred(rows, origin) @ shares
+    Z = centred(rows, mean)  # a column x - μ for each row
+    Z *= np.sqrt(shares)
+    return mean, Z @ Z.T  # step 3
 
 
 def constant_columns(rows: Floats) -> Mask:
@@ -134,10 +165,36 @@ def no_narrower_than(cov: Floats, least: Floats) -> Floats:
     return result
 
 
-def warn_unsettled(what: str, steps: int, gain: float) -> None:
+def fill_from_neighbours(rows: Floats, weights: Floats) -> Floats:
+    """Copy each missing cell from a row that has it, drawn by its nearness in the other cells.
+
+    A draw keeps the spread and the peaks of the column, where a mean would lose both.
+    """
+    (n, d), missing, rng = rows.shape, np.isnan(rows), np.random.default_rng(0)
+    seen = ~missing * (weights / weights.max()).clip(min=1e-100)[:, None]
+    Z = np.nan_to_num(rows - np.nanmax(rows, axis=0))
+    Z = np.where(missing, 0.0, Z - np.average(Z, axis=0, weights=seen))
+    Z /= np.sqrt(np.average(Z**2, axis=0, weights=seen)).clip(min=1e-150)
+    order = rng.permutation(n)
+    for_each_column = (order[~absent[order]][:32] for absent in missing.T)
+    donors = np.unique(np.concatenate([order[:DONORS], *for_each_column]))
+    # A donor is a Gaussian of width h where it has a value, and the whole column where it has none.
+    widths = np.where(missing[donors], 1.0, 0.5 * n ** (-1 / (d + 4)))
+    centres = Z[donors] / widths
+    table = np.hstack([-0.5 / widths**2, centres / widths, -0.5 * centres**2 - np.log(widths)]).T
+    filled, takers = rows.copy(), np.flatnonzero(missing.any(axis=1))
+    for block in row_blocks(len(takers), len(donors), least=64):
+        own = takers[block]
+        scores = np.hstack([Z[own] ** 2, Z[own], ~missing[own]]) @ table + np.log(weights[donors])
+        scores += rng.gumbel(size=scores.shape)  # the largest is then a draw by exp(score)
+        for j in np.flatnonzero(missing[own].any(axis=0)):
+            lack, have = missing[own, j], ~missing[donors, j]
+            filled[own[lack], j] = rows[donors[have][scores[lack][:, have].argmax(axis=1)], j]
+    return filled
+
+
+def warn_unsettled(what: str, steps: int, gain: float | None = None) -> None:
     """Tell the caller of a `fit` that EM ran out of steps."""
-    warn(
-        f"EM for {what} had not converged after {steps} steps: the last changed the log "
-        f"likelihood by {gain:.2g} a row. Raise max_iter.",
-        ConvergenceWarning,
-    )
+    last = "" if gain is None else f": the last changed the log likelihood by {gain:.2g} a row"
+    message = f"EM for {what} had not converged after {steps} steps{last}. Raise max_iter."
+    warn(message, ConvergenceWarning)

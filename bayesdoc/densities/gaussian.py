@@ -11,7 +11,7 @@ $$
 $$
 
 Entry by entry, $\Sigma_{kl} = \mathbb{E}[(x_k - \mu_k)(x_l - \mu_l)]$. So $\Sigma$ is symmetric,
-its diagonal holds each feature's variance, and the rest says how features move together.
+its diagonal holds each feature's variance, and the rest tells how features move together.
 Independent features always have zero covariance. The converse holds when the features are
 *jointly* Gaussian, which means that the whole vector has the density below.
 """
@@ -19,7 +19,7 @@ Independent features always have zero covariance. The converse holds when the fe
 import math
 from bisect import bisect_left
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -36,13 +36,53 @@ from bayesdoc._core.inputs.arrays import (
 from bayesdoc._core.inputs.features import describe_column, feature_names
 from bayesdoc._core.moments import require_matrices
 from bayesdoc._core.special import normal_tail
-from bayesdoc._core.types import EPS, Array, Floats, Numbers
+from bayesdoc._core.types import EPS, Array, Data, Floats, Indices, Numbers, Weights
 from bayesdoc.densities._fitting import read_spread_sample, require_covariances, weighted_moments
-from bayesdoc.densities._incomplete import Sample
 from bayesdoc.densities.base import Components, Density
-from bayesdoc.densities.conditioning import marginal_terms
+from bayesdoc.densities.conditioning import condition_rows, incomplete_moments
 
 LOG_2PI = math.log(2 * math.pi)
+
+
+def squared_mahalanobis(Z: Floats, whitener: Floats) -> Floats:
+    r"""Return $r^2 = (x - \mu)^\top \Sigma^{-1} (x - \mu)$, without forming $\Sigma^{-1}$.
+
+    Derivation:
+        1. A positive definite matrix has a triangular (Cholesky) factor $L$ with
+           $\Sigma = L L^\top$. Let $W = L^{-1}$, so that $\Sigma^{-1} = W^\top W$, and let
+           $y = W (x - \mu)$.
+        2. The quadratic form is then the sum of squares $y^\top y$.
+
+    Args:
+        Z: The rows $x - \mu$, of shape (n, d).
+        whitener: $W$, of shape (d, d), or (d,) if it is diagonal.
+    """
+    Y = Z * whitener if whitener.ndim == 1 else Z @ whitener.T  # step 1
+    r2: Floats = np.einsum("ij,ij->i", Y, Y)  # step 2
+    return r2
+
+
+def gaussian_log_density(r2: Floats, log_det: Floats | float, d: Indices | int) -> Floats:
+    r"""Return $\ln p(x)$, which stays finite far beyond where $p(x)$ rounds to zero.
+
+    Derivation:
+        1. The density's constant has the logarithm
+           $-\frac12 (\ln \lvert\Sigma\rvert + d \ln 2\pi)$. The determinant of a triangular
+           matrix is the product of its diagonal, so
+           $\ln \lvert\Sigma\rvert = 2 \sum_k \ln L_{kk}$. It is found once, with $L$.
+        2. Add the exponent:
+
+            $$
+            \ln p(x) = -\tfrac12 \big( r^2 + \ln \lvert\Sigma\rvert + d \ln 2\pi \big)
+            $$
+
+    Args:
+        r2: $r^2$, of shape (n,).
+        log_det: $\ln \lvert\Sigma\rvert$. With missing values, each row has its own.
+        d: The number of features, likewise.
+    """
+    constant = -0.5 * (log_det + d * LOG_2PI)  # step 1
+    return constant - 0.5 * r2  # step 2
 
 
 class Gaussian(Density):
@@ -54,20 +94,8 @@ class Gaussian(Density):
     \exp\Big( -\tfrac12 (x - \mu)^\top \Sigma^{-1} (x - \mu) \Big)
     $$
 
-    Derivation:
-        The code evaluates the logarithm, and never forms $\Sigma^{-1}$ or the determinant.
-
-        1. A positive definite matrix has a triangular (Cholesky) factor $L$ with
-           $\Sigma = L L^\top$. Let $W = L^{-1}$, so that $\Sigma^{-1} = W^\top W$.
-        2. The quadratic form is then a sum of squares:
-           $(x - \mu)^\top \Sigma^{-1} (x - \mu) = \lVert W (x - \mu) \rVert^2$.
-        3. The determinant of a triangular matrix is the product of its diagonal, so
-           $\ln \lvert\Sigma\rvert = 2 \sum_k \ln L_{kk}$. Altogether,
-
-            $$
-            \ln p(x) = -\tfrac12 \Big( \lVert W (x - \mu) \rVert^2
-            + \ln \lvert\Sigma\rvert + d \ln 2\pi \Big)
-            $$
+    Computed by:
+        `squared_mahalanobis` and then `gaussian_log_density`.
 
     Args:
         mean: $\mu$, a number or shape (d,).
@@ -89,46 +117,20 @@ class Gaussian(Density):
     factors: Factors
 
     def __init__(self, mean: Numbers, cov: Numbers | Factors) -> None:
-        centre = np.atleast_1d(as_finite(mean, "mean"))
-        if centre.ndim != 1 or not len(centre):
-            raise ValueError(f"mean must be a number or have shape (d,); got {centre.shape}.")
-        if not isinstance(cov, Factors):
-            spread = _read_covariance(cov, len(centre))
-            if (factors := factorise(spread[None])) is None:
-                raise _not_positive_definite(spread)
-            cov = factors[0]
-        self._set(mean=centre, n_features=len(centre), factors=cov)
+        centre, factors = _read_parameters(mean, cov, "cov")
+        self._set(mean=centre, n_features=len(centre), factors=factors)
 
     @classmethod
     def fit(
-        cls, X: Any, *, ddof: int = 0, max_iter: int = 10_000, sample_weight: Any = None
+        cls, X: Data, *, ddof: int = 0, max_iter: int = 10_000, sample_weight: Weights = None
     ) -> Self:
         r"""Estimate by maximum likelihood: the sample's own mean and covariance.
 
-        Of all Gaussians, this is the one that gives the rows $x_1, \dots, x_n$ the most density:
+        $\hat\mu = \frac1n \sum_i x_i$ and
+        $\hat\Sigma = \frac1n \sum_i (x_i - \hat\mu)(x_i - \hat\mu)^\top$.
 
-        $$
-        % result: Maximum likelihood for a Gaussian
-        \hat\mu = \frac1n \sum_i x_i \qquad
-        \hat\Sigma = \frac1n \sum_i (x_i - \hat\mu)(x_i - \hat\mu)^\top
-        $$
-
-        Derivation:
-            1. Independent rows multiply their densities. With the **precision**
-               $\Lambda = \Sigma^{-1}$, and up to a constant, the log likelihood is
-
-                $$
-                \ell = \frac n2 \ln \lvert\Lambda\rvert
-                - \frac12 \sum_i (x_i - \mu)^\top \Lambda (x_i - \mu)
-                $$
-
-            2. Its gradient in $\mu$ is $\Lambda \sum_i (x_i - \mu)$, which is zero at the mean of
-               the rows, whatever $\Lambda$ is.
-            3. Now differentiate by each entry of $\Lambda$. The cofactor formula for an inverse
-               shows that $\ln \lvert\Lambda\rvert$ has the gradient $\Lambda^{-1} = \Sigma$, and
-               any $z^\top \Lambda z$ has the gradient $z z^\top$. So that of $\ell$ is
-               $\frac n2 \Sigma - \frac12 \sum_i (x_i - \hat\mu)(x_i - \hat\mu)^\top$. Set it to
-               zero. As $\ell$ is concave in $\Lambda$, this is the maximum.
+        Computed by:
+            `weighted_moments`.
 
         Args:
             X: The rows $x_i$, of shape (n, d), or (n,) for one feature. They must vary in every
@@ -150,9 +152,11 @@ class Gaussian(Density):
                 f"With ddof=1, sample_weight counts rows: it must sum past 1, not {n:.3g}."
             )
         require_covariances(d)
-        sample = Sample(rows, weights)
-        mean, cov = sample.settle(rounds) if sample.has_gaps else weighted_moments(rows, weights)
-        if len(rows) <= d and not sample.has_gaps:
+        if np.isnan(rows).any():
+            mean, cov = incomplete_moments(rows, weights, rounds)
+        elif len(rows) > d:
+            mean, cov = weighted_moments(rows, weights)
+        else:
             raise ValueError(
                 f"X has {len(rows)} rows, and a covariance of {d} columns needs at least {d + 1}. "
                 "Give more rows, or fit with bd.QDA, which handles this."
@@ -191,18 +195,33 @@ class Gaussian(Density):
         return f"Gaussian({self.mean.tolist()}, {spread.tolist()})"
 
     def _log_density(self, X: Array) -> Floats:
-        distances, log_dets, ranks = self.distance_terms(centred(X, self.mean).T)
-        values = -0.5 * (distances + (log_dets + ranks * LOG_2PI))
+        logs = gaussian_log_density(*self.distance_terms(centred(X, self.mean).T))
         # Only overflow, far out in the tail, leaves a NaN.
-        result: Floats = np.fmax(values, -np.inf)
+        result: Floats = np.fmax(logs, -np.inf)
         return result
 
-    def distance_terms(self, Z: Floats) -> tuple[Floats, Floats | float, Floats | int]:
+    def _sample(self, n: int, rng: "np.random.Generator") -> Array:
+        return self.mean + self.draw_deviations(n, rng)
+
+    def _tails(self, x: Floats) -> tuple[Floats, Floats]:
+        z = (x - self.mean[0]) / math.sqrt(self.variances[0])
+        return normal_tail(-z), normal_tail(z)
+
+    # For the library's other parts.
+
+    def distance_terms(self, Z: Floats) -> tuple[Floats, Floats | float, Indices | int]:
         """Return the squared distance, log determinant and dimension of what X - μ has present."""
-        if np.isnan(Z).any():
-            return marginal_terms(Z, self.factors, self.support)
-        Y = self.whiten(Z)
-        return np.einsum("ij,ij->i", Y, Y), self.factors.log_det, self.rank
+        root, whitener, log_det, *_ = self.factors
+        if not (missing := np.isnan(Z)).any():
+            return squared_mahalanobis(Z, whitener), log_det, self.rank
+        if not self.is_diagonal:
+            residuals, log_dets, ranks = condition_rows(Z, self.factors)
+            return np.einsum("ij,ij->i", residuals, residuals), log_dets, ranks
+        # Independent features that are missing simply drop out of the sums.
+        used = whitener > 0
+        present, log_variances = ~missing & used, 2 * np.log(np.where(used, root, 1.0))
+        r2 = squared_mahalanobis(np.where(missing, 0.0, Z), whitener)
+        return r2, present.astype(np.float64) @ log_variances, present.sum(axis=1)
 
     def far_log_squares(self, Z: Floats) -> Floats:
         """Return the log of the squared distance, for rows of X - μ whose square overflows."""
@@ -210,19 +229,14 @@ class Gaussian(Density):
         logs: Floats = np.log(self.distance_terms(Z / size[:, None])[0]) + 2 * np.log(size)
         return np.fmin(logs, np.inf)
 
-    def _sample(self, n: int, rng: "np.random.Generator") -> Array:
-        return self.mean + self.draw_deviations(n, rng)
-
     def draw_deviations(self, n: int, rng: "np.random.Generator") -> Floats:
+        """Draw n rows x - μ."""
         root = self.factors.root
         noise = rng.standard_normal((n, root.shape[-1]))
         return noise * root if self.is_diagonal else noise @ root.T
 
-    def _tails(self, x: Floats) -> tuple[Floats, Floats]:
-        z = (x - self.mean[0]) / math.sqrt(self.variances[0])
-        return normal_tail(-z), normal_tail(z)
-
     def as_mixture(self) -> Components:
+        """Return the Gaussian as a sum of one."""
         return Components(np.ones(1), self.mean[None], self.cov[None])
 
     def whiten(self, Z: Floats) -> Floats:
@@ -236,6 +250,7 @@ class Gaussian(Density):
         return self.whiten(Z) * whitener if self.is_diagonal else self.whiten(Z) @ whitener
 
     def shares_covariance(self, other: "Gaussian") -> bool:
+        """Tell whether the two covariances are exactly equal."""
         mine, theirs = self.factors, other.factors
         return mine is theirs or (
             mine.log_det == theirs.log_det and np.array_equal(mine.whitener, theirs.whitener)
@@ -243,73 +258,85 @@ class Gaussian(Density):
 
     @property
     def support(self) -> Support | None:
+        """The directions that vary, if a fit dropped any others."""
         return self.factors.support
 
     @property
     def is_diagonal(self) -> bool:
+        """Whether the factors are held as vectors."""
         return self.factors.root.ndim == 1
 
     @property
     def rank(self) -> int:
+        """The number of directions that vary."""
         return self.n_features if self.support is None else self.support.rank
 
     @property
     def log_peak(self) -> float:
+        """The log density at the mean."""
         return -0.5 * (self.factors.log_det + self.rank * LOG_2PI)
 
     @property
     def whitener_matrix(self) -> Floats:
+        """W as a matrix, even if it is diagonal."""
         if not self.is_diagonal:
             return self.factors.whitener
         require_matrices(self.n_features, 1, "Use fewer features, or only diagonal covariances.")
         return np.diag(self.factors.whitener)
 
 
-def named_gaussian(mean: Any, cov: Any, name: str) -> Gaussian:
-    """Make a Gaussian for a caller whose own argument for the covariance has another name."""
-    try:
-        return Gaussian(mean, cov)
-    except ValueError as error:
-        message = str(error)
-        renamed = name + message.removeprefix("cov") if message.startswith("cov ") else message
-        raise type(error)(renamed) from None
+def read_gaussian(mean: Numbers, cov: Numbers | Factors, name: str) -> Gaussian:
+    """Make a Gaussian for a caller whose own argument for the covariance is called `name`."""
+    return Gaussian(*_read_parameters(mean, cov, name))
 
 
-def _first_dependent(cov: Floats) -> int:
-    """Find the first column whose addition makes a covariance singular."""
-    return bisect_left(range(1, len(cov)), True, key=lambda k: not factorise(cov[None, :k, :k]))
+def _read_parameters(mean: Numbers, cov: Numbers | Factors, name: str) -> tuple[Floats, Factors]:
+    centre = np.atleast_1d(as_finite(mean, "mean"))
+    if centre.ndim != 1 or not len(centre):
+        raise ValueError(f"mean must be a number or have shape (d,); got {centre.shape}.")
+    if isinstance(cov, Factors):
+        return centre, cov
+    spread = _read_covariance(cov, len(centre), name)
+    if (factors := factorise(spread[None])) is None:
+        raise _not_positive_definite(spread, name)
+    return centre, factors[0]
 
 
-def _read_covariance(cov: Any, d: int) -> Floats:
+def _read_covariance(cov: Numbers, d: int, name: str) -> Floats:
     """Return a symmetric matrix, or just the diagonal if there is nothing else."""
-    single_precision = as_numbers(cov, "cov").dtype == np.float32
-    matrix = as_finite(cov, "cov")
+    single_precision = as_numbers(cov, name).dtype == np.float32
+    matrix = as_finite(cov, name)
     if matrix.shape not in ((), (d,), (d, d)):
         raise ValueError(
-            f"cov has shape {matrix.shape}, but mean has length {d}: "
+            f"{name} has shape {matrix.shape}, but mean has length {d}: "
             f"pass one variance, {d} variances or a ({d}, {d}) matrix."
         )
     variances = matrix.diagonal() if matrix.ndim == 2 else np.broadcast_to(matrix, d)
     if not (variances > 0).all():
-        raise ValueError(f"cov must be positive: a variance cannot be {variances.min():g}.")
+        raise ValueError(f"{name} must be positive: a variance cannot be {variances.min():g}.")
     if matrix.ndim < 2 or np.count_nonzero(matrix) == d:
         return variances.copy()
     with np.errstate(over="ignore", invalid="ignore"):
         unit = correlations(matrix)[0]
         if abs(unit - unit.T).max() > (1e-5 if single_precision else math.sqrt(EPS)):
-            raise ValueError("cov must be symmetric: entry [i, j] must equal entry [j, i].")
+            raise ValueError(f"{name} must be symmetric: entry [i, j] must equal entry [j, i].")
     return matrix / 2 + matrix.T / 2
 
 
-def _not_positive_definite(cov: Floats) -> ValueError:
+def _not_positive_definite(cov: Floats, name: str) -> ValueError:
     with np.errstate(over="ignore"):
         unit = correlations(cov)[0].clip(-2, 2)
     if np.linalg.eigvalsh(unit)[0] < -math.sqrt(EPS):
         return ValueError(
-            "cov is not positive definite: it gives some direction a negative variance. Check "
-            "that no covariance exceeds the product of the two standard deviations."
+            f"{name} is not positive definite: it gives some direction a negative variance. "
+            "Check that no covariance exceeds the product of the two standard deviations."
         )
     return ValueError(
-        "cov is singular, and so not positive definite: one feature is a linear function of the "
-        "others. Drop that feature, or fit with bd.LDA or bd.QDA, which handle this."
+        f"{name} is singular, and so not positive definite: one feature is a linear function of "
+        "the others. Drop that feature, or fit with bd.LDA or bd.QDA, which handle this."
     )
+
+
+def _first_dependent(cov: Floats) -> int:
+    """Find the first column whose addition makes a covariance singular."""
+    return bisect_left(range(1, len(cov)), True, key=lambda k: not factorise(cov[None, :k, :k]))

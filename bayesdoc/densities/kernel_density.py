@@ -1,15 +1,15 @@
 r"""We have measured 200 salmon, and would rather not say what shape their density has. So put a
-small bell on each fish, and average the bells. That is a **kernel density**, also called a Parzen
-window estimate.
+narrow Gaussian, the **kernel**, on each fish, and average them. That is a **kernel density**, also
+called a Parzen window estimate.
 
-One choice is left: how wide a bell is. At a width of 0.01 there are 200 spikes, and at 10 there is
-one hump that could be any fish's. Every row is kept, and the rows needed grow quickly with the
+One choice is left: how wide a kernel is. At a width of 0.01 there are 200 spikes, and at 10 there
+is one hump that could be any fish's. Every row is kept, and the rows needed grow quickly with the
 number of features, so the method is at its best with a few.
 """
 
 import math
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -17,21 +17,25 @@ from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.inputs.arrays import as_finite, log, row_weights
 from bayesdoc._core.limits import WIDEST_RANGE
 from bayesdoc._core.moments import require_matrices
-from bayesdoc._core.types import Array, Floats
-from bayesdoc.densities._fitting import distinct_rows, read_sample, read_spread_sample, resolution
-from bayesdoc.densities._incomplete import Sample
+from bayesdoc._core.types import Array, Data, Floats, Numbers, Weights
+from bayesdoc.densities._fitting import (
+    distinct_rows,
+    fill_from_neighbours,
+    read_sample,
+    read_spread_sample,
+    resolution,
+)
 from bayesdoc.densities.base import Components, Density
 from bayesdoc.densities.gaussian import LOG_2PI
-from bayesdoc.densities.mixture import normal_sum_tails, overwrite_log_sum_exp
+from bayesdoc.densities.mixture import normal_sum_tails
 
-TILE = 4096  # points scored at a time
 MOST_CANCELLED = 1e4  # the expanded square may lose this factor of accuracy, and no more
 HELD_OUT = 512
 WIDTHS = 20  # candidates tried at a time, each narrower than the last by √2
 
 
 class KernelDensity(Density):
-    r"""A Gaussian bell on each of $n$ points.
+    r"""A Gaussian kernel on each of $n$ points.
 
     $$
     % definition: Kernel density
@@ -43,7 +47,7 @@ class KernelDensity(Density):
 
     Args:
         points: $x_i$, of shape (n, d), or (n,) for one feature.
-        bandwidth: $h_k$, the bell's standard deviation: a number, or shape (d,).
+        bandwidth: $h_k$, the kernel's standard deviation: a number, or shape (d,).
         weights: $w_i$, of shape (n,), which are scaled to sum to 1. None weighs all alike.
 
     Attributes:
@@ -61,7 +65,7 @@ class KernelDensity(Density):
     bandwidth: Floats
     weights: Floats
 
-    def __init__(self, points: Any, bandwidth: Any, weights: Any = None) -> None:
+    def __init__(self, points: Numbers, bandwidth: Numbers, weights: Weights = None) -> None:
         rows, widths = as_finite(points, "points"), as_finite(bandwidth, "bandwidth")
         if rows.ndim not in (1, 2) or not rows.size:
             raise ValueError(f"points must have shape (n, d) or (n,); got {rows.shape}.")
@@ -80,34 +84,15 @@ class KernelDensity(Density):
         self._set(n_features=d)
 
     @classmethod
-    def fit(cls, X: Any, bandwidth: Any = None, *, sample_weight: Any = None) -> Self:
-        r"""Put a bell on each row, and choose its width.
+    def fit(
+        cls, X: Data, bandwidth: Numbers | None = None, *, sample_weight: Weights = None
+    ) -> Self:
+        r"""Put a kernel on each row, and choose its width.
 
-        Were the features independent Gaussians with standard deviations $\sigma_k$, the width of
-        least squared error for large $n$ would be
+        The search starts from $h_k = \sigma_k \big( 4 / ((d + 2)\, n) \big)^{1/(d + 4)}$, which
+        would be best for independent Gaussian features with the standard deviations $\sigma_k$.
 
-        $$
-        % result: Normal reference bandwidth
-        h_k = \sigma_k \Big( \frac{4}{(d + 2)\, n} \Big)^{1/(d + 4)}
-        $$
-
-        Derivation:
-            Work in units of $\sigma_k$, so that one $h$ serves every feature.
-
-            1. On average the estimate is the true density blurred by the bell. By Taylor's
-               theorem that adds a bias of $\frac12 h^2 \nabla^2 p$.
-            2. It is a mean of $n$ independent bells, and the square of one integrates to
-               $c / h^d$, with $c = (4\pi)^{-d/2}$. So the variance integrates to $c / (n h^d)$.
-            3. For a Gaussian, $\int (\nabla^2 p)^2 = c\, d (d + 2) / 4$. The integrated squared
-               error is therefore
-
-                $$
-                c\, \Big( \frac{d (d + 2)}{16}\, h^4 + \frac{1}{n h^d} \Big)
-                $$
-
-            4. Its slope in $h$ is zero where $h^{d + 4} = 4 / ((d + 2)\, n)$.
-
-        Few densities are as smooth as a Gaussian, and this width would blur two peaks into one.
+        Few densities are as smooth as a Gaussian, and this width would merge two peaks into one.
         So it is only the start. Narrower widths are judged by how well they predict up to 512
         rows, each left out in turn with all its copies, and the widest that is within one
         standard error of the best is kept.
@@ -116,6 +101,9 @@ class KernelDensity(Density):
         it. No width is less than the rounding of `X`, judged from the spacing of its values, so a
         column that never varies is refused unless `bandwidth` is given. A missing cell is copied
         from another row, drawn by its nearness in the cells that are present.
+
+        Computed by:
+            `reference_bandwidth`, and then `held_out_log_densities`.
 
         Args:
             X: The rows, of shape (n, d), or (n,) for one feature.
@@ -130,11 +118,11 @@ class KernelDensity(Density):
             True
         """
         read = read_spread_sample if bandwidth is None else read_sample
-        sample = Sample(*distinct_rows(*read(X, sample_weight)))
-        rows, weights = sample.filled, sample.weights
+        rows, weights = distinct_rows(*read(X, sample_weight))
+        if np.isnan(rows).any():
+            rows = fill_from_neighbours(rows, weights)
         if bandwidth is None:
-            if sample.has_gaps:  # a filled row may equal another
-                rows, weights = distinct_rows(rows, weights)
+            rows, weights = distinct_rows(rows, weights)  # a filled row may equal another
             bandwidth = _choose_bandwidth(rows, weights, resolution(rows))
         return cls(rows, bandwidth, weights / weights.max())
 
@@ -144,6 +132,7 @@ class KernelDensity(Density):
 
     def _log_density(self, X: Array) -> Floats:
         # In units of h, -½|q - p|² = q·p - ½|p|² - ½|q|², so one product scores every pair.
+        # In the benchmark with 10 features, that is 3 times as fast as `_log_sums`.
         centre, table = self._expanded
         Q = (X - centre) / self.bandwidth
         present = ~np.isnan(Q)
@@ -153,12 +142,9 @@ class KernelDensity(Density):
             Q[~present] = 0.0
             left = np.column_stack([Q, np.ones(len(Q)), present])
             table = np.vstack([table[:-1], log(self.weights), -0.5 * table[:-1] ** 2])
-        sums = np.full(len(Q), -np.inf)
-        for start in range(0, table.shape[1], TILE):
-            right = table[:, start : start + TILE]
-            for block in row_blocks(len(Q), right.shape[1], least=min(self.n_features, 128)):
-                found = overwrite_log_sum_exp(left[block] @ right, axis=1)
-                sums[block] = np.logaddexp(sums[block], found)
+        sums = np.empty(len(Q))
+        for block in row_blocks(len(Q), table.shape[1], least=min(self.n_features, 128)):
+            sums[block] = _log_sum_in_place(left[block] @ table)
         halves = 0.5 * np.einsum("ij,ij->i", Q, Q)
         sums -= halves
         inexact = ~(np.isfinite(sums) & (halves < MOST_CANCELLED * (10 + abs(sums))))
@@ -180,7 +166,7 @@ class KernelDensity(Density):
         result, log_weights = np.empty(len(X)), log(self.weights)
         for block in row_blocks(len(X), len(self.points)):
             logs = _exponents(X[block], self.points, self.bandwidth)
-            result[block] = overwrite_log_sum_exp(np.add(logs, log_weights, out=logs), axis=1)
+            result[block] = _log_sum_in_place(np.add(logs, log_weights, out=logs))
         return result
 
     def _sample(self, n: int, rng: "np.random.Generator") -> Array:
@@ -192,11 +178,88 @@ class KernelDensity(Density):
             return None
         return normal_sum_tails(x, self.weights, self.points[:, 0], self.bandwidth)
 
+    # For the library's other parts.
+
     def as_mixture(self) -> Components:
+        """Return a component for each point that has any weight."""
         require_matrices(self.n_features, 1, "Use fewer features.")
         used, cov = self.weights > 0, np.diag(self.bandwidth**2)
         covs = np.broadcast_to(cov, (int(used.sum()), *cov.shape))
         return Components(self.weights[used], self.points[used], covs)
+
+
+def reference_bandwidth(sigma: Floats, n: float) -> Floats:
+    r"""Return the bandwidth that suits $n$ rows of Gaussian features.
+
+    Were the features independent Gaussians with standard deviations $\sigma_k$, the width of
+    least squared error for large $n$ would be
+
+    $$
+    % result: Normal reference bandwidth
+    h_k = \sigma_k \Big( \frac{4}{(d + 2)\, n} \Big)^{1/(d + 4)}
+    $$
+
+    Derivation:
+        Work in units of $\sigma_k$, so that one $h$ serves every feature.
+
+        1. On average the estimate is the true density smoothed by the kernel. By Taylor's
+           theorem that adds a bias of $\frac12 h^2 \nabla^2 p$.
+        2. It is a mean of $n$ independent kernels, and the square of one integrates to
+           $c / h^d$, with $c = (4\pi)^{-d/2}$. So the variance integrates to $c / (n h^d)$.
+        3. For a Gaussian, $\int (\nabla^2 p)^2 = c\, d (d + 2) / 4$. The integrated squared
+           error is therefore
+
+            $$
+            c\, \Big( \frac{d (d + 2)}{16}\, h^4 + \frac{1}{n h^d} \Big)
+            $$
+
+        4. Its slope in $h$ is zero where $h^{d + 4} = 4 / ((d + 2)\, n)$.
+    """
+    d = len(sigma)
+    h: float = (4 / ((d + 2) * n)) ** (1 / (d + 4))  # step 4
+    return sigma * h  # back from units of σ
+
+
+def held_out_log_densities(exponents: Floats, weights: Floats, d: int) -> Floats:
+    r"""Score held-out rows at the widths $h$, $h / \sqrt2$, $h / 2$ and so on.
+
+    Derivation:
+        1. Let $a_i$ be the exponent of kernel $i$ at a held-out row, at the width $h$. Let $a$ be
+           the largest of them. The row's density is proportional to
+           $h^{-d} e^a \sum_i w_i e^{a_i - a}$, and this sum cannot underflow.
+        2. Dividing $h$ by $\sqrt2$ doubles every exponent, and so squares every term
+           $e^{a_i - a}$. No further exponential is needed.
+        3. After $j$ such steps, $a$ has become $2^j a$, and $h^{-d}$ has grown by $2^{jd/2}$.
+
+    Args:
+        exponents: $a_i$, of shape (rows, n). A row's own kernel has $-\infty$.
+        weights: $w_i$, of shape (n,).
+        d: The number of features.
+
+    Returns:
+        The log density at each width, less that at $h$, of shape (widths, rows).
+    """
+    a = exponents.max(axis=1)
+    terms = np.exp(exponents - a[:, None])  # step 1
+    sums = np.empty((WIDTHS, len(a)))
+    for total in sums:
+        np.maximum(terms, 1e-100, out=terms)  # underflow is slow
+        total[:] = terms @ weights
+        terms *= terms  # step 2
+    j = np.arange(WIDTHS)[:, None]
+    gains = (2.0**j - 1) * a + j * d * math.log(2) / 2  # step 3
+    logs: Floats = log(sums / sums[0]) + gains
+    return logs
+
+
+def _log_sum_in_place(logs: Floats) -> Floats:
+    """Return log Σ exp of each row. `log_sum_exp` would take the benchmark 1.6 times as long."""
+    top = logs.max(axis=1)
+    logs -= np.where(np.isfinite(top), top, 0.0)[:, None]
+    # Terms this small change nothing beside the largest, and underflow makes exp far slower.
+    np.exp(np.maximum(logs, -200.0, out=logs), out=logs)
+    result: Floats = top + np.log(logs.sum(axis=1))
+    return result
 
 
 def _exponents(X: Array, points: Floats, bandwidth: Floats) -> Floats:
@@ -211,10 +274,10 @@ def _exponents(X: Array, points: Floats, bandwidth: Floats) -> Floats:
 
 
 def _choose_bandwidth(rows: Floats, weights: Floats, least: Floats) -> Floats:
-    distinct, d = rows.shape
-    shares = weights / weights.sum()
+    """Narrow the reference bandwidth for as long as held-out rows clearly gain by it."""
+    distinct, shares = len(rows), weights / weights.sum()
     n = max(weights.sum(), distinct)  # weights that sum to 1 still stand for so many rows
-    width: Floats = _spreads(rows, shares) * (4 / ((d + 2) * n)) ** (1 / (d + 4))
+    width = reference_bandwidth(_spreads(rows, shares), n)
     held, importance = np.arange(distinct), shares
     if distinct > HELD_OUT:
         held = np.random.default_rng(0).choice(distinct, HELD_OUT, replace=False)
@@ -244,20 +307,12 @@ def _spreads(rows: Floats, shares: Floats) -> Floats:
 
 def _held_out_scores(rows: Floats, shares: Floats, widest: Floats, held: Array) -> Floats:
     """Return the log density of each held-out row at each width, up to a constant for the row."""
-    sums, nearest = np.empty((WIDTHS, len(held))), np.empty(len(held))
+    scores = np.empty((WIDTHS, len(held)))
     with np.errstate(all="ignore"):
         for block in row_blocks(len(held), len(rows)):
             logs = _exponents(rows[held[block]], rows, widest).clip(min=-1e200)
             logs[np.arange(len(logs)), held[block]] = -np.inf
-            nearest[block] = logs.max(axis=1)
-            bells = np.exp(logs - nearest[block, None])
-            for j in range(WIDTHS):
-                np.maximum(bells, 1e-100, out=bells)  # underflow is slow
-                sums[j, block] = bells @ shares
-                bells *= bells  # the same bells, narrower by √2
-    steps = np.arange(WIDTHS)[:, None]
-    scores = log(sums / sums[0]) + (2.0**steps - 1) * nearest
-    scores += steps * rows.shape[1] * math.log(2) / 2
+            scores[:, block] = held_out_log_densities(logs, shares, rows.shape[1])
     # One stray row would veto every narrow width, so no row may lose more than a factor of n.
     capped: Floats = np.fmax(scores, -math.log(len(rows)))
     return capped

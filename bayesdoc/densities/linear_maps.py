@@ -6,44 +6,27 @@ Each answer takes a line of matrix algebra, because a Gaussian stays Gaussian wh
 linearly, when features are left out, and when features are observed.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from bayesdoc._core.blocks import centred, row_blocks
+from bayesdoc._core.cholesky import Factors
 from bayesdoc._core.inputs.arrays import as_array, as_finite
 from bayesdoc._core.inputs.features import read_points, refuse_infinity
 from bayesdoc._core.moments import require_matrices
-from bayesdoc._core.types import Floats
+from bayesdoc._core.types import Data, Floats, Indices, Numbers, PerRow
+from bayesdoc.densities.conditioning import project_out
 from bayesdoc.densities.gaussian import Gaussian
 
 
-def linear_map(gaussian: Gaussian, A: Any, shift: Any = 0.0) -> Gaussian:
+def linear_map(gaussian: Gaussian, A: Numbers, shift: Numbers = 0.0) -> Gaussian:
     r"""Return the density of $y = A^\top x + b$.
 
-    $$
-    % result: Linear map of a Gaussian
-    y \sim N(A^\top \mu + b,\; A^\top \Sigma A)
-    $$
+    It is $N(A^\top \mu + b,\; A^\top \Sigma A)$.
 
-    Derivation:
-        1. A distribution is fixed by its **characteristic function**, which is the Fourier
-           transform of its density. With $i = \sqrt{-1}$ and $t$ any vector, completing the square
-           in the integral gives a Gaussian's:
-
-            $$
-            \mathbb{E}\big[e^{i t^\top x}\big]
-            = \exp\big( i t^\top \mu - \tfrac12 t^\top \Sigma t \big)
-            $$
-
-        2. Since $s^\top y = (As)^\top x + s^\top b$, put $t = As$ to get that of $y$:
-
-            $$
-            \mathbb{E}\big[e^{i s^\top y}\big]
-            = \exp\big( i s^\top (A^\top \mu + b) - \tfrac12 s^\top A^\top \Sigma A\, s \big)
-            $$
-
-        3. This has the form of step 1, with the new mean and covariance.
+    Computed by:
+        `mapped_moments`.
 
     Args:
         gaussian: $N(\mu, \Sigma)$ in $d$ features.
@@ -67,9 +50,7 @@ def linear_map(gaussian: Gaussian, A: Any, shift: Any = 0.0) -> Gaussian:
     require_matrices(matrix.shape[1], 1, "Give A fewer columns.")
     try:
         with np.errstate(all="ignore"):
-            own = gaussian.factors.root
-            root = matrix.T * own if gaussian.is_diagonal else matrix.T @ own
-            return Gaussian(gaussian.mean @ matrix + offset, root @ root.T)
+            return Gaussian(*mapped_moments(gaussian.mean, gaussian.factors.root, matrix, offset))
     except ValueError as error:
         raise ValueError(
             "A leaves no density. Its columns must be linearly independent, lie where the "
@@ -77,19 +58,46 @@ def linear_map(gaussian: Gaussian, A: Any, shift: Any = 0.0) -> Gaussian:
         ) from error
 
 
-def marginal(gaussian: Gaussian, features: Any) -> Gaussian:
-    r"""Return the density of some features, whatever the others are.
-
-    A subscript $a$ picks those features' entries of a vector, or rows or columns of a matrix.
+def mapped_moments(mean: Floats, L: Floats, A: Floats, b: Floats) -> tuple[Floats, Floats]:
+    r"""Return the mean and covariance of $y = A^\top x + b$, which is Gaussian if $x$ is.
 
     $$
-    % result: Marginal of a Gaussian
-    x_a \sim N(\mu_a,\; \Sigma_{aa})
+    % result: Linear map of a Gaussian
+    y \sim N(A^\top \mu + b,\; A^\top \Sigma A)
     $$
 
     Derivation:
-        Picking features is the linear map whose columns are those columns of $I$. It picks the
-        same entries of $\mu$, and the same rows and columns of $\Sigma$.
+        1. A distribution is fixed by its **characteristic function**, which is the Fourier
+           transform of its density. With $i = \sqrt{-1}$ and $t$ any vector, completing the square
+           in the integral gives a Gaussian's:
+
+            $$
+            \mathbb{E}\big[e^{i t^\top x}\big]
+            = \exp\big( i t^\top \mu - \tfrac12 t^\top \Sigma t \big)
+            $$
+
+        2. Since $s^\top y = (As)^\top x + s^\top b$, put $t = As$ to get that of $y$:
+
+            $$
+            \mathbb{E}\big[e^{i s^\top y}\big]
+            = \exp\big( i s^\top (A^\top \mu + b) - \tfrac12 s^\top A^\top \Sigma A\, s \big)
+            $$
+
+        3. This has the form of step 1, with the new mean and covariance. With
+           $\Sigma = L L^\top$, the new covariance has the factor $A^\top L$.
+    """
+    # A diagonal L is held as a vector.
+    root = A.T * L if L.ndim == 1 else A.T @ L
+    return mean @ A + b, root @ root.T  # step 3
+
+
+def marginal(gaussian: Gaussian, features: Numbers) -> Gaussian:
+    r"""Return the density of some features, whatever the others are.
+
+    It is $N(\mu_a, \Sigma_{aa})$, where $a$ picks those features.
+
+    Computed by:
+        `marginal_moments`.
 
     Args:
         gaussian: $N(\mu, \Sigma)$.
@@ -104,15 +112,10 @@ def marginal(gaussian: Gaussian, features: Any) -> Gaussian:
     valid = kept.ndim == 1 and kept.dtype.kind in "iu" and len(kept) > 0
     if not (valid and -d <= kept.min() and kept.max() < d and len(set(kept % d)) == len(kept)):
         raise ValueError(f"features must be distinct positions, 0 to {d - 1}; got {features!r}.")
-    if gaussian.is_diagonal:
-        cov = gaussian.variances[kept]
-    elif gaussian.factors.cov is not None:
-        cov = gaussian.factors.cov[np.ix_(kept, kept)]
-    else:
+    if gaussian.factors.cov is None and not gaussian.is_diagonal:
         require_matrices(len(kept), 1, "Keep fewer features.")
-        cov = (root := gaussian.factors.root[kept]) @ root.T
     try:
-        return Gaussian(gaussian.mean[kept], cov)
+        return Gaussian(*marginal_moments(gaussian.mean, gaussian.factors, kept))
     except ValueError as error:
         raise ValueError(
             "gaussian was fitted to constant or linearly related columns, which have no joint "
@@ -120,29 +123,35 @@ def marginal(gaussian: Gaussian, features: Any) -> Gaussian:
         ) from error
 
 
-def conditional(gaussian: Gaussian, x: Any) -> Gaussian:
-    r"""Return the density of the features $x_b$ that are missing, given those $x_a$ that are not.
+def marginal_moments(mean: Floats, factors: Factors, a: Indices) -> tuple[Floats, Floats]:
+    r"""Return the mean and covariance of some of the features.
+
+    A subscript $a$ picks those features' entries of a vector, or rows or columns of a matrix.
 
     $$
-    % result: Conditional of a Gaussian
-    \begin{gathered}
-    x_b \mid x_a \sim N\big( \mu_b + \Sigma_{ba} \Sigma_{aa}^{-1} (x_a - \mu_a), \\
-    \Sigma_{bb} - \Sigma_{ba} \Sigma_{aa}^{-1} \Sigma_{ab} \big)
-    \end{gathered}
+    % result: Marginal of a Gaussian
+    x_a \sim N(\mu_a,\; \Sigma_{aa})
     $$
-
-    The mean is linear in what was seen, and the covariance does not depend on it at all.
 
     Derivation:
-        1. Let $B = \Sigma_{ba} \Sigma_{aa}^{-1}$ and $e = x_b - B x_a$. The pair $(x_a, e)$ is a
-           linear map of $x$, and so is jointly Gaussian.
-        2. Their covariance is $\Sigma_{ba} - B \Sigma_{aa} = 0$. A joint Gaussian density with
-           no cross term is a product, so $e$ is independent of $x_a$.
-        3. Seeing $x_a$ thus leaves $e$ as it was, with mean $\mu_b - B \mu_a$. By step 2, its
-           covariance with itself is its covariance with $x_b$, which is
-           $\Sigma_{bb} - B \Sigma_{ab}$. Add the known $B x_a$ back.
+        Picking features is the linear map whose columns are those columns of $I$. It picks the
+        same entries of $\mu$, and the same rows and columns of $\Sigma$. If only the factor $L$ of
+        $\Sigma = L L^\top$ is held, the same rows of $L$ are a factor of $\Sigma_{aa}$.
+    """
+    if (cov := factors.cov) is not None:
+        return mean[a], cov[a] if cov.ndim == 1 else cov[np.ix_(a, a)]
+    L = factors.root[a]
+    return mean[a], L**2 if L.ndim == 1 else L @ L.T
 
-        Step 2 needs the pair to be *jointly* Gaussian, and not just each Gaussian alone.
+
+def conditional(gaussian: Gaussian, x: Data) -> Gaussian:
+    r"""Return the density of the features $x_b$ that are missing, given those $x_a$ that are not.
+
+    Its mean is $\mu_b + \Sigma_{ba} \Sigma_{aa}^{-1} (x_a - \mu_a)$, and its covariance is
+    $\Sigma_{bb} - \Sigma_{ba} \Sigma_{aa}^{-1} \Sigma_{ab}$.
+
+    Computed by:
+        `project_out`.
 
     Args:
         gaussian: $N(\mu, \Sigma)$.
@@ -155,19 +164,20 @@ def conditional(gaussian: Gaussian, x: Any) -> Gaussian:
     """
     rows, _ = read_points(x, _checked(gaussian).n_features, None, None)
     refuse_infinity(rows)
-    if len(rows) != 1 or not (gaps := np.isnan(rows[0])).any():
+    if len(rows) != 1 or not (missing := np.isnan(rows[0])).any():
         raise ValueError("x must be one point, with NaN for each feature whose density you want.")
-    if gaussian.is_diagonal or gaps.all():
-        return marginal(gaussian, np.flatnonzero(gaps))
-    # With the seen features first, the Cholesky factor holds both results, and nothing cancels.
-    joint, a = marginal(gaussian, gaps.argsort(kind="stable")), int((~gaps).sum())
-    root, whitener = _root(joint), joint.whitener_matrix
+    if gaussian.is_diagonal or missing.all():
+        return marginal(gaussian, np.flatnonzero(missing))
+    joint = marginal(gaussian, np.arange(len(missing)))  # which refuses a singular covariance
+    whitener = joint.whitener_matrix
     with np.errstate(all="ignore"):
-        mean = joint.mean[a:] + root[a:, :a] @ whitener[:a, :a] @ (rows[0, ~gaps] - joint.mean[:a])
-    return Gaussian(mean, root[a:, a:] @ root[a:, a:].T)
+        y = whitener @ np.where(missing, 0.0, rows[0] - joint.mean)
+        residual, R = project_out(y, whitener.T[missing])
+        mean, root = joint.mean + _root(joint) @ residual, np.linalg.inv(R)
+    return Gaussian(mean[missing], root @ root.T)
 
 
-def mahalanobis(gaussian: Gaussian, X: Any) -> Any:
+def mahalanobis(gaussian: Gaussian, X: Data) -> PerRow:
     r"""Return the distance from the mean, in standard deviations along the way there.
 
     $$
@@ -179,6 +189,9 @@ def mahalanobis(gaussian: Gaussian, X: Any) -> Any:
     are ellipsoids. No invertible linear map of the features changes $r$. After a map that makes
     $\Sigma = I$ (see `whitening`) it is the ordinary distance, so $r^2$ is a sum of $d$ squared
     $N(0, 1)$ variables, and has mean $d$.
+
+    Computed by:
+        `squared_mahalanobis`.
 
     Args:
         gaussian: $N(\mu, \Sigma)$.
@@ -220,8 +233,32 @@ class PrincipalAxes(NamedTuple):
     axes: Floats
 
 
-def diagonalise(gaussian: Any) -> PrincipalAxes:
+def diagonalise(gaussian: Gaussian | Numbers) -> PrincipalAxes:
     r"""Find the rotation that makes the features independent: principal component analysis.
+
+    If $\Sigma \Phi = \Phi \Lambda$ and $\Phi$ is orthogonal, then $\Phi^\top x$ has the diagonal
+    covariance $\Lambda$.
+
+    A right angle depends on the units, and so do these axes. Give the features comparable units.
+
+    Computed by:
+        `principal_axes`.
+
+    Args:
+        gaussian: A `Gaussian`, or just its covariance $\Sigma$. Directions that a fit dropped
+            get no axis.
+
+    Examples:
+        >>> import bayesdoc as bd
+        >>> variances, axes = bd.diagonalise([[1, 0.5], [0.5, 0.5]])
+        >>> variances.round(2), axes[:, 0].round(2)
+        (array([1.31, 0.19]), array([0.85, 0.53]))
+    """
+    return principal_axes(_root(_as_gaussian(gaussian)))[0]
+
+
+def principal_axes(root: Floats) -> tuple[PrincipalAxes, Floats]:
+    r"""Diagonalise $\Sigma = L L^\top$, given its factor $L$ as `root`.
 
     $$
     % result: Diagonalising a covariance
@@ -241,24 +278,60 @@ def diagonalise(gaussian: Any) -> PrincipalAxes:
         3. Along any unit vector $\Phi c$ the variance is $\sum_k c_k^2 \lambda_k$, an average of
            the eigenvalues. So no direction varies more than the first axis, and none at right
            angles to that varies more than the second.
+        4. Forming $\Sigma$ would lose the digits of its small eigenvalues. So take the singular
+           value decomposition $L = \Phi S V^\top$. Then $\Sigma = \Phi S^2 \Phi^\top$, and so
+           $\Lambda = S^2$.
 
-    A right angle depends on the units, and so do these axes. Give the features comparable units.
+    Returns:
+        $\Lambda$ with $\Phi$, and $V$.
+    """
+    # Step 4. A QR of the features, from large to small, comes
+    # first. It keeps the digits whatever their units are.
+    order = np.argsort(-abs(root).max(axis=1, initial=0), kind="stable")
+    Q, R = np.linalg.qr(root[order].T)
+    inner, S, outer = np.linalg.svd(R, full_matrices=False)
+    Phi, V = outer.T[order.argsort()], Q @ inner
+    # An axis's sign is free. Make its largest entry positive.
+    signs = np.sign(Phi[abs(Phi).round(12).argmax(axis=0), np.arange(len(S))])
+    return PrincipalAxes(S**2, Phi * signs), V * signs
+
+
+def whitening(gaussian: Gaussian | Numbers, *, symmetric: bool = False) -> Floats:
+    r"""Return a matrix $A$ that makes the covariance of $A^\top x$ the identity.
+
+    It is $\Phi \Lambda^{-1/2}$ or $\Phi \Lambda^{-1/2} \Phi^\top$, in the terms of `diagonalise`.
+
+    Computed by:
+        `principal_axes` and then `whitening_matrix`.
 
     Args:
-        gaussian: A `Gaussian`, or just its covariance $\Sigma$. Directions that a fit dropped
-            get no axis.
+        gaussian: A `Gaussian`, or just its covariance $\Sigma$.
+        symmetric: False gives the first matrix (PCA whitening), whose new features are ordered
+            by the variance they had. True gives the second (ZCA whitening), which is
+            $\Sigma^{-1/2}$, and whose new features stay closest to the old.
+
+    Returns:
+        $A$, of shape (d, d). Rows are whitened by `(X - mean) @ A`. Directions that a fit
+        dropped are sent to zero, and the first matrix has no column for them.
 
     Examples:
+        >>> import numpy as np
         >>> import bayesdoc as bd
-        >>> variances, axes = bd.diagonalise([[1, 0.5], [0.5, 0.5]])
-        >>> variances.round(2), axes[:, 0].round(2)
-        (array([1.31, 0.19]), array([0.85, 0.53]))
+        >>> salmon = bd.Gaussian([4, 2], [[1, 0.5], [0.5, 0.5]])
+        >>> both = bd.whitening(salmon), bd.whitening(salmon, symmetric=True)
+        >>> [np.allclose(bd.linear_map(salmon, A).cov, np.eye(2)) for A in both]
+        [True, True]
     """
-    return principal_axes(_root(_as_gaussian(gaussian)))[0]
+    shape = _as_gaussian(gaussian)
+    (_, axes), V = principal_axes(_root(shape))
+    whitener = shape.whitener_matrix
+    if symmetric:
+        require_matrices(shape.n_features, 1, "Use symmetric=False.")
+    return whitening_matrix(whitener[whitener.any(axis=1)], axes, V, symmetric)
 
 
-def whitening(gaussian: Any, *, symmetric: bool = False) -> Floats:
-    r"""Return a matrix $A$ that makes the covariance of $A^\top x$ the identity.
+def whitening_matrix(W: Floats, Phi: Floats, V: Floats, symmetric: bool) -> Floats:
+    r"""Return either of the two usual whitening matrices.
 
     Some books print the first of these and some the second, and **both are right**:
 
@@ -280,56 +353,23 @@ def whitening(gaussian: Any, *, symmetric: bool = False) -> Floats:
            $AQ$ whitens too. The second matrix is the case $Q = \Phi^\top$.
         3. There are no others. If $B$ also whitens, put $Q = A^{-1} B$. Then
            $Q^\top Q = Q^\top A^\top \Sigma A\, Q = B^\top \Sigma B = I$.
+        4. The code uses this freedom, and never divides by a small eigenvalue. The Cholesky
+           whitener is $W = L^{-1}$, and $L = \Phi \Lambda^{1/2} V^\top$. So
+           $W^\top V = \Phi \Lambda^{-1/2}$.
 
         Rotations keep lengths, so every choice gives the same distances and the same decisions.
-
-    Args:
-        gaussian: A `Gaussian`, or just its covariance $\Sigma$.
-        symmetric: False gives the first matrix (PCA whitening), whose new features are ordered
-            by the variance they had. True gives the second (ZCA whitening), which is
-            $\Sigma^{-1/2}$, and whose new features stay closest to the old.
-
-    Returns:
-        $A$, of shape (d, d). Rows are whitened by `(X - mean) @ A`. Directions that a fit
-        dropped are sent to zero, and the first matrix has no column for them.
-
-    Examples:
-        >>> import numpy as np
-        >>> import bayesdoc as bd
-        >>> salmon = bd.Gaussian([4, 2], [[1, 0.5], [0.5, 0.5]])
-        >>> both = bd.whitening(salmon), bd.whitening(salmon, symmetric=True)
-        >>> [np.allclose(bd.linear_map(salmon, A).cov, np.eye(2)) for A in both]
-        [True, True]
     """
-    shape = _as_gaussian(gaussian)
-    (_, axes), turn = principal_axes(_root(shape))
-    whitener = shape.whitener_matrix
-    # ΦΛ^(-1/2) as a rotation of the Cholesky whitener, which no spread of units can spoil.
-    A = whitener[whitener.any(axis=1)].T @ turn
-    if not symmetric:
-        return A
-    require_matrices(len(A), 1, "Use symmetric=False.")
-    return A @ axes.T
+    A = W.T @ V  # ΦΛ^(-1/2), by steps 1 and 4
+    return A @ Phi.T if symmetric else A  # step 2
 
 
-def principal_axes(root: Floats) -> tuple[PrincipalAxes, Floats]:
-    """Diagonalise root @ root.T without forming it. Also return V, where root = ΦΛ^(1/2)Vᵀ."""
-    # Taking the features from large to small keeps the digits of the small variances.
-    order = np.argsort(-abs(root).max(axis=1, initial=0), kind="stable")
-    Q, R = np.linalg.qr(root[order].T)
-    inner, lengths, outer = np.linalg.svd(R, full_matrices=False)
-    axes = outer.T[order.argsort()]
-    signs = np.sign(axes[abs(axes).round(12).argmax(axis=0), np.arange(len(lengths))])
-    return PrincipalAxes(lengths**2, axes * signs), Q @ inner * signs
-
-
-def _checked(gaussian: Any) -> Gaussian:
+def _checked(gaussian: object) -> Gaussian:
     if not isinstance(gaussian, Gaussian):
         raise ValueError(f"gaussian must be a bd.Gaussian; got {type(gaussian).__name__}.")
     return gaussian
 
 
-def _as_gaussian(given: Any) -> Gaussian:
+def _as_gaussian(given: Gaussian | Numbers) -> Gaussian:
     if isinstance(given, Gaussian):
         return given
     cov = as_finite(given, "gaussian, if it is not a bd.Gaussian,")

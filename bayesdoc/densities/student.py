@@ -7,16 +7,16 @@ outliers, and also the prediction of a Gaussian that was learned from few rows.
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from bayesdoc._core.blocks import centred
+from bayesdoc._core.cholesky import Factors
 from bayesdoc._core.inputs.arrays import as_count, as_positive
 from bayesdoc._core.limits import FITTED_DOF
 from bayesdoc._core.special import log_gamma_ratio, student_tail
-from bayesdoc._core.types import Array, Floats
+from bayesdoc._core.types import Array, Data, Floats, Indices, Numbers, Weights
 from bayesdoc.densities._fitting import (
     no_narrower_than,
     read_spread_sample,
@@ -24,9 +24,9 @@ from bayesdoc.densities._fitting import (
     resolution,
     warn_unsettled,
 )
-from bayesdoc.densities._incomplete import Sample
 from bayesdoc.densities.base import Density
-from bayesdoc.densities.gaussian import Gaussian, named_gaussian
+from bayesdoc.densities.conditioning import Sample, m_step
+from bayesdoc.densities.gaussian import Gaussian, read_gaussian
 
 
 class StudentT(Density):
@@ -34,28 +34,10 @@ class StudentT(Density):
 
     It is written $t_\nu(\mu, S)$, for the centre $\mu$, the **scale** $S$ and $\nu$ **degrees of
     freedom**. With $d$ features and $r^2 = (x - \mu)^\top S^{-1} (x - \mu)$,
+    the density is proportional to $(1 + r^2 / \nu)^{-(\nu + d)/2}$.
 
-    $$
-    % result: Student t density
-    p(x) = \frac{\Gamma\big(\frac{\nu + d}{2}\big)}
-    {\Gamma\big(\frac\nu2\big)\, (\nu\pi)^{d/2}\, \lvert S \rvert^{1/2}}
-    \Big( 1 + \frac{r^2}{\nu} \Big)^{-(\nu + d)/2}
-    $$
-
-    Derivation:
-        1. Draw a precision $u$ from the gamma density of mean 1 that is proportional to
-           $u^{\nu/2 - 1} e^{-\nu u / 2}$. Then draw $x$ from $N(\mu, S / u)$.
-        2. Multiply the two densities, and integrate $u$ out:
-
-            $$
-            p(x) = \frac{(\nu/2)^{\nu/2}}{\Gamma(\nu/2)\, (2\pi)^{d/2}\, \lvert S \rvert^{1/2}}
-            \int_0^\infty u^{(\nu + d)/2 - 1}\, e^{-u (\nu + r^2)/2}\, du
-            $$
-
-        3. An integral of $u^{a - 1} e^{-bu}$ is $\Gamma(a) / b^a$, which gives the result.
-
-        Leaving features out of $N(\mu, S / u)$ does not touch $u$. So the features that are
-        present follow a t with the same $\nu$, and their own part of $\mu$ and $S$.
+    Computed by:
+        `squared_mahalanobis` and then `student_log_density`.
 
     Args:
         mean: The centre $\mu$, a number or shape (d,).
@@ -76,10 +58,9 @@ class StudentT(Density):
 
     mean: Floats
     dof: float
-    gaussian: Gaussian
 
-    def __init__(self, mean: Any, scale: Any, dof: float) -> None:
-        shape = named_gaussian(mean, scale, "scale")
+    def __init__(self, mean: Numbers, scale: Numbers | Factors, dof: float) -> None:
+        shape = read_gaussian(mean, scale, "scale")
         if (dof := as_positive(dof, "dof")) < 1e-300:
             raise ValueError(f"dof must be 1e-300 or more; got {dof!r}.")
         self._set(mean=shape.mean, dof=dof)
@@ -92,31 +73,23 @@ class StudentT(Density):
 
     @classmethod
     def fit(
-        cls, X: Any, dof: float | None = None, *, max_iter: int = 1000, sample_weight: Any = None
+        cls,
+        X: Data,
+        dof: float | None = None,
+        *,
+        max_iter: int = 1000,
+        sample_weight: Weights = None,
     ) -> Self:
-        r"""Estimate by maximum likelihood, which gives far rows less say.
+        r"""Estimate by maximum likelihood, which gives far rows less weight.
 
-        $$
-        % result: Maximum likelihood for a Student t
-        u_i = \frac{\nu + d}{\nu + r_i^2} \qquad
-        \mu = \frac{\sum_i u_i x_i}{\sum_i u_i} \qquad
-        S = \frac{\sum_i u_i (x_i - \mu)(x_i - \mu)^\top}{\sum_i u_i}
-        $$
-
-        Derivation:
-            1. Row $i$ adds $-\frac{\nu + d}{2} \ln (\nu + r_i^2)$ to the log likelihood. Its
-               slope in $r_i^2$ is $-u_i / 2$, where a Gaussian's is $-1/2$. So the gradients
-               are a Gaussian's with weights $u_i$. They vanish at the $\mu$ above, and at
-               $nS = \sum_i u_i (x_i - \mu)(x_i - \mu)^\top$.
-            2. Multiply that by $S^{-1}$ and take the trace: $nd = \sum_i u_i r_i^2$. Since
-               $u_i (\nu + r_i^2) = \nu + d$, it follows that $\sum_i u_i = n$. So dividing by the
-               sum leads to the same $S$ as dividing by $n$, and step 3 gets there sooner.
-            3. The $u_i$ depend on $\mu$ and $S$, so repeat until nothing moves. This is EM, for
-               $u_i$ is the expected precision of row $i$. Each round also searches for the
-               best $\nu$.
+        Row $i$ has the weight $u_i = (\nu + d) / (\nu + r_i^2)$ in the mean and in the scale. The
+        weights are found by EM, and each round also searches for the best $\nu$.
 
         $S$ is kept no narrower than the rounding of `X`, judged from the spacing of its values,
         so that it cannot close in on a repeated row.
+
+        Computed by:
+            `student_log_density` and `student_em_step`, in turn.
 
         Args:
             X: The rows $x_i$, of shape (n, d), or (n,) for one feature. Cells may be missing.
@@ -135,33 +108,18 @@ class StudentT(Density):
         rows, weights = read_spread_sample(X, sample_weight)
         require_covariances(rows.shape[1])
         sample = Sample(rows, weights)
-        rows, shares, least = sample.filled, sample.shares, resolution(sample.rows)
-        # Start with far rows weighed down, or one of them could make the rest look flat.
-        reach = (((rows - np.median(rows, axis=0)) / least) ** 2).sum(axis=1)
-        say = 1 / (1 + reach / (1 + np.median(reach)))
-        start = Gaussian.fit(sample.rows, sample_weight=(shares * say).clip(min=1e-300))
-        shape = Gaussian(start.mean, no_narrower_than(start.cov, least))
-        # Each row follows a t in as many features as it has.
-        sizes = (~np.isnan(sample.rows)).sum(axis=1)
-        by_size = [(size, total) for size, total in enumerate(np.bincount(sizes, shares)) if total]
-        last, cell_shares = -math.inf, shares * sizes
+        shares, least = sample.shares, resolution(sample.rows)
+        shape, last = _starting_shape(sample, least), -math.inf
         for _ in range(rounds):
-            distances, log_dets, _ = shape.distance_terms(sample.rows - shape.mean)
-
-            def score(nu: float, distances: Floats = distances) -> float:
-                decay = np.log1p(distances / nu)
-                height = sum(total * _log_constant(nu, size) for size, total in by_size)
-                return float(height - (nu * (shares @ decay) + cell_shares @ decay) / 2)
-
-            nu = fixed or _best_dof(score)
-            likelihood = score(nu) - float((shares * log_dets).sum()) / 2
+            r2, log_dets, d = shape.distance_terms(sample.rows - shape.mean)
+            nu = fixed or _best_dof(r2, d, shares)
+            likelihood = float(shares @ student_log_density(r2, log_dets, d, nu))
             gain, last = likelihood - last, likelihood
-            if abs(gain) < 1e-8 if sample.has_gaps else gain < 1e-12:
+            if abs(gain) < 1e-8 if sample.incomplete else gain < 1e-12:
                 break
-            mean, scale = sample.moments(
-                shares, shape.mean, shape.factors, (nu + sizes) / (nu + distances)
-            )
-            shape = Gaussian(mean, no_narrower_than(scale, least))
+            filled, conditional = sample.expect(shares, shape.mean, shape.factors)
+            mean, scale = student_em_step(filled, shares, conditional, r2, d, nu)
+            shape = Gaussian(mean, no_narrower_than(sample.shrink(scale), least))
         else:
             warn_unsettled("StudentT", rounds, gain)
         return cls(shape.mean, shape.factors, nu)
@@ -172,14 +130,14 @@ class StudentT(Density):
 
     def _log_density(self, X: Array) -> Floats:
         Z = centred(X, self.mean).T
-        distances, log_dets, ranks = self.gaussian.distance_terms(Z)
-        decay = np.log1p(distances / self.dof)
-        if (far := ~np.isfinite(decay)).any():
+        r2, log_dets, d = self.gaussian.distance_terms(Z)
+        logs = student_log_density(r2, log_dets, d, self.dof)
+        if not np.isfinite(logs).all():
             # The square overflows long before the density underflows.
-            decay[far] = self.gaussian.far_log_squares(Z[far]) - math.log(self.dof)
-        sizes, which = np.unique(ranks, return_inverse=True)
-        constants = np.array([_log_constant(self.dof, d) for d in sizes.tolist()])[which]
-        result: Floats = np.fmax(constants - 0.5 * (log_dets + (self.dof + ranks) * decay), -np.inf)
+            decay = self.gaussian.far_log_squares(Z) - math.log(self.dof)
+            peak = student_log_density(np.zeros(1), log_dets, d, self.dof)
+            logs = np.where(np.isfinite(logs), logs, peak - (self.dof + d) / 2 * decay)
+        result: Floats = np.fmax(logs, -np.inf)
         return result
 
     def _sample(self, n: int, rng: "np.random.Generator") -> Array:
@@ -195,13 +153,95 @@ class StudentT(Density):
         below, above = student_tail(np.stack([-t, t]), self.dof)
         return below, above
 
+    # For the library's other parts.
 
-def _log_constant(dof: float, d: float) -> float:
-    return log_gamma_ratio(dof / 2, d / 2) - d / 2 * (math.log(dof) + math.log(math.pi))
+    gaussian: Gaussian  # N(μ, S), which measures the distances
 
 
-def _best_dof(score: Callable[[float], float]) -> float:
-    """Find the peak by golden-section search on the logarithm."""
+def student_log_density(r2: Floats, log_det: Floats | float, d: Indices | int, nu: float) -> Floats:
+    r"""Return $\ln p(x)$ under a Student t, given $r^2$ and $\ln \lvert S \rvert$.
+
+    $$
+    % result: Student t density
+    p(x) = \frac{\Gamma\big(\frac{\nu + d}{2}\big)}
+    {\Gamma\big(\frac\nu2\big)\, (\nu\pi)^{d/2}\, \lvert S \rvert^{1/2}}
+    \Big( 1 + \frac{r^2}{\nu} \Big)^{-(\nu + d)/2}
+    $$
+
+    Derivation:
+        1. Draw a precision $u$ from the gamma density of mean 1 that is proportional to
+           $u^{\nu/2 - 1} e^{-\nu u / 2}$. Then draw $x$ from $N(\mu, S / u)$.
+        2. Multiply the two densities, and integrate $u$ out:
+
+            $$
+            p(x) = \frac{(\nu/2)^{\nu/2}}{\Gamma(\nu/2)\, (2\pi)^{d/2}\, \lvert S \rvert^{1/2}}
+            \int_0^\infty u^{(\nu + d)/2 - 1}\, e^{-u (\nu + r^2)/2}\, du
+            $$
+
+        3. An integral of $u^{a - 1} e^{-bu}$ is $\Gamma(a) / b^a$, which gives the result.
+           Its logarithm is a constant, less a term that grows with $\ln r^2$.
+
+        Leaving features out of $N(\mu, S / u)$ does not touch $u$. So the features that are
+        present follow a t with the same $\nu$, and their own part of $\mu$ and $S$.
+    """
+    log_volume = d * (math.log(nu) + math.log(math.pi)) + log_det
+    constant = _log_gamma_ratios(nu, d) - log_volume / 2
+    logs: Floats = constant - (nu + d) / 2 * np.log1p(r2 / nu)  # step 3
+    return logs
+
+
+def student_em_step(
+    rows: Floats, weights: Floats, conditional: Floats, r2: Floats, d: Indices | int, nu: float
+) -> tuple[Floats, Floats]:
+    r"""Weigh each row by its distance, and return the next $\mu$ and $S$.
+
+    $$
+    % result: Maximum likelihood for a Student t
+    u_i = \frac{\nu + d}{\nu + r_i^2} \qquad
+    \mu = \frac{\sum_i u_i x_i}{\sum_i u_i} \qquad
+    S = \frac{\sum_i u_i (x_i - \mu)(x_i - \mu)^\top}{\sum_i u_i}
+    $$
+
+    Derivation:
+        1. Row $i$ adds $-\frac{\nu + d}{2} \ln (\nu + r_i^2)$ to the log likelihood. Its
+           slope in $r_i^2$ is $-u_i / 2$, where a Gaussian's is $-1/2$. So the gradients
+           are a Gaussian's with weights $u_i$. They vanish at the $\mu$ above, and at
+           $nS = \sum_i u_i (x_i - \mu)(x_i - \mu)^\top$.
+        2. Multiply that by $S^{-1}$ and take the trace: $nd = \sum_i u_i r_i^2$. Since
+           $u_i (\nu + r_i^2) = \nu + d$, it follows that $\sum_i u_i = n$. So dividing by the
+           sum leads to the same $S$ as dividing by $n$, and step 3 gets there sooner.
+        3. The $u_i$ depend on $\mu$ and $S$, so repeat until nothing moves. This is EM, for
+           $u_i$ is the expected precision of row $i$.
+
+    Missing values are filled in as [for a Gaussian][bayesdoc.densities.conditioning.m_step], and
+    `conditional` is the sum of their conditional covariances. With complete rows it is zero.
+    """
+    u = (nu + d) / (nu + r2)  # step 1
+    return m_step(rows, weights * u, conditional)  # step 2: divide by Σu
+
+
+def _log_gamma_ratios(nu: float, d: Indices | int) -> Floats | float:
+    """Return ln Γ((ν + d)/2) - ln Γ(ν/2). With missing values, each row has its own d."""
+    if isinstance(d, int):
+        return log_gamma_ratio(nu / 2, d / 2)
+    used = enumerate(np.bincount(d).tolist())
+    return np.array([log_gamma_ratio(nu / 2, k / 2) if count else 0.0 for k, count in used])[d]
+
+
+def _starting_shape(sample: Sample, least: Floats) -> Gaussian:
+    """Fit a Gaussian with far rows weighed down, or one of them could make the rest look flat."""
+    reach = (((sample.filled - np.median(sample.filled, axis=0)) / least) ** 2).sum(axis=1)
+    weights = sample.shares / (1 + reach / (1 + np.median(reach)))
+    start = Gaussian.fit(sample.rows, sample_weight=weights.clip(min=1e-300))
+    return Gaussian(start.mean, no_narrower_than(start.cov, least))
+
+
+def _best_dof(r2: Floats, d: Indices | int, shares: Floats) -> float:
+    """Find the peak of the likelihood in ν, by golden-section search on the logarithm."""
+
+    def score(nu: float) -> float:
+        return float(shares @ student_log_density(r2, 0.0, d, nu))
+
     ratio = (math.sqrt(5) - 1) / 2
     outer, other = map(math.log, FITTED_DOF)
     best = outer + ratio * (other - outer)

@@ -2,12 +2,12 @@ r"""We think that salmon average about 5 in length, give or take 2. Then we meas
 average 4. What should we think now, and how long will the next one be?
 
 The new belief is a compromise, weighted by how precise each side is. The prediction is wider than
-the fish themselves are spread, since it also carries our doubt about the mean. Give one such
+the fish themselves are spread, since we are also uncertain about the mean. Give one such
 prediction for each class to a `BayesClassifier`, and it will be duly unsure of a class that it has
 seldom seen.
 """
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -16,9 +16,9 @@ from bayesdoc._core.inputs.arrays import as_positive
 from bayesdoc._core.inputs.features import read_points
 from bayesdoc._core.moments import require_matrices
 from bayesdoc._core.special import gamma_interval, student_reach
-from bayesdoc._core.types import Floats
+from bayesdoc._core.types import Data, Floats, Numbers, Weights
 from bayesdoc.densities._fitting import read_sample, weighted_moments
-from bayesdoc.densities.gaussian import Gaussian, named_gaussian
+from bayesdoc.densities.gaussian import Gaussian, read_gaussian
 from bayesdoc.densities.student import StudentT
 from bayesdoc.estimation.likelihood import Interval, outside
 
@@ -33,7 +33,7 @@ class GaussianMean(Immutable):
 
     Args:
         mean: $m$, the best guess at $\mu$: a number or shape (d,).
-        cov: $C$, the doubt about $\mu$, in any shape that `Gaussian` takes.
+        cov: $C$, the uncertainty about $\mu$, in any shape that `Gaussian` takes.
         known_cov: $\Sigma$, the spread of the rows about $\mu$, likewise.
 
     Attributes:
@@ -51,16 +51,13 @@ class GaussianMean(Immutable):
     mean: Floats
     cov: Floats
     known_cov: Floats
-    _belief: Gaussian
-    _noise: Gaussian
 
-    def __init__(self, mean: Any, cov: Any, known_cov: Any) -> None:
-        belief, noise = Gaussian(mean, cov), named_gaussian(mean, known_cov, "known_cov")
+    def __init__(self, mean: Numbers, cov: Numbers, known_cov: Numbers) -> None:
+        belief, noise = Gaussian(mean, cov), read_gaussian(mean, known_cov, "known_cov")
         require_matrices(belief.n_features, 1, "Use fewer features.")
         self._set(mean=belief.mean, cov=belief.cov, known_cov=noise.cov)
-        self._set(_belief=belief, _noise=noise)
 
-    def update(self, X: Any, *, sample_weight: Any = None) -> Self:
+    def update(self, X: Data, *, sample_weight: Weights = None) -> Self:
         r"""Return the belief after seeing $n$ rows whose mean is $\bar x$. Precisions add.
 
         $$
@@ -87,10 +84,10 @@ class GaussianMean(Immutable):
         n, centre, _ = _summarise(X, sample_weight, len(self.mean))
         if not n:
             return self
-        identity = np.eye(len(centre))
-        precision = self._belief.solve(identity) + n * self._noise.solve(identity)
-        cov = Gaussian(centre, precision).solve(identity)
-        mean = centre + cov @ self._belief.solve(self.mean - centre)
+        prior, noise = _inverse(self.cov), _inverse(self.known_cov)
+        cov = _inverse(prior + n * noise)
+        # The same mean, measured from x̄ so that no digits cancel.
+        mean = centre + cov @ prior @ (self.mean - centre)
         return type(self)(mean, cov, self.known_cov)
 
     def interval(self, level: float = 0.95) -> Interval:
@@ -117,7 +114,7 @@ class GaussianMean(Immutable):
         return Gaussian(self.mean, self.known_cov + self.cov)
 
     def __repr__(self) -> str:
-        return f"<GaussianMean: the mean follows {self._belief}>"
+        return f"<GaussianMean: the mean follows {Gaussian(self.mean, self.cov)}>"
 
 
 class NormalInverseWishart(Immutable):
@@ -165,15 +162,15 @@ class NormalInverseWishart(Immutable):
     scatter: Floats
     dof: float
 
-    def __init__(self, mean: Any, count: float, scatter: Any, dof: float) -> None:
-        shape = named_gaussian(mean, scatter, "scatter")
+    def __init__(self, mean: Numbers, count: float, scatter: Numbers, dof: float) -> None:
+        shape = read_gaussian(mean, scatter, "scatter")
         if as_positive(dof, "dof") <= shape.n_features - 1:
             raise ValueError(f"dof must be above d - 1 = {shape.n_features - 1}; got {dof!r}.")
         require_matrices(shape.n_features, 1, "Use fewer features.")
         self._set(mean=shape.mean, scatter=shape.cov)
         self._set(count=as_positive(count, "count"), dof=float(dof))
 
-    def update(self, X: Any, *, sample_weight: Any = None) -> Self:
+    def update(self, X: Data, *, sample_weight: Weights = None) -> Self:
         r"""Return the belief after seeing $n$ rows, with mean $\bar x$ and scatter $S$ about it.
 
         $$
@@ -250,8 +247,8 @@ class NormalInverseWishart(Immutable):
 
             4. A Student t has the power $-(\mathrm{dof} + d)/2$. Match the power, then the scale.
         """
-        scale = self.scatter * ((1 + 1 / self.count) / self._freedom)
-        return StudentT(self.mean, scale, self._freedom)
+        scale = self.scatter * ((1 + 1 / self.count) / self.marginal_dof)
+        return StudentT(self.mean, scale, self.marginal_dof)
 
     def interval(self, level: float = 0.95) -> Interval:
         r"""Return for each $\mu_k$ the credible interval that holds it with probability `level`.
@@ -273,13 +270,13 @@ class NormalInverseWishart(Immutable):
             3. Given $\Sigma$, the mean $\mu_k$ is Gaussian with variance $\Sigma_{kk} / \kappa$.
                A $\chi^2$ has a gamma density, and a Gaussian with such a precision is a Student t.
         """
-        spread = np.sqrt(self.scatter.diagonal() / (self.count * self._freedom))
-        reach = student_reach(outside(level), self._freedom) * spread
+        spread = np.sqrt(self.scatter.diagonal() / (self.count * self.marginal_dof))
+        reach = student_reach(outside(level), self.marginal_dof) * spread
         return Interval(self.mean - reach, self.mean + reach)
 
     def variance_interval(self, level: float = 0.95) -> Interval:
         r"""Return the credible interval of each variance $\Sigma_{kk}$, by the result above."""
-        low, high = gamma_interval(self._freedom / 2, outside(level))
+        low, high = gamma_interval(self.marginal_dof / 2, outside(level))
         with np.errstate(divide="ignore", over="ignore"):
             return Interval(
                 self.scatter.diagonal() / (2 * high), self.scatter.diagonal() / (2 * low)
@@ -291,12 +288,20 @@ class NormalInverseWishart(Immutable):
         arguments = self.mean.tolist(), self.count, self.scatter.tolist(), self.dof
         return f"NormalInverseWishart{arguments}"
 
+    # For the library's other parts.
+
     @property
-    def _freedom(self) -> float:
+    def marginal_dof(self) -> float:
+        """ν - d + 1, the degrees of freedom of any one feature."""
         return self.dof - (len(self.mean) - 1)
 
 
-def _summarise(X: Any, sample_weight: Any, d: int) -> tuple[float, Floats, Floats]:
+def _inverse(cov: Floats) -> Floats:
+    """Invert by the Cholesky factor, whose accuracy does not depend on the features' units."""
+    return Gaussian(np.zeros(len(cov)), cov).solve(np.eye(len(cov)))
+
+
+def _summarise(X: Data, sample_weight: Weights, d: int) -> tuple[float, Floats, Floats]:
     """Return the count, mean and covariance of the rows."""
     rows, weights = read_sample(read_points(X, d, None, None)[0], sample_weight, updating=True)
     if not len(rows):

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from bayesdoc._core.blocks import row_blocks
-from bayesdoc._core.cholesky import Factors, Support, rounding_level
+from bayesdoc._core.cholesky import Factors, rounding_level
 from bayesdoc._core.moments import Moments
-from bayesdoc._core.types import Array, Floats, Indices, Mask
-from bayesdoc.densities.conditioning import marginal_terms, pattern_batches
+from bayesdoc._core.types import Array, Floats, Mask
+from bayesdoc.densities.conditioning import condition_rows
 from bayesdoc.estimation.shrinkage import (
     Regularisation,
     borrow,
@@ -21,8 +21,8 @@ from bayesdoc.estimation.shrinkage import (
 from bayesdoc.estimation.support import find_support
 
 
-class ShrinkagePath:
-    r"""Score rows under every amount of shrinkage, from one decomposition.
+def path_log_densities(Y: Floats, spectra: Floats) -> Floats:
+    r"""Return the log densities of rows under every amount of shrinkage.
 
     Let $\Sigma_k(\alpha)$ have the eigenvalues $e_j$ and the unit eigenvectors $u_j$. Then, up to
     a constant,
@@ -43,6 +43,23 @@ class ShrinkagePath:
 
         The squares do not depend on $\beta$. Once they are known, another $\beta$ costs $d$
         products for each row and class.
+
+    Args:
+        Y: The coordinates $u_j^\top (x - \mu_k)$, of shape (K, n, d).
+        spectra: The eigenvalues of step 1, of shape (K, betas, d).
+
+    Returns:
+        Shape (K, betas, n).
+    """
+    squares = np.square(Y)  # the same for every β
+    r2 = (1 / spectra) @ squares.mT
+    log_dets = np.log(spectra).sum(axis=2, keepdims=True)
+    logs: Floats = -0.5 * (r2 + log_dets)  # step 2
+    return logs
+
+
+class ShrinkagePath:
+    r"""Score rows under every amount of shrinkage, from one decomposition.
 
     Args:
         moments: Each class's moments.
@@ -66,52 +83,20 @@ class ShrinkagePath:
         floor = rounding_level(support.rank) * spectra.max(axis=2, keepdims=True, initial=0)
         usable = (spectra > floor).all(axis=(0, 2))
         spectra[:, ~usable] = 1
-        inverses, log_dets = 1 / spectra, np.log(spectra).sum(axis=2, keepdims=True)
         centres = support.project(means - means[0])[:, None] @ axes
         for block in row_blocks(len(X), len(means) * (support.rank + len(betas)) // 8, least=256):
-            Z = X[block] - means[0]
-            squares = np.square(support.project(Z) @ axes - centres)
-            scores = -0.5 * (inverses @ squares.mT + log_dets)
-            gaps = np.isnan(Z)
-            gaps[:, support.constant] = False
-            tied = gaps[:, support.tied].any(axis=1)
-            free = gaps.any(axis=1) & ~tied
-            batches = list(pattern_batches(gaps[free][:, support.free]))
-            for k in range(len(means)) if gaps.any() else ():
-                own, Z = k % len(axes), X[block] - means[k]
-                if batches:
-                    Y = support.project(np.nan_to_num(Z[free]))
-                    terms = _free_marginals(Y, batches, axes[own], inverses[own])
-                    scores[k][:, free] = -0.5 * (terms + log_dets[own])
-                if tied.any():
-                    scores[k][:, tied] = [
-                        _marginal(Z[tied], axes[own], e, support) for e in spectra[own]
-                    ]
+            rows = X[block]
+            scores = path_log_densities(support.project(rows - means[0]) @ axes - centres, spectra)
+            if (missing := np.isnan(scores[0, 0])).any():
+                for k, mean in enumerate(means):
+                    Z, own = rows[missing] - mean, k % len(axes)
+                    scores[k][:, missing] = [self._marginal(Z, axes[own], e) for e in spectra[own]]
             yield block, scores, usable
 
-
-def _free_marginals(
-    Y: Floats, batches: list[tuple[Indices, Indices]], axes: Floats, inverses: Floats
-) -> Floats:
-    """Integrate out gaps that are coordinates by themselves, and hold 0 in Y, for every beta.
-
-    With precision P and g = Py, that takes g_mᵀ P_mm⁻¹ g_m from the squared distance, and adds
-    ln |P_mm| to the log determinant.
-    """
-    precisions = axes * inverses[:, None] @ axes.T
-    pull = Y @ precisions
-    terms: Floats = np.einsum("bnr,nr->bn", pull, Y)
-    for columns, rows in batches:
-        blocks = precisions[:, columns[:, :, None], columns[:, None, :]]
-        g = pull[:, rows[:, None, :], columns[:, :, None]]
-        explained = (g * np.linalg.solve(blocks, g)).sum(axis=2)
-        terms[:, rows] += np.linalg.slogdet(blocks).logabsdet[:, :, None] - explained
-    return terms
-
-
-def _marginal(Z: Floats, axes: Floats, spectrum: Floats, support: Support) -> Floats:
-    """Integrate out gaps that linear relations may determine, for one beta."""
-    sd = np.sqrt(spectrum)
-    factors = support.lift(Factors(axes * sd, (axes / sd).T, float(np.log(spectrum).sum())))
-    distances, log_dets, _ = marginal_terms(Z, factors, support)
-    return -0.5 * (distances + log_dets)
+    def _marginal(self, Z: Floats, axes: Floats, spectrum: Floats) -> Floats:
+        """Score rows x - μ that have missing values, for one beta."""
+        sd = np.sqrt(spectrum)
+        factors = Factors(axes * sd, (axes / sd).T, float(np.log(spectrum).sum()))
+        residuals, log_dets, _ = condition_rows(Z, self.support.lift(factors))
+        logs: Floats = -0.5 * ((residuals**2).sum(axis=1) + log_dets)
+        return logs

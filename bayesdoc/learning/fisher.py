@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesdoc._core.types import Array, Floats
-from bayesdoc.densities.conditioning import pattern_batches, respect_ties
+from bayesdoc.densities.conditioning import condition_rows
 from bayesdoc.densities.gaussian import Gaussian
 
 
@@ -49,6 +49,10 @@ def discriminant_coordinates(gaussians: list[Gaussian], priors: Floats) -> Coord
         4. The $K$ vectors $\mu_k - \bar\mu$ have a weighted sum of zero, so at most $K - 1$ of
            the $J_j$ are positive.
 
+        The code never forms $W B W^\top$. It is $M^\top M$, where row $k$ of $M$ is the whitened
+        $\mu_k - \bar\mu$ times $\sqrt{P(\omega_k)}$. So the $u_j$ are the right singular vectors of
+        $M$, and the $J_j$ are the squares of its singular values.
+
     Examples:
         >>> import bayesdoc as bd
         >>> X, y = bd.datasets.iris()
@@ -56,37 +60,27 @@ def discriminant_coordinates(gaussians: list[Gaussian], priors: Floats) -> Coord
         >>> model.transform(X).shape, model.explained_variance_ratio_.round(4)
         ((150, 2), array([0.9912, 0.0088]))
     """
-    means, whitener = np.array([g.mean for g in gaussians]), gaussians[0].whitener_matrix
+    means, W = np.array([g.mean for g in gaussians]), gaussians[0].whitener_matrix
     centre = means[0] + priors @ (means - means[0])
-    whitened = (means - centre) @ whitener.T
-    m = min(len(means) - 1, len(whitener))
-    _, sizes, axes = np.linalg.svd(np.sqrt(priors)[:, None] * whitened, full_matrices=False)
-    # A direction's sign is free. Put the first class that is off centre on the negative side.
-    places = whitened @ axes[:m].T
+    whitened = (means - centre) @ W.T  # step 1
+    M = np.sqrt(priors)[:, None] * whitened
+    _, sizes, axes = np.linalg.svd(M, full_matrices=False)  # step 2
+    m = min(len(means) - 1, len(W))  # step 4
+    U = axes[:m].T * _signs(whitened @ axes[:m].T)
+    J = (sizes[:m] / (sizes.max(initial=0) or 1.0)) ** 2  # over J₁
+    return Coordinates(centre, W.T @ U, J / (J.sum() or 1))  # a = Wᵀu
+
+
+def _signs(places: Floats) -> Floats:
+    """Choose the sign of each direction that makes the first class that is off centre negative."""
     first = (abs(places) >= 1e-6 * abs(places).max(axis=0)).argmax(axis=0)
-    signs = np.where(places[first, np.arange(m)] > 0, -1.0, 1.0)
-    separations = (sizes[:m] / (sizes.max(initial=0) or 1.0)) ** 2
-    return Coordinates(
-        centre, whitener.T @ axes[:m].T * signs, separations / (separations.sum() or 1)
-    )
+    return np.where(places[first, np.arange(len(first))] > 0, -1.0, 1.0)
 
 
 def expected_rows(X: Array, gaussians: list[Gaussian], posteriors: Floats) -> Floats:
-    """Fill each gap with its expectation given the rest of its row, the class being unknown."""
-    means, support = np.array([g.mean for g in gaussians]), gaussians[0].support
-    root, whitener, *_ = gaussians[0].factors
+    """Fill in each missing value by its expectation given its row, the class being unknown."""
+    means, factors = np.array([g.mean for g in gaussians]), gaussians[0].factors
     # The expectation is linear in the class's mean, so the means can be averaged first.
-    centres, gaps = means[0] + posteriors @ (means - means[0]), np.isnan(X)
-    Z = np.where(gaps, 0.0, X - centres)
-    whitened = Z @ whitener.T
-    if support is not None:
-        gaps[:, support.constant] = False
-    for columns, rows in pattern_batches(gaps):
-        Y, moves = whitened[rows], whitener.T[columns]
-        if support is not None and len(support.tied) and columns.size:
-            Y, moves, _ = respect_ties(Z[rows], Y, moves, columns, support)
-        # The likeliest filling leaves no part of the whitened row that the gaps could move.
-        Q = np.linalg.qr(moves.mT).Q
-        whitened[rows] = (Y - Y @ Q @ Q.mT)[..., : len(whitener)]
-    filled: Floats = centres + whitened @ root.T
+    centres = means[0] + posteriors @ (means - means[0])
+    filled: Floats = centres + condition_rows(X - centres, factors)[0] @ factors.root.T
     return filled

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import integrate, optimize, stats
 
 import bayesdoc as bd
+from bayesdoc.densities.mixture import mixture_e_step
 
 
 @pytest.mark.result("Bernoulli classes have a linear boundary")
@@ -83,6 +84,16 @@ def test_student_fit():
         assert_allclose(
             [*fitted.mean, *fitted.scale.flat, fitted.dof], [*mean, *scale.flat, nu], 1e-3
         )
+
+
+@pytest.mark.result("Responsibilities in a mixture")
+def test_the_bound_touches_the_likelihood_only_at_the_posterior():
+    joints = np.array([0.2, 0.3, 0.5]) * stats.norm.pdf(1.5, [0, 2, 3], [1, 0.5, 2])
+    posterior, others = joints / joints.sum(), np.random.default_rng(0).dirichlet([1, 1, 1], 200)
+    assert_allclose(posterior @ np.log(joints / posterior), np.log(joints.sum()))
+    assert ((others * np.log(joints / others)).sum(axis=1) < np.log(joints.sum())).all()
+    r, log_density = mixture_e_step(np.log(joints)[:, None])
+    assert_allclose([*r[:, 0], *log_density], [*posterior, np.log(joints.sum())])
 
 
 @pytest.mark.result("EM for a Gaussian mixture")

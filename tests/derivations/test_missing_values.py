@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import sympy as sp
 from numpy.testing import assert_allclose
-from scipy import optimize, stats
+from scipy import linalg, optimize, stats
 
 import bayesdoc as bd
-from bayesdoc.densities.conditioning import fill_gaps, pattern_batches
+from bayesdoc.densities.conditioning import e_step, pattern_batches, project_out
 
 full_models = pytest.mark.parametrize("model", [bd.LDA, bd.QDA])
 WHOLE, Y = bd.datasets.iris()
@@ -18,6 +18,20 @@ def punch(X, share, seed=0):
 X = punch(WHOLE, 0.15)
 
 
+@pytest.mark.result("Conditioning by projection")
+def test_a_projection_gives_the_conditional_and_the_marginal():
+    S, z, b = np.cov(WHOLE.T), np.array([0, 1.5, 0, -2]), np.array([True, False, True, False])
+    L, seen = np.linalg.cholesky(S), S[~b][:, ~b]
+    W, slope = np.linalg.inv(L), np.linalg.solve(seen, S[~b][:, b]).T
+    R, e = linalg.qr(W[:, b], mode="economic")[1], W @ z
+    e -= W[:, b] @ linalg.lstsq(W[:, b], e)[0]
+    for residual, root in (e, R), project_out(W @ z, W.T[b]):
+        assert_allclose((L @ residual)[b], slope @ z[~b])
+        assert_allclose(np.linalg.inv(root.T @ root), S[b][:, b] - slope @ S[~b][:, b])
+        assert_allclose(residual @ residual, z[~b] @ np.linalg.solve(seen, z[~b]))
+        assert_allclose(np.linalg.det(S) * np.linalg.det(root) ** 2, np.linalg.det(seen))
+
+
 @pytest.mark.result("Expected value of a missing cell")
 def test_the_precision_gives_the_regression_on_the_cells_present():
     a, b, c, d, e, f = sp.symbols("a:f")
@@ -26,9 +40,9 @@ def test_the_precision_gives_the_regression_on_the_cells_present():
     assert sp.simplify(-P[1:, 1:].inv() * P[1:, :1] - slope).is_zero_matrix
     assert sp.simplify(P[1:, 1:].inv() - (S[1:, 1:] - slope * S[:1, 1:])).is_zero_matrix
     S, Z = np.cov(WHOLE.T[:3]), np.array([[2, np.nan, np.nan]])
-    doubt = fill_gaps(Z, np.linalg.inv(S), list(pattern_batches(np.isnan(Z))), np.ones(1))
+    Z, conditional = e_step(Z, np.ones(1), np.linalg.inv(S), list(pattern_batches(np.isnan(Z))))
     assert_allclose(Z[0], 2 * S[0] / S[0, 0])
-    assert_allclose(doubt, S - np.outer(S[0], S[0]) / S[0, 0], atol=1e-12)
+    assert_allclose(conditional, S - np.outer(S[0], S[0]) / S[0, 0], atol=1e-12)
 
 
 @pytest.mark.result("EM update for missing values")
@@ -53,13 +67,13 @@ def test_em_finds_the_maximum_of_the_likelihood_of_the_cells_present(model):
     start = [6, 3, 6, 3] + [0.5, 0.1, 0.3] * (2 - shared)
     means, covs = unpack(optimize.minimize(cost, start).x)
     # One update, written out row by row, leaves the maximum where it is.
-    filled, doubts = rows.copy(), np.zeros((100, 2, 2))
-    for x, C, k in zip(filled, doubts, labels, strict=True):
+    filled, conditionals = rows.copy(), np.zeros((100, 2, 2))
+    for x, C, k in zip(filled, conditionals, labels, strict=True):
         m, P = np.isnan(x), np.linalg.inv(covs[k])
         C[np.ix_(m, m)] = np.linalg.inv(P[m][:, m])
         x[m] = (means[k] - C @ P @ np.nan_to_num(x - means[k]))[m]
     Z = filled - means[labels]
-    updated = (Z[:, :, None] * Z[:, None] + doubts)[: 100 if shared else 50].mean(axis=0)
+    updated = (Z[:, :, None] * Z[:, None] + conditionals)[: 100 if shared else 50].mean(axis=0)
     assert_allclose(
         [*filled[:50].mean(axis=0), *updated.flat], [*means[0], *covs[0].flat], atol=1e-5
     )
