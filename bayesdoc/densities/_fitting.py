@@ -122,13 +122,13 @@ def weighted_moments(rows: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """
     # EM calls this in every round. On a few thousand rows it is
     # two to five times as fast as `class_moments`.
-    shares = weights / weights.sum()  # 1/n for equal weights
+    w = weights / weights.max()
+    n, origin = w.sum(), rows[w.argmax()]
     # Step 2. Measuring from one of the rows keeps the digits.
-    origin = rows[shares.argmax()]
-    mean = origin + centred(rows, origin) @ shares
+    mean = origin + centred(rows, origin) @ w / n
     Z = centred(rows, mean)  # a column x - μ for each row
-    Z *= np.sqrt(shares)
-    return mean, Z @ Z.T  # step 3
+    Z *= np.sqrt(w)
+    return mean, Z @ Z.T / n  # step 3
 
 
 def constant_columns(rows: Floats) -> Mask:

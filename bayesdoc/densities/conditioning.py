@@ -210,7 +210,8 @@ def e_step(
     Returns:
         The filled rows $\hat x - \mu$, and the weighted sum of $C$.
     """
-    # `project_out` has the same answer, but takes 3 times as long.
+    # `project_out` has the same answer, but this step takes
+    # 2.4 to 3.7 times as long with it, at 4 to 100 features.
     d, Z = len(precision), np.where(np.isnan(Z), 0.0, Z)
     g = Z @ precision  # step 1
     total = np.zeros(d * d)

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesdoc._core.cholesky import Factors, Support
 from bayesdoc._core.types import Floats, Indices
-from bayesdoc.densities.gaussian import named_gaussian
+from bayesdoc.densities.gaussian import read_gaussian
 from bayesdoc.saving.strict_json import Node
 
 _T = TypeVar("_T")
@@ -74,7 +74,7 @@ def _read_once(node: Node, d: int, read: Callable[[Node, int], _T]) -> _T:
 
 def _read_factors(node: Node, d: int) -> Factors:
     if not isinstance(node.value, dict):
-        return named_gaussian(np.zeros(d), node.numbers(0, 1, 2), node.name).factors
+        return read_gaussian(np.zeros(d), node.numbers(0, 1, 2), node.name).factors
     whitener, log_det, within = node.fields("whitener", "log_det", "support")
     support = None if within.value is None else _read_once(within, d, _read_support)
     whole = Support(np.ones(d), np.arange(d), np.arange(0), np.empty((0, 0)))

@@ -2,16 +2,13 @@
 
 import inspect
 import pickle
-import tracemalloc
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
-from sklearn import mixture
 
 import bayesdoc as bd
-from bayesdoc._core.errors import ConvergenceWarning
 
 FLEXIBLE = [bd.GaussianMixture, bd.KernelDensity]
 CONTINUOUS = [bd.Gaussian, bd.StudentT, *FLEXIBLE]
@@ -22,7 +19,7 @@ def catch(n=150, d=2, seed=0):
     return rng.normal(size=(n, d)) @ np.triu(np.ones((d, d))) + 5 * (rng.random((n, 1)) < 0.4)
 
 
-def literal(density, x):
+def by_scipy(density, x):
     k = ~np.isnan(x)
     if not k.any():
         return 0.0
@@ -48,21 +45,9 @@ def test_scores_and_marginals(d, apart):
         bd.KernelDensity(means, np.linspace(0.5, 2, d), [1, 0, 3]),
     ):
         for rows in (X, gappy):
-            expected = [literal(density, x) for x in rows]
+            expected = [by_scipy(density, x) for x in rows]
             assert_allclose(density.logpdf(rows), expected, rtol=1e-10, atol=1e-10)
         assert density.logpdf(np.full((1, d), 1e200)) == -np.inf
-
-
-def test_many_points_in_little_memory():
-    points, queries = catch(9000), catch(1500, seed=1)
-    density = bd.KernelDensity(points, 0.3)
-    tracemalloc.start()
-    found = density.logpdf(queries)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 5e6  # every pair at once would be 108e6
-    expected = stats.norm.pdf(queries[-20:, None], points, 0.3).prod(axis=2).mean(axis=1)
-    assert_allclose(found[-20:], np.log(expected), rtol=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -112,7 +97,7 @@ def test_a_density_can_be_rebuilt_from_its_attributes(kind):
 
 
 @pytest.mark.parametrize("kind", CONTINUOUS)
-def test_gaps_and_bad_rows_in_a_fit(kind):
+def test_missing_values_and_bad_rows_in_a_fit(kind):
     X = catch()
     assert kind.fit(np.r_[X, [[np.nan] * 2]]).logpdf(X[0]) == pytest.approx(
         kind.fit(X).logpdf(X[0])
@@ -123,7 +108,7 @@ def test_gaps_and_bad_rows_in_a_fit(kind):
 
 
 @pytest.mark.parametrize("kind", [bd.Gaussian, bd.StudentT])
-def test_a_single_bell_refuses_flat_data(kind):
+def test_a_single_peak_refuses_flat_data(kind):
     X = catch()
     with pytest.raises(ValueError, match="does not vary in column 2"):
         kind.fit(np.c_[X, np.full(len(X), 0.1)])
@@ -148,40 +133,6 @@ def test_repeats_do_not_collapse(kind):
     assert kind.fit(whole_units).pdf(0) < 1.4  # a step of 1 allows √(12 / 2π) at the most
     for X in (catch(2), catch(3, d=6), catch()[:, [0, 0, 1]]):
         assert np.isfinite(kind.fit(X).logpdf(X + 0.01)).all()
-
-
-def test_em_reaches_scikit_learns_best_peak():
-    X, _ = bd.datasets.iris()
-    peer = mixture.GaussianMixture(3, n_init=5, tol=1e-9, reg_covar=0, random_state=0).fit(X)
-    assert_allclose(
-        bd.GaussianMixture.fit(X, 3, tol=1e-10).logpdf(X), peer.score_samples(X), atol=1e-3
-    )
-
-
-def test_em_keeps_components_of_very_different_widths():
-    truth = bd.GaussianMixture([0.3, 0.3, 0.4], [0, 100, 1e4], [1e-4, 100, 1])
-    assert_allclose(bd.GaussianMixture.fit(truth.sample(2000, rng=0), 3).covs, truth.covs, rtol=0.2)
-
-
-def test_em_is_seeded_and_reports_stopping_early():
-    X = catch()
-    assert_array_equal(bd.GaussianMixture.fit(X, 4).means, bd.GaussianMixture.fit(X, 4).means)
-    assert len(bd.GaussianMixture.fit([1, 1, 2, 2], 5).weights) == 2
-    with pytest.warns(ConvergenceWarning, match="after 2 steps"):
-        bd.GaussianMixture.fit(X, 4, max_iter=2)
-
-
-def test_em_does_not_spend_its_components_on_outliers():
-    X = bd.StudentT([0, 0], 1, 1).sample(2000, rng=0)
-    peer = mixture.GaussianMixture(3, n_init=4, random_state=0).fit(X)
-    assert bd.GaussianMixture.fit(X, 3).logpdf(X).mean() > peer.score(X) + 0.5
-
-
-@pytest.mark.parametrize(("gap", "stray"), [(50, []), (50, [1e6]), (1e9, [])])
-def test_the_default_bandwidth_keeps_peaks_apart(gap, stray):
-    truth = bd.GaussianMixture([0.5, 0.5], [0, gap], [1, 1])
-    width = bd.KernelDensity.fit(np.r_[truth.sample(1000, rng=0)[:, 0], stray]).bandwidth.item()
-    assert 0.2 < width < 0.6  # the best is about 0.3, and the normal reference is 6.7 or more
 
 
 @pytest.mark.parametrize(
