@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.cholesky import Factors, diagonals, factorise
+from bayesdoc._core.cholesky import Factors, factorise
 from bayesdoc._core.moments import Moments
 from bayesdoc._core.types import EPS, Floats
 from bayesdoc.densities.gaussian import Gaussian
@@ -120,9 +120,7 @@ def textbook_gaussians(
     if isinstance(moments.scatter, list) or moments.cell_counts.min() <= 2 * ddof:
         return None
     covs = covariance(moments.scatter, moments.cell_counts, ddof)
-    if not (diagonals(covs) > 4 * rounding_variance(moments)).all():
-        return None
-    factors = factorise(covs)
+    factors = factorise(covs, floor=4 * rounding_variance(moments))
     return None if factors is None else as_gaussians(moments.means, factors)
 
 
@@ -134,7 +132,7 @@ def rounding_variance(moments: Moments) -> Floats:
 
 def has_ample_rows(moments: Moments, rank: int, pooling: float = 0.0) -> bool:
     """Tell whether each covariance is diagonal, or has two rows for each direction."""
-    n, fewest = moments.counts.sum(), moments.counts.min()
+    n, fewest = sum(counts := moments.counts.tolist()), min(counts)
     rows = n if moments.structure == "shared" else (1 - pooling) * fewest + pooling * n
     return moments.structure == "diagonal" or bool(rows >= 2 * rank)
 

@@ -292,4 +292,4 @@ def _factorise_within(covs: Floats, moments: Moments, support: Support) -> list[
         floor[:, n_free:] = (mixed + noise[:, support.tied].sum(axis=1))[:, None]
         if factorise(covs - floor[:, None] * np.eye(support.rank)) is None:
             return None
-    return factorise(covs) if (diagonals(covs) > floor).all() else None
+    return factorise(covs, floor)

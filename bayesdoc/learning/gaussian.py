@@ -207,6 +207,7 @@ class GaussianEstimator(Estimator):
 
 def _from_moments(moments: Moments, regularisation: Regularisation) -> Estimate:
     """Take the textbook's estimate where it serves. Otherwise drop directions, or shrink."""
+    # `estimate_gaussians` alone gives the same numbers, but takes twice as long on a small table.
     ddof, shrinkage, pooling, _, covariance = regularisation
     plain = shrinkage == 0 or (shrinkage == "auto" and has_ample_rows(moments, len(moments.low)))
     if plain and not pooling and (gaussians := textbook_gaussians(moments, covariance, ddof)):

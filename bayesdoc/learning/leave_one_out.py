@@ -112,11 +112,17 @@ def distance_without_row(
     Returns:
         The squared distance, the log determinant and $1 - h$.
     """
-    h = c * np.vecdot(z, z / D)  # step 1
-    distance = np.vecdot(u, u / D)  # step 2
-    distance += c * np.vecdot(u, z / D) ** 2 / (1 - h)
-    log_det = np.log(1 - h) + np.log(D).sum(axis=-1)  # step 3
-    return distance, log_det, 1 - h
+    solved = z / D  # D⁻¹z, since D is diagonal
+    left = 1 - c * _dot(z, solved)  # 1 - h, of step 1
+    distance = _dot(u, u / D)  # step 2
+    distance += c * _dot(u, solved) ** 2 / left
+    log_det = np.log(left) + np.log(D).sum(axis=-1)  # step 3
+    return distance, log_det, left
+
+
+def _dot(a: Floats, b: Floats) -> Floats:
+    products: Floats = np.einsum("...j,...j->...", a, b)
+    return products
 
 
 def leave_one_out(estimator: Model, X: Data, y: Labels, *, progress: Progress = None) -> Floats:
@@ -273,7 +279,7 @@ class _Downdate:
             refit |= self._sets_the_units()
         elif self.shrinkage == "auto" and not self.diagonal:  # one row fewer may call for shrinkage
             refit |= (self.rows - 1 < 2 * rank).repeat(shared)[self.codes]
-        for block in row_blocks(len(self.X), rank * shared, least=64):
+        for block in row_blocks(len(self.X), 4 * rank * shared, least=64):
             scores[:, block], unsafe = self._log_densities(self.X[block], self.codes[block])
             refit[block] |= unsafe
         return scores, refit
