@@ -111,6 +111,7 @@ nav:
       - book/qdf-to-ldf.md
       - book/boundaries.md
       - book/discrete.md
+      - book/scoring.md
   - Gaussians from data:
       - book/estimation.md
       - book/models.md

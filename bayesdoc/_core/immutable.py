@@ -1,5 +1,6 @@
 """A base for values that never change once made."""
 
+from copy import copy
 from functools import cached_property
 from typing import Any, Self
 
@@ -16,8 +17,8 @@ class Immutable:
         self.__dict__.update(fields)
 
     def _with(self, **fields: Any) -> Self:
-        changed = object.__new__(type(self))
-        changed._set(**(self.__getstate__() | fields))
+        changed = copy(self)  # by __getstate__, so no cache is carried over
+        changed.__setstate__(fields)
         return changed
 
     def __setattr__(self, name: str, value: object) -> None:

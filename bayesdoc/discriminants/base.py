@@ -3,7 +3,7 @@ constant. The posteriors, decisions and explanations here follow from those scor
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,7 +13,7 @@ from bayesdoc._core.blocks import unbuffered
 from bayesdoc._core.immutable import Immutable
 from bayesdoc._core.inputs.features import read_points
 from bayesdoc._core.inputs.labels import label_at
-from bayesdoc._core.types import Array, Floats
+from bayesdoc._core.types import Array, Data, Floats, PerRow
 from bayesdoc.decision._probabilities import from_scores
 from bayesdoc.decision.bayes_rule import log_softmax, softmax
 from bayesdoc.decision.loss import Loss, require_loss
@@ -36,33 +36,43 @@ class Classifier(Immutable, ABC):
         """The loss, with its classes in class order."""
         if self.given_loss is not None:
             return self.given_loss
-        return Loss.zero_one(self.classes)._with(classes=self.classes, actions=self.classes)
+        loss = Loss.zero_one(self.classes)
+        return loss.with_costs(loss.costs, self.classes)  # whose labels keep their own dtype
 
     @property
     def actions(self) -> Array:
         """The labels that `predict` can return."""
         return self.classes if self.given_loss is None else self.given_loss.actions
 
-    def predict_proba(self, X: Any) -> Floats:
-        r"""Return the posteriors $P(\omega_j \mid x)$, of shape (n, K), in class order."""
-        return self._posteriors(*self.read_rows(X, lazy=True), in_logs=False)
+    def predict_proba(self, X: Data) -> Floats:
+        r"""Return the posteriors $P(\omega_j \mid x)$, of shape (n, K), in class order.
 
-    def predict_log_proba(self, X: Any) -> Floats:
+        Computed by:
+            The model's scores, and then `softmax`.
+
+        Examples:
+            >>> import bayesdoc as bd
+            >>> bd.datasets.fish().predict_proba(6.5).round(4)
+            array([0.9526, 0.0474])
+        """
+        return self._posteriors(softmax, *self.read_rows(X, lazy=True))
+
+    def predict_log_proba(self, X: Data) -> Floats:
         r"""Return $\ln P(\omega_j \mid x)$, of shape (n, K), accurate however small."""
-        return self._posteriors(*self.read_rows(X, lazy=True), in_logs=True)
+        return self._posteriors(log_softmax, *self.read_rows(X, lazy=True))
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: Data) -> PerRow:
         """Return the action of least risk for each row, which by default is the likeliest class."""
         if self.given_loss is not None:
             return self.decide(X).action
         rows, single = self.read_rows(X, lazy=True)
         index = np.empty(rows.shape[0], np.intp)
-        for block, scores in self.score_blocks(rows):
-            best = scores >= -TIE
+        for block, scores in self.score_blocks(rows, from_largest=False):
+            best = scores >= scores.max(axis=0) - TIE
             index[block] = best.argmax(axis=0) if len(index) < FEW_ROWS else first_true(best)
         return label_at(self.classes, index[0]) if single else self.classes.take(index)
 
-    def decide(self, X: Any, loss: Loss | None = None) -> Decision:
+    def decide(self, X: Data, loss: Loss | None = None) -> Decision:
         """Return the action of least risk for each row, with the risk of every action.
 
         Args:
@@ -77,7 +87,7 @@ class Classifier(Immutable, ABC):
         """
         return self.decide_rows(*self.read_rows(X, lazy=True), self._loss_in_force(loss))
 
-    def explain(self, x: Any, loss: Loss | None = None) -> Explanation:
+    def explain(self, x: Data, loss: Loss | None = None) -> Explanation:
         """Show how one decision is reached, from the priors to the risk of each action.
 
         Args:
@@ -98,7 +108,7 @@ class Classifier(Immutable, ABC):
             )
         loss = self._loss_in_force(loss)
         decision = self.decide_rows(row, True, loss)
-        log_posteriors = self._posteriors(row, True, in_logs=True)
+        log_posteriors = self._posteriors(log_softmax, row, True)
         return Explanation(self.classes, *self._bayes_terms(row), log_posteriors, decision, loss)
 
     @abstractmethod
@@ -107,36 +117,51 @@ class Classifier(Immutable, ABC):
 
     # For the library's other parts.
 
+    def score_blocks(
+        self, rows: Array, *, from_largest: bool = True
+    ) -> Iterator[tuple[slice, Floats]]:
+        """Yield each block's rows and their scores, of shape (K, rows).
+
+        Every posterior, decision and explanation starts here. With `from_largest`, each row's
+        largest score is made 0.
+        """
+        blocks = self._model_scores(rows)
+        return ((block, s - s.max(axis=0)) for block, s in blocks) if from_largest else blocks
+
+    def read_rows(self, X: Data, *, lazy: bool = False) -> tuple[Array, bool]:
+        """Return X as numeric rows, and whether it was one point. `lazy` encodes block by block."""
+        return read_points(X, self.n_features, self.features, None)
+
+    def decide_rows(self, rows: Array, single: bool, loss: Loss) -> Decision:
+        """Decide on rows that have been read, under a loss that is in class order."""
+        to_posteriors = from_scores if np.isinf(loss.costs).any() else softmax
+        blocks = ((block, to_posteriors(scores)) for block, scores in self.score_blocks(rows))
+        return Decision(*choose(blocks, rows.shape[0], loss, single))
+
     @abstractmethod
-    def score_blocks(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
-        """Yield blocks of log scores of shape (K, rows), in which each row's largest is 0."""
+    def _model_scores(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
+        """Yield blocks of log joint scores, up to a constant in each row. Its largest is finite."""
 
     def _bayes_terms(self, row: Array) -> tuple[Floats | None, Floats | None]:
         """Return the priors and one row's log likelihoods, if the model has such things."""
         return None, None
 
-    def read_rows(self, X: Any, *, lazy: bool = False) -> tuple[Array, bool]:
-        return read_points(X, self.n_features, self.features, None)
-
-    def _set_loss(self, loss: Loss | None) -> None:
-        if loss is not None and require_loss(loss).examples is not None:
-            raise ValueError(
-                "loss has one table per example, so it belongs with those examples: "
-                "pass it as decide(X, loss=loss)."
-            )
-        self._set(given_loss=None if loss is None else loss.for_classes(self.classes))
-
     def _loss_in_force(self, loss: Loss | None) -> Loss:
         return self.loss if loss is None else require_loss(loss).for_classes(self.classes)
 
-    def decide_rows(self, rows: Array, single: bool, loss: Loss) -> Decision:
-        to_posteriors = from_scores if np.isinf(loss.costs).any() else softmax
-        blocks = ((block, to_posteriors(scores)) for block, scores in self.score_blocks(rows))
-        return Decision(*choose(blocks, rows.shape[0], loss, single))
-
-    def _posteriors(self, rows: Array, single: bool, *, in_logs: bool) -> Floats:
+    def _posteriors(self, rule: Callable[..., Floats], rows: Array, single: bool) -> Floats:
         result = np.empty((len(self.classes), rows.shape[0]))
         with unbuffered(result.size):
-            for block, scores in self.score_blocks(rows):
-                (log_softmax if in_logs else softmax)(scores, out=result[:, block])
+            for block, scores in self.score_blocks(rows, from_largest=False):
+                rule(scores, out=result[:, block])
         return result[:, 0] if single else result.T
+
+
+def read_loss(loss: Loss | None, classes: Array) -> Loss | None:
+    """Check a loss that a classifier will keep, and put it in class order."""
+    if loss is not None and require_loss(loss).examples is not None:
+        raise ValueError(
+            "loss has one table per example, so it belongs with those examples: "
+            "pass it as decide(X, loss=loss)."
+        )
+    return None if loss is None else loss.for_classes(classes)

@@ -17,6 +17,7 @@ from typing import Any, Literal, Protocol, Self, TypeAlias
 
 import numpy as np
 
+from bayesdoc._core.immutable import Immutable
 from bayesdoc._core.inputs.arrays import as_count, as_generator, log
 from bayesdoc._core.inputs.features import read_points
 from bayesdoc._core.inputs.labels import distinct_labels, to_list
@@ -24,28 +25,40 @@ from bayesdoc._core.inputs.per_class import read_priors
 from bayesdoc._core.inputs.sparse import is_sparse
 from bayesdoc._core.inputs.vocabulary import Vocabulary
 from bayesdoc._core.limits import MOST_MATRIX_CELLS
-from bayesdoc._core.types import Array, Floats, Seed
+from bayesdoc._core.types import Array, Data, Floats, Label, Labels, Priors, Seed
+from bayesdoc.decision.bayes_rule import log_joint_scores
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities._foreign import as_density
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.independent import Independent
 from bayesdoc.densities.multinomial import Multinomial, Presence
-from bayesdoc.discriminants.base import FEW_ROWS, Classifier
+from bayesdoc.discriminants.base import Classifier, read_loss
 from bayesdoc.discriminants.boundaries import Boundary, Region, find_boundary, find_regions
-from bayesdoc.discriminants.gaussian_scores import Linear, fastest_scorer
-from bayesdoc.discriminants.scoring import Scorer, posteriors, score_blocks
+from bayesdoc.discriminants.discrete_scores import fastest_scorer
+from bayesdoc.discriminants.scoring import Scorer, gaussian_scorer, score_blocks
 
 
-class ClassDensities(Mapping[Any, Density]):
+class ClassDensities(Mapping[Any, Density], Immutable):
     """Each class's density, by label. Whoever makes one has seen that the densities compare."""
 
+    classes: Array
+    members: tuple[Density, ...]
+
     def __init__(self, classes: Array, members: Sequence[Density]) -> None:
-        self.classes, self.members = classes, tuple(members)
+        self._set(classes=classes, members=tuple(members))
 
     @cached_property
     def _by_label(self) -> dict[Any, Density]:
         return dict(zip(to_list(self.classes), self.members, strict=True))
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        """The fastest form of the scores. Classifiers with the same densities share it."""
+        gaussians = [density for density in self.members if isinstance(density, Gaussian)]
+        if len(gaussians) == len(self.members):
+            return gaussian_scorer(gaussians)
+        return fastest_scorer(self.members)
 
     def __getitem__(self, label: Any) -> Density:
         return self._by_label[label]
@@ -86,6 +99,7 @@ class BayesClassifier(Classifier):
 
     Attributes:
         classes: The class labels, of shape (K,).
+        densities: Each class's density, by label.
         priors: The priors, of shape (K,), in class order.
         n_features: The number of features, $d$.
         features: Their names, or None.
@@ -100,34 +114,31 @@ class BayesClassifier(Classifier):
         array([0.9526, 0.0474])
     """
 
+    densities: ClassDensities
     priors: Floats
     class_densities: tuple[Density, ...]
 
     def __init__(
         self,
         densities: Mapping[Any, Any],
-        priors: Any = None,
+        priors: Priors = None,
         loss: Loss | None = None,
         *,
-        features: Any = None,
+        features: Labels | None = None,
     ) -> None:
-        if isinstance(densities, ClassDensities):
-            classes, members = densities.classes, densities.members
-        else:
-            members, classes = read_densities(densities), distinct_labels(densities, "densities")
+        if not isinstance(densities, ClassDensities):
+            members = read_densities(densities)
+            densities = ClassDensities(distinct_labels(densities, "densities"), members)
+        classes, members = densities.classes, densities.members
         names = None if features is None else distinct_labels(features, "features")
         d = max(p.n_features for p in members) or (0 if names is None else len(names))
-        members = tuple(p if p.n_features == d else p._with(n_features=d) for p in members)
         if names is not None and len(names) != d:
             raise ValueError(f"features has {len(names)} names, but the densities have {d}.")
-        self._set(classes=classes, class_densities=members, n_features=d, features=names)
-        self._set(priors=read_priors(priors, classes))
-        self._set_loss(loss)
-
-    @cached_property
-    def densities(self) -> Mapping[Any, Density]:
-        """Each class's density, by label."""
-        return ClassDensities(self.classes, self.class_densities)
+        if any(p.n_features != d for p in members):  # another library's density may not know d
+            densities = ClassDensities(classes, [p._with(n_features=d) for p in members])
+        self._set(densities=densities, class_densities=densities.members)
+        self._set(classes=classes, n_features=d, features=names)
+        self._set(priors=read_priors(priors, classes), given_loss=read_loss(loss, classes))
 
     def replace(self, **changes: Any) -> Self:
         """Return a copy with other `densities`, `priors`, `loss` or `features`.
@@ -146,13 +157,10 @@ class BayesClassifier(Classifier):
         if unknown := sorted(changes.keys() - kept.keys()):
             raise ValueError(f"replace takes any of {list(kept)}, not {unknown}.")
         arguments: dict[str, Any] = kept | changes
-        changed = type(self)(**arguments)
-        if "densities" not in changes and "scorer" in self.__dict__:
-            changed._set(scorer=self.scorer)
-        return changed
+        return type(self)(**arguments)
 
     def discriminants(
-        self, X: Any, form: Literal["risk", "posterior", "joint", "log_joint"] = "log_joint"
+        self, X: Data, form: Literal["risk", "posterior", "joint", "log_joint"] = "log_joint"
     ) -> Floats:
         r"""Return the discriminant functions $g_i(x)$, in one of four forms.
 
@@ -188,17 +196,17 @@ class BayesClassifier(Classifier):
             raise ValueError(
                 f"form must be 'risk', 'posterior', 'joint' or 'log_joint'; got {form!r}."
             )
-        if form == "risk":
+        if form == "risk":  # step 1
             return -self.decide(X).risks
-        if form == "posterior":
+        if form == "posterior":  # step 2
             return self.predict_proba(X)
         rows, single = self.read_rows(X)
-        scores: Floats = self.log_likelihoods(rows).T + self.log_priors
+        scores = log_joint_scores(self.log_likelihoods(rows).T, self.priors).T  # step 4
         scores = scores[0] if single else scores
         with np.errstate(over="ignore"):
-            return np.exp(scores) if form == "joint" else scores
+            return np.exp(scores) if form == "joint" else scores  # step 3
 
-    def boundary(self, first: Any, second: Any) -> Boundary:
+    def boundary(self, first: Label, second: Label) -> Boundary:
         """Return the points at which two actions are equally risky, under the classifier's loss.
 
         Args:
@@ -289,37 +297,30 @@ class BayesClassifier(Classifier):
         loss = "" if self.given_loss is None else f", loss={self.given_loss!r}"
         return f"BayesClassifier({dict(self.densities)}, priors={self.priors.tolist()}{loss})"
 
+    # For the library's other parts.
+
     @cached_property
     def scorer(self) -> Scorer:
-        with np.errstate(all="ignore"):
-            return fastest_scorer(self.class_densities)
+        """What finds the scores of these densities."""
+        return self.densities.scorer
 
     @cached_property
     def log_priors(self) -> Floats:
+        """The logarithms of the priors, with -inf for a class that is ruled out."""
         return log(self.priors)
 
-    def read_rows(self, X: Any, *, lazy: bool = False) -> tuple[Array, bool]:
-        vocabulary, sparse = (
-            self.class_densities[0].vocabulary,
-            stays_sparse(X, self.class_densities),
-        )
+    def read_rows(self, X: Data, *, lazy: bool = False) -> tuple[Array, bool]:
+        """Read X in the densities' codes. It stays sparse if they can all read it so."""
+        sparse = is_sparse(X) and all(p.reads_sparse for p in self.class_densities)
+        vocabulary = self.class_densities[0].vocabulary
         return read_points(X, self.n_features, self.features, vocabulary, sparse=sparse, lazy=lazy)
 
     def log_likelihoods(self, rows: Array) -> Floats:
+        """Return each class's log density, with no term dropped, of shape (K, n)."""
         return np.array([density.checked_log_density(rows) for density in self.class_densities])
 
-    def score_blocks(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
+    def _model_scores(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
         return score_blocks(self.scorer, self.log_priors, rows, self.features)
-
-    def _posteriors(self, rows: Array, single: bool, *, in_logs: bool) -> Floats:
-        if in_logs or rows.shape[0] < FEW_ROWS:
-            return super()._posteriors(rows, single, in_logs=in_logs)
-        kernel, found = self.scorer, None
-        if len(self.classes) == 2 and isinstance(kernel, Linear):
-            found = kernel.two_posteriors(rows, self.log_priors)
-        if found is None:
-            found = posteriors(kernel, self.log_priors, rows, self.features)
-        return found.T
 
     def _bayes_terms(self, row: Array) -> tuple[Floats, Floats]:
         return self.priors, self.log_likelihoods(row)[:, 0]
@@ -387,11 +388,6 @@ def read_densities(densities: Mapping[Any, Any]) -> tuple[Density, ...]:
         return tuple(members.values())
     shared = reduce(Vocabulary.union, vocabularies)
     return tuple(density.recoded(shared) for density in members.values())
-
-
-def stays_sparse(X: object, densities: Sequence[Density]) -> bool:
-    """Tell whether X is sparse, and every density can read it so."""
-    return densities[0].reads_sparse and is_sparse(X) and all(p.reads_sparse for p in densities)
 
 
 def _kinds(density: Density, d: int) -> list[str]:

@@ -10,7 +10,8 @@ from bayesdoc._core.inputs.arrays import log
 from bayesdoc._core.inputs.features import describe_column, refuse_infinity
 from bayesdoc._core.inputs.per_class import read_priors
 from bayesdoc._core.types import Array, Floats
-from bayesdoc.discriminants.base import Classifier
+from bayesdoc.discriminants.base import Classifier, read_loss
+from bayesdoc.discriminants.scoring import linear_scores
 
 
 class LinearClassifier(Classifier):
@@ -42,31 +43,28 @@ class LinearClassifier(Classifier):
         self._set(frequencies=frequencies, prior_shift=np.zeros(len(classes)))
 
     def replace(self, **changes: Any) -> Self:
-        changed = self._with()
+        shift = self.prior_shift
         if "priors" in changes:
-            priors = read_priors(changes["priors"], self.classes)
-            changed._set(prior_shift=log(priors) - log(self.frequencies))
-        changed._set_loss(changes.get("loss", self.given_loss))
-        return changed
+            shift = log(read_priors(changes["priors"], self.classes)) - log(self.frequencies)
+        loss = read_loss(changes.get("loss", self.given_loss), self.classes)
+        return self._with(prior_shift=shift, given_loss=loss)
 
-    def score_blocks(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
+    def _model_scores(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
         for block in row_blocks(len(rows), self.n_features + len(self.classes), least=256):
             with np.errstate(all="ignore"):
-                scores = self.weights @ centred(rows[block], self.centre)
-                scores += self.offsets[:, None]
-                scores -= scores.max(axis=0)
+                Z = centred(rows[block], self.centre)
+                scores = linear_scores(self.weights, self.offsets[:, None], Z)
+                scores -= scores.max(axis=0)  # so that huge scores do not swallow the priors
             if not np.isfinite(scores.min()):
                 raise self._unscorable(rows[block], scores, block.start)
-            if self.prior_shift.any():
-                scores += self.prior_shift[:, None]
-                scores -= scores.max(axis=0)
+            scores += self.prior_shift[:, None]
             yield block, scores
 
     def _unscorable(self, X: Array, scores: Floats, first_row: int) -> ValueError:
         refuse_infinity(X, first_row, self.features)
         row = int(np.isfinite(scores).all(axis=0).argmin())
-        if (gaps := np.isnan(X[row])).any():
-            column = describe_column(self.features, int(gaps.argmax()))
+        if (missing := np.isnan(X[row])).any():
+            column = describe_column(self.features, int(missing.argmax()))
             return ValueError(
                 f"X holds NaN in row {first_row + row}, {column}. A model with no densities "
                 "cannot integrate a missing value out: fill it in, or use LDA."

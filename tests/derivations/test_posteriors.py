@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 import sympy as sp
 from numpy.testing import assert_allclose
+from scipy import special
 
 import bayesdoc as bd
+from bayesdoc.decision.bayes_rule import log_joint_scores, softmax
 
 # Rows are observations, and columns are classes.
 JOINT = np.array(sp.symbols("j:2:3", positive=True)).reshape(2, 3)
@@ -18,6 +20,25 @@ TABLE = np.random.default_rng(0).dirichlet(np.ones(15)).reshape(5, 3)
 def factors(joint):
     """Return the likelihoods and the priors."""
     return joint / joint.sum(axis=0), joint.sum(axis=0)
+
+
+@pytest.mark.result("Log joint score")
+def test_a_score_is_the_logarithm_of_the_joint_probability():
+    likelihoods, priors = factors(JOINT)
+    assert sp.simplify(sp.exp(sp.log(likelihoods[0, 0]) + sp.log(priors[0])) - JOINT[0, 0]) == 0
+    likelihoods, priors = factors(TABLE)
+    assert_allclose(log_joint_scores(np.log(likelihoods), priors), np.log(TABLE).T)
+
+
+@pytest.mark.result("Bayes' rule")
+@pytest.mark.parametrize("n", [0, 1, 333, 334])
+@pytest.mark.parametrize("shift", [0, -1e4, 1e4])
+@pytest.mark.parametrize("first", [0, -590, -610, 800, -np.inf])
+def test_softmax_takes_any_scores_and_leaves_them_alone(n, shift, first):
+    scores = np.random.default_rng(0).normal(shift, 1, (3, n))
+    scores[0, -1:] += first
+    scores.setflags(write=False)
+    assert_allclose(softmax(scores), special.softmax(scores, axis=0), rtol=1e-12)
 
 
 @pytest.mark.result("Evidence")

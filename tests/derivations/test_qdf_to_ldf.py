@@ -64,3 +64,19 @@ def test_a_spherical_covariance_ranks_by_distance_to_the_mean():
     by_distance = -a * (x - mu).dot(x - mu) / 2 + sp.log(prior)
     assert sp.expand(spherical - a * x.dot(x) / 2 - by_distance) == 0
     check(nearest_mean, spherical, [3 * np.eye(2)] * 2)
+
+
+@pytest.mark.result("Boundary between two LDFs")
+def test_two_ldfs_tie_on_a_hyperplane_through_the_midpoint():
+    x, first, second = (sp.Matrix(sp.symbols(f"{name}:2")) for name in "xmn")
+    a, b, c = sp.symbols("a b c")
+    precision = sp.Matrix([[a, b], [b, c]])
+    distances = [(x - mean).dot(precision @ (x - mean)) for mean in (first, second)]
+    plane = (first - second).dot(precision @ (x - (first + second) / 2))
+    assert sp.expand((distances[1] - distances[0]) / 2 - plane) == 0
+    cov = [[2, 1], [1, 2]]
+    pair = bd.BayesClassifier(
+        {0: bd.Gaussian([3, 6], cov), 1: bd.Gaussian([1, 0], cov)}, [0.2, 0.8]
+    )
+    g = bd.ldf(pair)
+    assert g[0]([2, 3]) - g[1]([2, 3]) == pytest.approx(np.log(0.2 / 0.8))

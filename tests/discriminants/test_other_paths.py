@@ -1,4 +1,4 @@
-"""The less travelled ways to a posterior or a boundary give the literal answer."""
+"""The less travelled ways to a posterior or a boundary give the direct answer."""
 
 import re
 from html import unescape
@@ -15,7 +15,7 @@ def numbered(*densities, **options):
     return bd.BayesClassifier(dict(enumerate(densities)), **options)
 
 
-def literal(problem, X):
+def direct(problem, X):
     logs = np.array([density.logpdf(X) for density in problem.densities.values()])
     return special.softmax(logs.T + np.log(problem.priors), axis=1)
 
@@ -26,9 +26,9 @@ def test_counts_and_flags_score_alike_dense_or_sparse(kind, layout):
     rng = np.random.default_rng(0)
     problem = numbered(*map(kind, rng.dirichlet(np.ones(5), 3)), priors=[0.2, 0.3, 0.5])
     X = rng.integers(0, 2, (20, 5)).astype(float)
-    np.testing.assert_allclose(problem.predict_proba(layout(X)), literal(problem, X))
+    np.testing.assert_allclose(problem.predict_proba(layout(X)), direct(problem, X))
     X[3, 2] = np.nan
-    np.testing.assert_allclose(problem.predict_proba(layout(X)), literal(problem, X))
+    np.testing.assert_allclose(problem.predict_proba(layout(X)), direct(problem, X))
     X[4, 1] = -1
     if kind is bd.Multinomial:
         with pytest.raises(ValueError, match="row 4, column 1"):
@@ -46,7 +46,7 @@ def test_products_may_group_their_columns_differently(places):
     first = bd.Independent([bd.Gaussian([0, 1], 1), bd.Gaussian(2, 3)], [[0, 1], [2]])
     second = bd.Independent([bd.Gaussian([1, -1], 2), bd.Gaussian(0, 1)], places)
     problem, X = numbered(first, second), np.random.default_rng(0).normal(size=(9, 3))
-    np.testing.assert_allclose(problem.predict_proba(X), literal(problem, X))
+    np.testing.assert_allclose(problem.predict_proba(X), direct(problem, X))
 
 
 def test_far_rows_are_refused_only_where_rounding_decides():
@@ -145,7 +145,7 @@ def test_a_scan_finds_every_tooth_of_a_comb():
 def test_a_far_class_costs_the_near_ones_no_digits(gap):
     problem = numbered(*(bd.Gaussian([m, 0], v) for m, v in [(0, 1), (1, 2), (gap, 1)]))
     X = np.random.default_rng(0).normal(size=(300, 2))
-    np.testing.assert_allclose(problem.predict_proba(X), literal(problem, X), atol=1e-9)
+    np.testing.assert_allclose(problem.predict_proba(X), direct(problem, X), atol=1e-9)
 
 
 def test_shares_that_sum_to_one_within_rounding_are_saved_as_they_are():
@@ -165,7 +165,7 @@ def test_named_outcomes_score_alike_in_one_table_or_apart():
     problem = numbered(*(bd.Independent([named("abc"), named("xyz")]) for _ in range(3)))
     X = problem.sample(30, rng=0)[0].astype(object)
     X[0, 1] = None
-    np.testing.assert_allclose(problem.predict_proba(X), literal(problem, X))
+    np.testing.assert_allclose(problem.predict_proba(X), direct(problem, X))
 
 
 @pytest.mark.parametrize(("cell", "cause"), [(2, "0 or 1"), (np.inf, "infinity")])

@@ -1,4 +1,6 @@
-"""Every kernel against the literal formula, on each side of each switch between them."""
+"""Every scorer against the direct formula, on each side of each switch between them."""
+
+import pickle
 
 import numpy as np
 import pytest
@@ -43,10 +45,10 @@ def make(structure, d, n_classes, offset, outlier):
     return bd.BayesClassifier(densities, rng.dirichlet(np.full(n_classes, 5))), means, covs
 
 
-@pytest.mark.parametrize(("structure", "d", "n_classes", "offset", "outlier", "kernel"), CASES)
-def test_posteriors_match_scipy(structure, d, n_classes, offset, outlier, kernel):
+@pytest.mark.parametrize(("structure", "d", "n_classes", "offset", "outlier", "scorer"), CASES)
+def test_posteriors_match_scipy(structure, d, n_classes, offset, outlier, scorer):
     problem, means, covs = make(structure, d, n_classes, offset, outlier)
-    assert type(problem.scorer).__name__ == kernel
+    assert type(problem.scorer).__name__ == scorer
     X, _ = problem.sample(100_001 // d, rng=0)
     logs = [stats.multivariate_normal(m, c).logpdf(X) for m, c in zip(means, covs, strict=True)]
     expected = log_softmax(np.transpose(logs) + np.log(problem.priors), axis=1)
@@ -76,6 +78,19 @@ def test_a_feature_that_the_classes_share_cancels_however_far_out():
 def test_the_priors_decide_halfway_between_very_distant_classes():
     densities = {0: bd.Gaussian(0, 1e-6), 1: bd.Gaussian(1e9, 1e-6)}
     assert_allclose(bd.BayesClassifier(densities, [0.3, 0.7]).predict_proba(5e8), [0.3, 0.7])
+
+
+def test_a_far_class_costs_a_far_row_no_digits_under_one_covariance():
+    means = [[0, 0], [1, 0], [1e4, 0]]
+    problem = bd.BayesClassifier({k: bd.Gaussian(mean, 1) for k, mean in enumerate(means)})
+    assert_allclose(problem.predict_proba([0.3, 1e6]), problem.predict_proba([0.3, 0]), rtol=1e-12)
+
+
+def test_new_priors_keep_the_scorer_and_a_pickle_leaves_it_out():
+    problem = make(*CASES[3][:-1])[0]
+    saved = pickle.dumps(problem)
+    assert problem.replace(priors=[0.25] * 4).scorer is problem.scorer
+    assert pickle.dumps(problem) == saved
 
 
 def test_a_call_that_rounding_would_decide_is_refused():
