@@ -72,15 +72,18 @@ def boundary_quadric(first: Gaussian, second: Gaussian, weights: Floats) -> Quad
         second: $p(x \mid \omega_j)$.
         weights: $v_i$ and $v_j$.
     """
-    offset = np.log(weights[0]) - np.log(weights[1])  # step 1
+    # step 1
+    offset = np.log(weights[0]) - np.log(weights[1])
     m = (first.mean - second.mean) / 2  # step 2
     c = second.mean + m
     u = first.solve(m) + second.solve(m)  # step 3
     if first.shares_covariance(second):  # step 4
         return Quadric(no_quadratic(len(u)), u, float(offset - u @ c))
-    A = 0.5 * np.subtract(*precisions([second, first]))  # step 5
+    # step 5
+    A = 0.5 * np.subtract(*precisions([second, first]))
     u0 = m @ A @ m + (first.log_peak - second.log_peak)
-    return Quadric(A, u - 2 * A @ c, float(c @ A @ c - u @ c + u0 + offset))  # step 6
+    # step 6
+    return Quadric(A, u - 2 * A @ c, float(c @ A @ c - u @ c + u0 + offset))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

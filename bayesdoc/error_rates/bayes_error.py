@@ -85,7 +85,8 @@ def error_integral(priors: Floats, table: Floats, wrong: Mask) -> float:
         table: $\int_{\mathcal{R}_i} p(x \mid \omega_j)\, dx$, with a class to a row.
         wrong: True where $i \ne j$.
     """
-    class_errors = (table * wrong).sum(axis=1)  # step 1: every other region counts
+    # step 1: every other region counts
+    class_errors = (table * wrong).sum(axis=1)
     return float(priors @ class_errors)
 
 
@@ -147,8 +148,10 @@ def risk_from_table(priors: Floats, losses: Floats, table: Floats) -> float:
         losses: $\lambda_{ij}$, with a class to a row.
         table: $P(\alpha_i \mid \omega_j)$, with a class to a row.
     """
-    class_risks = (losses * table).sum(axis=1)  # steps 2 and 3: the sum over the regions
-    return float(priors @ class_risks)  # step 1: the sum over the classes
+    # steps 2 and 3: the sum over the regions
+    class_risks = (losses * table).sum(axis=1)
+    # step 1: the sum over the classes
+    return float(priors @ class_risks)
 
 
 def expected_risk(

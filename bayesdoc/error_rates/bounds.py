@@ -70,7 +70,8 @@ def least_chernoff(h: Quadratic, log_priors: Floats) -> tuple[float, float]:
     while step > 1e-15:  # step 4
         slope = log_odds + h.slopes(s)[0]
         s, step = s - float(np.sign(slope)) * step, step / 2
-    return math.exp(log_priors[0] + s * log_odds + cumulant(h, s).real), s  # step 3
+    # step 3
+    return math.exp(log_priors[0] + s * log_odds + cumulant(h, s).real), s
 
 
 def chernoff_bound(problem: Problem) -> Bound:
@@ -145,7 +146,8 @@ def bhattacharyya_distance(delta: Floats, ratios: Floats) -> float:
     m = (1 + ratios) / 2  # step 3
     from_means = delta**2 / (8 * m)  # step 4
     from_variances = np.log(m / np.sqrt(ratios)) / 2
-    return float((from_means + from_variances).sum())  # step 5
+    # step 5
+    return float((from_means + from_variances).sum())
 
 
 def bhattacharyya_bound(problem: Problem) -> Bound:

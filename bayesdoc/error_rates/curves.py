@@ -17,9 +17,14 @@ from bayesdoc._core.types import EPS, Floats, Label, Numbers, Seed
 from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.classifier import BayesClassifier, Problem, require_problem
 from bayesdoc.error_rates.bayes_error import tally
-from bayesdoc.error_rates.methods.contour import between_cuts, gaussian_pair, tails_at, thresholds
+from bayesdoc.error_rates.methods.contour import gaussian_pair, tails_at
 from bayesdoc.error_rates.methods.integral import Integral
-from bayesdoc.error_rates.methods.intervals import by_intervals, line_sweep
+from bayesdoc.error_rates.methods.intervals import (
+    between_cuts,
+    by_intervals,
+    line_sweep,
+    thresholds,
+)
 from bayesdoc.error_rates.methods.sampling import bernstein, draws, outcomes, read_samples
 from bayesdoc.error_rates.rate import Rate
 
@@ -116,11 +121,13 @@ def roc_areas(tau: Floats, F: Floats, D: Floats) -> tuple[Floats, Floats]:
         D: The detection rate at each.
     """
     slopes = np.exp(tau.clip(-300, 300))  # step 1
-    steep, gentle = slopes[:-1], slopes[1:]  # step 2: the slopes at the ends of each chord
+    # step 2: the slopes at the ends of each chord
+    steep, gentle = slopes[:-1], slopes[1:]
     dF, dD = np.diff(F), np.diff(D)
     under_chords = (D[:-1] + dD / 2) * dF  # step 3
     excess, lack = (dD - gentle * dF).clip(0), (steep * dF - dD).clip(0)
-    triangles = excess * lack / (2 * np.maximum(steep - gentle, 1e-300))  # step 4
+    # step 4
+    triangles = excess * lack / (2 * np.maximum(steep - gentle, 1e-300))
     return under_chords, np.minimum(triangles, abs(dF * dD) / 2)
 
 
@@ -214,9 +221,12 @@ def rejection_rates(joint: Floats, c: Floats) -> Floats:
         c: The costs.
     """
     evidence = joint.sum(axis=0)
-    lost = np.sort(joint, axis=0)[:-1].sum(axis=0)  # step 1
-    rejected = lost > c[:, None] * evidence * (1 + 64 * EPS)  # step 2, where a tie is accepted
-    return np.array([rejected @ evidence, ~rejected @ lost])  # r(c), and step 3's E(c)
+    # step 1
+    lost = np.sort(joint, axis=0)[:-1].sum(axis=0)
+    # step 2, where a tie is accepted
+    rejected = lost > c[:, None] * evidence * (1 + 64 * EPS)
+    # r(c), and step 3's E(c)
+    return np.array([rejected @ evidence, ~rejected @ lost])
 
 
 def rejection_band(h: LogRatio, priors: Floats, c: Floats) -> tuple[Floats, Floats, float]:
@@ -231,12 +241,16 @@ def rejection_band(h: LogRatio, priors: Floats, c: Floats) -> tuple[Floats, Floa
     Returns:
         $r(c)$, $E(c)$, and a bound on the error in either.
     """
-    tau = np.log(priors[0]) - np.log(priors[1])  # step 1
-    radius = log(1 - c.clip(max=0.5)) - log(c.clip(max=0.5))  # step 2
-    radius -= 64 * EPS * (1 + radius + abs(tau))  # a tie is accepted
+    # step 1
+    tau = np.log(priors[0]) - np.log(priors[1])
+    # step 2
+    radius = log(1 - c.clip(max=0.5)) - log(c.clip(max=0.5))
+    # a tie is accepted
+    radius -= 64 * EPS * (1 + radius + abs(tau))
     below, above, slack = h.tails(np.array([tau - radius, tau + radius]))
     band = np.where(c < 0.5, (above[:, 0] - above[:, 1]).clip(0), 0.0)
-    mistaken = [above[0, 1], np.where(c < 0.5, below[1, 0], below[1, 1])]  # step 3
+    # step 3
+    mistaken = [above[0, 1], np.where(c < 0.5, below[1, 0], below[1, 1])]
     return priors @ band, priors @ mistaken, 2 * float(slack.max())
 
 

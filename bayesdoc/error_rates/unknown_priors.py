@@ -19,7 +19,7 @@ from bayesdoc._core.inputs.arrays import as_fraction, as_generator
 from bayesdoc._core.types import Data, Floats, Label, PerRow, Seed
 from bayesdoc.discriminants.classifier import BayesClassifier, Problem
 from bayesdoc.error_rates.curves import LogRatio, two_classes
-from bayesdoc.error_rates.methods.contour import between_cuts, thresholds
+from bayesdoc.error_rates.methods.intervals import between_cuts, thresholds
 from bayesdoc.error_rates.rate import Rate
 
 # Log odds beyond this cannot be written as priors.
@@ -84,11 +84,14 @@ def equalise_risks(h: LogRatio, cuts: Floats, losses: Floats) -> Solution:
     """
 
     def risks(log_odds: Floats) -> Floats:
-        chances, slack = between_cuts(h.tails(cuts - log_odds[:, None]))  # step 4
-        R = np.einsum("jni,ji->jn", chances, losses)  # step 5
+        # step 4
+        chances, slack = between_cuts(h.tails(cuts - log_odds[:, None]))
+        # step 5
+        R = np.einsum("jni,ji->jn", chances, losses)
         return np.array([R, np.einsum("jni,ji->jn", slack, abs(losses))])
 
-    return solve_for_odds(risks, lambda R: R[0] - R[1])  # step 6
+    # step 6
+    return solve_for_odds(risks, lambda R: R[0] - R[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,7 +185,8 @@ def most_powerful_test(h: LogRatio, a: float) -> Solution:
         _, above, slack = h.tails(-log_odds)  # step 4
         return np.array([above, slack])
 
-    return solve_for_odds(rates, lambda above: above[0] - a)  # step 5
+    # step 5
+    return solve_for_odds(rates, lambda above: above[0] - a)
 
 
 @dataclass(frozen=True, eq=False)
@@ -266,7 +270,8 @@ def solve_for_odds(
         The log odds of the two rules, $\gamma$, the rates that result, and their uncertainty.
     """
     lower, upper = -WIDEST, WIDEST
-    while upper - lower > 1e-14 * max(1, abs(lower)):  # step 1
+    # step 1
+    while upper - lower > 1e-14 * max(1, abs(lower)):
         odds = np.linspace(lower, upper, 9)[1:-1]
         over = excess(rates(odds)[0])
         if len(level := odds[over == 0]) > 2:  # a whole stretch will do

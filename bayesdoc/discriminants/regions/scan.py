@@ -63,7 +63,8 @@ def tail_area(a: Floats, b: Floats) -> Floats:
     """
     from_left = b[0] - a[0]  # step 1
     from_right = a[1] - b[1]  # step 2
-    area: Floats = np.where(b[0] < a[1], from_left, from_right)  # step 3
+    # step 3
+    area: Floats = np.where(b[0] < a[1], from_left, from_right)
     return area.clip(0)
 
 

@@ -20,13 +20,10 @@ import numpy as np
 
 from bayesdoc._core.limits import FARTHEST_FOR_BOUNDS
 from bayesdoc._core.types import EPS, Array, Floats, Indices
-from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.discriminants.classifier import BayesClassifier
-from bayesdoc.discriminants.regions.crossings import GaussianCurves, gaussian_sums, mapped_root
-from bayesdoc.discriminants.regions.partition import partition
-from bayesdoc.discriminants.regions.scan import tail_area
+from bayesdoc.discriminants.regions.crossings import gaussian_sums, mapped_root
 from bayesdoc.error_rates.methods.integral import (
     UNDERFLOW,
     Integral,
@@ -36,6 +33,7 @@ from bayesdoc.error_rates.methods.integral import (
     same_support,
     whitening_axes,
 )
+from bayesdoc.error_rates.methods.intervals import between_cuts, thresholds
 from bayesdoc.error_rates.rate import Rate
 
 STEP = 1 / 24
@@ -111,7 +109,8 @@ def diagonalise_together(shift: Floats, root: Floats) -> tuple[Floats, Floats, F
     if not ratios[0] > 1e-4 * ratios[-1]:
         U, values, _ = np.linalg.svd(root)
         ratios, condition = values**2, np.mean(values[0] / values)
-    return shift @ U, ratios, U.T, float(condition)  # step 3
+    # step 3
+    return shift @ U, ratios, U.T, float(condition)
 
 
 def log_ratio_terms(delta: Floats, ratios: Floats) -> tuple[Quadratic, Quadratic]:
@@ -128,8 +127,10 @@ def log_ratio_terms(delta: Floats, ratios: Floats) -> tuple[Quadratic, Quadratic
         4. The next derivation needs $b$ only in $g = b^2/2 - 2ac$. That is $-c$ under the first
            class, and $c$ under the second.
     """
-    constant, half = -float(np.log(ratios).sum()) / 2, delta**2 / 2  # step 1
-    a, c = (ratios - 1) / (2 * ratios), -half / ratios  # step 2
+    # step 1
+    constant, half = -float(np.log(ratios).sum()) / 2, delta**2 / 2
+    # step 2
+    a, c = (ratios - 1) / (2 * ratios), -half / ratios
     first = Quadratic(a, c, g=-c, constant=constant)
     a, c = (ratios - 1) / 2, half  # step 3
     return first, Quadratic(a, c, g=c, constant=constant)
@@ -155,10 +156,14 @@ def cumulant(h: Quadratic, s: Array | float) -> Array:
         4. Take logarithms and add. With the first class's $a$, $c$ and $g$, that is the formula.
     """
     q = 1 - np.multiply.outer(2 * h.a, s)  # step 1
-    squares = q.real**2 + q.imag**2  # 1/q and ln q are much faster by way of |q|²
-    c, g = np.array([h.c, h.g]) @ (q.conj() * (1 / squares))  # step 2: the sums of c/q and g/q
-    log_q = np.log(squares).sum(axis=0) / 2 + 1j * np.angle(q).sum(axis=0)  # step 3
-    return np.asarray(s * (h.constant + c + g * s) - log_q / 2)  # step 4
+    # 1/q and ln q are much faster by way of |q|²
+    squares = q.real**2 + q.imag**2
+    # step 2: the sums of c/q and g/q
+    c, g = np.array([h.c, h.g]) @ (q.conj() * (1 / squares))
+    # step 3
+    log_q = np.log(squares).sum(axis=0) / 2 + 1j * np.angle(q).sum(axis=0)
+    # step 4
+    return np.asarray(s * (h.constant + c + g * s) - log_q / 2)
 
 
 def contour_integral(
@@ -204,14 +209,19 @@ def contour_integral(
     for n in PATH_LENGTHS:
         u = STEP * np.arange(n)
         sinh, cosh = np.sinh(u), np.cosh(u)
-        s = c + width * (lean * (cosh - 1) + 1j * sinh)  # step 3
-        ds = cosh - 1j * lean * sinh  # ds/du, over i times the width
-        logs = cumulant(h, s) - height + np.log(ds / s)  # step 2
+        # step 3
+        s = c + width * (lean * (cosh - 1) + 1j * sinh)
+        # ds/du, over i times the width
+        ds = cosh - 1j * lean * sinh
+        # step 2
+        logs = cumulant(h, s) - height + np.log(ds / s)
         if end := np.argmin((logs.real >= NEGLIGIBLE) & (logs.real < 20)):
             break
-    if not logs.real[end] < NEGLIGIBLE:  # on this path the integrand grows, or never dies away
+    # on this path the integrand grows, or never dies away
+    if not logs.real[end] < NEGLIGIBLE:
         return np.array([0.0, math.inf, 0.0])
-    f = np.exp(logs[:end]) * (width * STEP / math.pi)  # step 4
+    # step 4
+    f = np.exp(logs[:end]) * (width * STEP / math.pi)
     f[0] /= 2
     fine, coarse = f.real.sum(), 2 * f.real[::2].sum()
     drift = abs(f) @ np.minimum(shift * abs(s[:end]), 2)
@@ -241,7 +251,8 @@ def error_as_one_tail(h: Quadratic, priors: Floats, rounding: float) -> Floats:
     """
     tau = math.log(priors[0] / priors[1])  # step 1
     total = h.minus(_NEGATIVE_EXPONENTIAL)  # step 2
-    return np.asarray(priors[0] * tails_at(total, tau, rounding)[1:])  # step 3
+    # step 3
+    return np.asarray(priors[0] * tails_at(total, tau, rounding)[1:])
 
 
 class Pair:
@@ -321,15 +332,6 @@ def gaussian_pair(first: Density, second: Density) -> Pair | None:
     return None
 
 
-def thresholds(priors: Floats, loss: Loss) -> tuple[Floats, Indices]:
-    """With two classes possible, return the cuts in h, and the action on each interval."""
-    # For unit Gaussians at -1/2 and 1/2, the feature is its own log likelihood ratio.
-    means = np.where(np.arange(len(priors)) == priors.nonzero()[0][0], -0.5, 0.5)
-    curves = GaussianCurves(np.zeros((1, 1)), means, np.ones(1))
-    _, lower, _, actions = partition(curves, priors, loss)
-    return lower[1:], actions
-
-
 def least_error(problem: BayesClassifier) -> Rate | None:
     """Return the Bayes error of two distinct Gaussians, or None for any other problem."""
     # `by_contour` gives the same error, but takes twice as long on the benchmark's problems.
@@ -367,17 +369,6 @@ def by_contour(integral: Integral) -> Tally | None:
             0
         ]
     return Tally(table, slack, drift, "contour") if slack.max() < 1e-4 else None
-
-
-def between_cuts(tails: Floats) -> Floats:
-    """Turn the tails at sorted cuts, along the last axis, into the chance of each interval.
-
-    The first axis holds P(h ≤ cut), P(h > cut) and then any errors, which the result holds too.
-    """
-    ends = np.zeros((*tails.shape[:-1], tails.shape[-1] + 2))
-    ends[1, ..., 0], ends[..., 1:-1], ends[0, ..., -1] = 1, tails, 1
-    start, end = ends[..., :-1], ends[..., 1:]
-    return np.array([tail_area(start, end), *(start + end)[2:]])
 
 
 def tails_at(h: Quadratic, cuts: Floats | float, rounding: float) -> Floats:

@@ -189,7 +189,8 @@ def confusion_table(
     used = distinct(regions)
     starts = regions[order].searchsorted(used)
     table = np.zeros((len(masses), np.max(lines) + 1, n_actions))
-    sums = np.add.reduceat(masses.take(order, axis=1), starts, axis=1)  # step 2
+    # step 2
+    sums = np.add.reduceat(masses.take(order, axis=1), starts, axis=1)
     table[:, used // n_actions, used % n_actions] = sums
     return table.swapaxes(0, 1)
 

@@ -14,12 +14,13 @@ import numpy as np
 from bayesdoc._core.inputs.arrays import distinct
 from bayesdoc._core.special import normal_tail
 from bayesdoc._core.types import EPS, Floats, Indices
+from bayesdoc.decision.loss import Loss
 from bayesdoc.densities._foreign import Foreign
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.student import StudentT
 from bayesdoc.discriminants.classifier import BayesClassifier
-from bayesdoc.discriminants.regions.crossings import GaussianSums
+from bayesdoc.discriminants.regions.crossings import GaussianCurves, GaussianSums
 from bayesdoc.discriminants.regions.partition import partition
 from bayesdoc.discriminants.regions.scan import UNSEEN, has_tails, scan, tail_area, tails
 from bayesdoc.error_rates.methods.integral import (
@@ -54,7 +55,8 @@ def normal_mass(a: Floats, b: Floats) -> Floats:
     small = normal_tail(abs(z))  # step 1
     ends = np.where(z < 0, [small, 1 - small], [1 - small, small])
     mass = tail_area(ends[:, 0], ends[:, 1])  # step 2
-    if (narrow := (mass < small[0] / 8) & np.isfinite(z).all(axis=0)).any():  # step 3
+    # step 3
+    if (narrow := (mass < small[0] / 8) & np.isfinite(z).all(axis=0)).any():
         nodes, weights = _legendre()
         radius = (b - a)[narrow] / 2
         z = (a[narrow] + radius)[:, None] + radius[:, None] * nodes
@@ -100,6 +102,26 @@ def line_sweep(integral: Integral, rule: BayesClassifier) -> Sweep | None:
         return [table, slack + 4 * UNSEEN + grain * np.bincount(pieces[0])[:, None, None]]
 
     return sweep
+
+
+def thresholds(priors: Floats, loss: Loss) -> tuple[Floats, Indices]:
+    """With two classes possible, return the cuts in the log ratio h, and the actions between."""
+    # For unit Gaussians at -1/2 and 1/2, the feature is its own log likelihood ratio.
+    means = np.where(np.arange(len(priors)) == priors.nonzero()[0][0], -0.5, 0.5)
+    curves = GaussianCurves(np.zeros((1, 1)), means, np.ones(1))
+    _, lower, _, actions = partition(curves, priors, loss)
+    return lower[1:], actions
+
+
+def between_cuts(tails: Floats) -> Floats:
+    """Turn the tails at sorted cuts, along the last axis, into the chance of each interval.
+
+    The first axis holds P(h ≤ cut), P(h > cut) and then any errors, which the result holds too.
+    """
+    ends = np.zeros((*tails.shape[:-1], tails.shape[-1] + 2))
+    ends[1, ..., 0], ends[..., 1:-1], ends[0, ..., -1] = 1, tails, 1
+    start, end = ends[..., :-1], ends[..., 1:]
+    return np.array([tail_area(start, end), *(start + end)[2:]])
 
 
 def _from_gaussians(

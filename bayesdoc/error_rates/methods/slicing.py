@@ -60,11 +60,13 @@ def along_lines(u: Floats, truth: GaussianSums, own: GaussianSums, rule: BayesCl
     curves = truth.on_lines(u)  # step 1
     sd = np.sqrt(curves.variances)
     p_u = np.exp(curves.heights) * sd / np.sqrt(2 * np.pi)
-    rivals = own.on_lines(u, _window(u, truth, curves.means, sd))  # step 2
+    # step 2
+    rivals = own.on_lines(u, _window(u, truth, curves.means, sd))
     lines, *ends, actions = partition(rivals, rule.priors, rule.loss)
     a, b = (np.array(ends)[:, :, None] - curves.means[lines]) / sd[lines]
     mass = normal_mass(a, b) * p_u[lines]  # step 3
-    return confusion_table(truth.membership @ mass.T, actions, len(rule.actions), lines)  # step 4
+    # step 4
+    return confusion_table(truth.membership @ mass.T, actions, len(rule.actions), lines)
 
 
 def across_lines(integrand: Callable[[Floats], Floats], edges: Floats) -> Floats | None:
@@ -89,11 +91,13 @@ def across_lines(integrand: Callable[[Floats], Floats], edges: Floats) -> Floats
         if (pieces := pieces + len(lower)) > MOST_SLICED_PIECES:
             return None
         values = integrand(lower[:, None] + (upper - lower)[:, None] * nodes)
-        fine, coarse = np.einsum("rn,p,pnka->rpka", weights, upper - lower, values)  # step 1
+        # step 1
+        fine, coarse = np.einsum("rn,p,pnka->rpka", weights, upper - lower, values)
         errors = abs(fine - coarse)  # step 2
         done = errors.max(axis=(1, 2)) <= TOLERANCE
         kept.append([fine[done].sum(axis=0), errors[done].sum(axis=0)])
-        middle = lower[~done] / 2 + upper[~done] / 2  # step 3
+        # step 3
+        middle = lower[~done] / 2 + upper[~done] / 2
         lower, upper = np.append(lower[~done], middle), np.append(middle, upper[~done])
     return np.asarray(np.sum(kept, axis=0))
 
