@@ -1,0 +1,221 @@
+r"""No formula gives the best weights, so they are found by steps. Each step fits a quadratic to the
+risk, from its first and second derivatives, and moves to the bottom of that quadratic.
+
+Below, $p_{ik}$ is the posterior of $\omega_k$ for example $i$, and $y_{ik}$ is its one-hot label.
+Each $x_i$ has an extra feature that is always 1, whose weight is the offset $b_k$. In the code, `W`
+has a row $w_k$ for each class, and `precision` is the matrix $I / \sigma^2$, with 0 for the offset.
+An example counts as often as its entry in `weights` says.
+"""
+
+from itertools import combinations
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from bayesdoc._core.cholesky import correlations, rounding_level
+from bayesdoc._core.types import EPS, Floats, Indices
+from bayesdoc.decision.bayes_rule import log_softmax
+
+# The error after a step is about the square of the step, so this leaves only rounding.
+SETTLED = 1e-7
+# A row this close to a plane, in units of the features' spread, lies on it.
+ON_THE_PLANE = 1e-8
+HALVINGS = 200
+
+
+class Solution(NamedTuple):
+    """The weights, with a row for each class, the number of steps, and why they stopped."""
+
+    W: Floats
+    steps: int
+    outcome: Literal["converged", "separable", "unfinished"]
+
+
+def logistic_risk(
+    W: Floats, X: Floats, y: Indices, weights: Floats, precision: Floats
+) -> tuple[float, Floats]:
+    r"""Return $n$ times the structural risk under the log loss, and the posteriors $p_{ik}$.
+
+    $$
+    % result: ERM is maximum likelihood and SRM is MAP
+    R(w) = -\frac1n \sum_{i=1}^n \ln P(y_i \mid x_i, w) + \frac{\lVert w \rVert^2}{2 n \sigma^2}
+    $$
+
+    Without the second term, the least risk is at the **maximum likelihood** estimate. With it, the
+    least risk is at the **MAP** estimate under the prior $w \sim N(0, \sigma^2 I)$.
+
+    Derivation:
+        1. The examples are independent, so the likelihood of their labels is the product
+           $\mathcal{L}(w) = \prod_i P(y_i \mid x_i, w)$.
+        2. A logarithm turns the product into a sum, so $-\frac1n \ln \mathcal{L}(w)$ is the
+           empirical risk under the log loss. The function $-\frac1n \ln$ is decreasing, so the
+           least empirical risk is the greatest likelihood.
+        3. The Gaussian prior has $-\ln p(w) = \lVert w \rVert^2 / 2\sigma^2$, plus a constant.
+           Call that the complexity $J(w)$.
+        4. By Bayes' rule, the posterior of $w$ is proportional to $\mathcal{L}(w)\, p(w)$. Apply
+           $-\frac1n \ln$ again, and this becomes the empirical risk plus $\frac1n J(w)$. As
+           $\sigma^2$ grows the prior flattens, and MAP becomes maximum likelihood.
+    """
+    log_p = log_softmax(W @ X.T)
+    own = log_p[y, np.arange(len(y))]  # 1. the factors
+    log_likelihood = own @ weights  # 2.
+    complexity = (W @ precision * W).sum() / 2  # 3.
+    risk = complexity - log_likelihood  # 4.
+    return float(risk), np.exp(log_p)
+
+
+def logistic_gradient(
+    W: Floats, p: Floats, X: Floats, y: Indices, weights: Floats, precision: Floats
+) -> tuple[Floats, Floats]:
+    r"""Return the gradient of $n R$, and the residuals $p_{ik} - y_{ik}$.
+
+    $$
+    % result: Gradient of the logistic risk
+    g_k = \sum_i (p_{ik} - y_{ik})\, x_i + \frac{w_k}{\sigma^2}
+    $$
+
+    Derivation:
+        1. One example's loss is $\ln \sum_j e^{s_j}$ less the score of its true class. The slope
+           of that loss in $s_k$ is $p_{ik} - y_{ik}$.
+        2. For the true class this is $p_{ik} - 1$, which loses its digits when $p_{ik}$ is near 1.
+           The posteriors sum to 1, so it is also minus the sum of the others.
+        3. The slope of $s_k$ in $w_k$ is $x_i$. Apply the chain rule, sum over the examples, and
+           add the slope of $J(w)$.
+    """
+    own = y, np.arange(len(y))
+    residuals = p * weights  # 1. where y_ik = 0
+    residuals[own] = 0
+    residuals[own] = -residuals.sum(axis=0)  # 2.
+    return residuals @ X + W @ precision, residuals  # 3.
+
+
+def logistic_hessian(p: Floats, X: Floats, weights: Floats, precision: Floats) -> Floats:
+    r"""Return the second derivatives of $n R$, as a matrix $H_{jk}$ for each pair of classes.
+
+    $$
+    % result: Hessian of the logistic risk
+    H_{jk} = \sum_i p_{ik} (\delta_{jk} - p_{ij})\, x_i x_i^\top + \frac{\delta_{jk}}{\sigma^2} I
+    $$
+
+    Here $\delta_{jk}$ is 1 if $j = k$, and otherwise 0. The numbers $p_{ik} (\delta_{jk} - p_{ij})$
+    form the covariance matrix of a one-hot label, so $H$ has no negative eigenvalue. The risk is
+    therefore convex, and any point where $g = 0$ is a lowest one.
+
+    Derivation:
+        1. In the gradient, the term $w_k / \sigma^2$ has the slope $I / \sigma^2$ in $w_k$.
+        2. The slope of $p_{ik}$ in another class's score $s_j$ is $-p_{ij} p_{ik}$. The chain rule
+           multiplies it by $x_i x_i^\top$.
+        3. The slope of $p_{ik}$ in its own score is $p_{ik} (1 - p_{ik})$. That is the sum of
+           $p_{ij} p_{ik}$ over the other classes $j$, so the same products serve again.
+    """
+    K, d = len(p), X.shape[1]
+    H = np.zeros((K, K, d, d))
+    H[range(K), range(K)] = precision  # 1.
+    for j, k in combinations(range(K), 2):
+        rows = X * np.sqrt(p[j] * weights * p[k])[:, None]
+        pair = rows.T @ rows  # Σ p_ij p_ik x xᵀ
+        H[j, k] = H[k, j] = -pair  # 2.
+        H[j, j] += pair  # 3.
+        H[k, k] += pair
+    return H
+
+
+def logistic_step(g: Floats, H: Floats, B: Floats) -> Floats:
+    r"""Return Newton's step $\Delta$, to the bottom of the local quadratic.
+
+    $$
+    % result: Newton step of logistic regression
+    \Delta = -B\, (B^\top H B)^{-1} B^\top g
+    $$
+
+    Derivation:
+        1. Adding one vector to every $w_k$ changes no posterior, so $H$ may have no inverse. Allow
+           only the steps $\Delta = B u$, where the $K - 1$ columns of $B$ are ways in which $K$
+           scores can differ. In $u$, the gradient is $B^\top g$ and the Hessian is $B^\top H B$.
+        2. Near $w$, the risk changes by $g^\top \Delta + \frac12 \Delta^\top H \Delta$. The slope
+           of that in $u$ is zero where $B^\top H B\, u = -B^\top g$.
+        3. Solve for $u$, and multiply by $B$.
+    """
+    slope = (B.T @ g).ravel()  # 1.
+    curvature = np.einsum("ja,kb,jkmn->ambn", B, B, H, optimize=True)
+    u = _solve(curvature.reshape(len(slope), -1), -slope)  # 2.
+    return B @ u.reshape(B.shape[1], -1)  # 3.
+
+
+def separates(change: Floats, y: Indices, tolerance: Floats) -> bool:
+    r"""Tell whether a change in the scores, of shape (K, n), shows the classes to be separable.
+
+    Separable classes have no maximum likelihood. The cure is a prior, whose penalty grows without
+    limit.
+
+    Derivation:
+        1. An example's **margin** over a rival class is its true score less the rival's score.
+           Its posterior rises with each of its margins.
+        2. Suppose that some change of the weights lowers no margin.
+        3. Suppose that it also raises at least one. A plane then separates the classes, perhaps
+           with some examples lying on it.
+        4. That change raises the likelihood, wherever we start. So no weights are best.
+    """
+    margins = change[y, np.arange(len(y))] - change  # 1.
+    lowers_none = (margins >= -tolerance).all()  # 2.
+    raises_one = (margins > 1e3 * tolerance).any()  # 3.
+    return bool(lowers_none and raises_one)  # 4.
+
+
+def minimise_logistic_risk(
+    X: Floats, y: Indices, weights: Floats, precisions: Floats, n_classes: int, max_iter: int
+) -> Solution:
+    r"""Take Newton steps from $w = 0$, until they no longer change the scores.
+
+    If the classes are separable, the steps line up with a change that separates them. So without a
+    prior, each step is tested for that. Far from the minimum, the quadratic may be a poor guide. So
+    a step is halved for as long as it would raise the risk.
+    """
+    sizes, B = abs(X).max(axis=1), _contrasts(n_classes)
+    precision = np.diag(precisions) + _pin_flat_directions(X / sizes[:, None], precisions)
+    W = np.zeros((n_classes, X.shape[1]))
+    risk, p = logistic_risk(W, X, y, weights, precision)
+    for steps in range(1, max_iter + 1):
+        g, residuals = logistic_gradient(W, p, X, y, weights, precision)
+        step = logistic_step(g, logistic_hessian(p, X, weights, precision), B)
+        scores, change = W @ X.T, step @ X.T
+        if (abs(change) <= SETTLED * (1 + abs(scores))).all():
+            return Solution(W + step, steps, "converged")
+        if not precisions.any() and (
+            separates(change, y, ON_THE_PLANE * abs(step).max() * sizes)
+            or separates(scores, y, ON_THE_PLANE * abs(W).max() * sizes)
+        ):
+            return Solution(W, steps, "separable")
+        rounding = 64 * EPS * (risk + float(abs(residuals * scores).sum()))
+        for _ in range(HALVINGS):
+            new_risk, p = logistic_risk(W + step, X, y, weights, precision)
+            if new_risk <= risk + rounding:
+                break
+            step /= 2
+        else:
+            break
+        W, risk = W + step, new_risk
+    return Solution(W, steps, "unfinished")
+
+
+def _contrasts(n_classes: int) -> Floats:
+    """Give K - 1 orthonormal ways for K scores to differ. Of two scores, the first stays 0."""
+    if n_classes == 2:
+        return np.array([[0.0], [1.0]])
+    return np.linalg.qr(np.ones((n_classes, 1)), mode="complete").Q[:, 1:].astype(np.float64)
+
+
+def _pin_flat_directions(X: Floats, precisions: Floats) -> Floats:
+    """Penalise the combinations of weights that change no score, so that they stay at 0."""
+    unit, sd = correlations(X.T @ X + np.diag(precisions))
+    values, vectors = np.linalg.eigh(unit)
+    flat: Floats = sd[:, None] * vectors[:, values <= rounding_level(len(sd)) * values[-1]]
+    return flat @ flat.T
+
+
+def _solve(matrix: Floats, vector: Floats) -> Floats:
+    """Solve with a unit diagonal, raised by rounding so that the matrix is never singular."""
+    sd = np.sqrt(np.maximum(matrix.diagonal(), 1e-300))
+    unit = matrix / sd / sd[:, None] + 16 * EPS * np.eye(len(sd))
+    solution: Floats = np.linalg.solve(unit, vector / sd) / sd
+    return solution
