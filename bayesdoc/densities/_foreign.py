@@ -35,7 +35,7 @@ class Foreign(Density):
             try:
                 width = self._sample(2, np.random.default_rng(0)).shape[1]
             except (TypeError, ValueError) as error:
-                raise ValueError(f"{name} failed to draw a trial sample: {error}") from error
+                raise ValueError(f"{name} cannot draw a sample: check its parameters.") from error
         self._set(n_features=int(width))
 
     @property
@@ -47,9 +47,9 @@ class Foreign(Density):
         return repr(self.source)
 
     def _log_density(self, X: Array) -> Floats:
-        gaps = np.isnan(X)
-        blank = gaps.all(axis=1)
-        if (gaps.any(axis=1) & ~blank).any():
+        missing = np.isnan(X)
+        blank = missing.all(axis=1)
+        if (missing.any(axis=1) & ~blank).any():
             raise ValueError(
                 f"X has missing values, which {self.name} cannot integrate out. Fill them in, "
                 "or use one of bayesdoc's own densities."

@@ -1,7 +1,7 @@
 """The methods here are common to every density."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from bayesdoc._core.inputs.arrays import as_count, as_generator
 from bayesdoc._core.inputs.features import read_points, refuse_infinity
 from bayesdoc._core.inputs.sparse import is_sparse
 from bayesdoc._core.inputs.vocabulary import Vocabulary
-from bayesdoc._core.types import Array, Floats, Seed
+from bayesdoc._core.types import Array, Data, Floats, PerRow, Seed
 
 
 class Components(NamedTuple):
@@ -33,7 +33,7 @@ class Density(Immutable, ABC):
     n_features: int
     discrete: bool = False
 
-    def logpdf(self, X: Any) -> Any:
+    def logpdf(self, X: Data) -> PerRow:
         r"""Return $\ln p(x)$.
 
         Args:
@@ -48,7 +48,7 @@ class Density(Immutable, ABC):
         result = self.checked_log_density(rows)
         return float(result[0]) if single else result
 
-    def pdf(self, X: Any) -> Any:
+    def pdf(self, X: Data) -> PerRow:
         """Return $p(x)$, for `X` as in `logpdf`."""
         with np.errstate(over="ignore"):
             values = np.exp(self.logpdf(X))
@@ -77,6 +77,7 @@ class Density(Immutable, ABC):
         return self._tails(x)
 
     def checked_log_density(self, rows: Array) -> Floats:
+        """Score such rows a block at a time, and refuse infinity."""
         result = np.empty(rows.shape[0])
         for block in row_blocks(len(result), rows.shape[1], least=256):
             refuse_infinity(rows[block], block.start)

@@ -15,32 +15,17 @@ from bayesdoc._core.inputs.features import read_cells
 from bayesdoc._core.inputs.labels import distinct_labels, encode, to_list
 from bayesdoc._core.inputs.per_class import read_per_class, read_priors
 from bayesdoc._core.inputs.vocabulary import Vocabulary, refuse_infinite_category
-from bayesdoc._core.types import Array, Floats
+from bayesdoc._core.types import Array, Data, Floats, Numbers, PerClass, Weights
 from bayesdoc.densities.base import Density
 
 
 class Bernoulli(Density):
     r"""Independent yes-or-no features, written 1 and 0.
 
-    $$
-    % definition: Bernoulli mass
-    P(x) = \prod_{k=1}^d p_k^{\,x_k} (1 - p_k)^{1 - x_k}
-    $$
+    The mass is $P(x) = \prod_k p_k^{\,x_k} (1 - p_k)^{1 - x_k}$.
 
-    Two such classes, with probabilities $p_k$ and $q_k$, always have a linear boundary:
-
-    $$
-    % result: Bernoulli classes have a linear boundary
-    \ln \frac{P(x \mid \omega_1)}{P(x \mid \omega_2)}
-    = \sum_k x_k \ln \frac{p_k (1 - q_k)}{q_k (1 - p_k)} + \sum_k \ln \frac{1 - p_k}{1 - q_k}
-    $$
-
-    Derivation:
-        1. Each factor is $p_k$ when $x_k = 1$ and $1 - p_k$ when $x_k = 0$. Independent
-           probabilities multiply.
-        2. The logarithm of a factor is $x_k \ln \frac{p_k}{1 - p_k} + \ln (1 - p_k)$, which is
-           linear in $x_k$.
-        3. Sum over $k$, and subtract the same sum for the second class.
+    Computed by:
+        `bernoulli_log_mass`.
 
     Args:
         p: $p_k$, the probability that each feature is 1: a number, or shape (d,).
@@ -58,7 +43,7 @@ class Bernoulli(Density):
     discrete = True
     p: Floats
 
-    def __init__(self, p: Any) -> None:
+    def __init__(self, p: Numbers) -> None:
         chances = np.atleast_1d(as_finite(p, "p"))
         if chances.ndim != 1 or not len(chances):
             raise ValueError(f"p must be a number or have shape (d,); got {chances.shape}.")
@@ -67,37 +52,35 @@ class Bernoulli(Density):
         self._set(p=chances, n_features=len(chances))
 
     @classmethod
-    def fit(cls, X: Any, *, sample_weight: Any = None) -> Self:
-        r"""Estimate by maximum likelihood. With $n_1$ ones and $n_0$ zeros in a column,
+    def fit(cls, X: Data, *, sample_weight: Weights = None) -> Self:
+        """Estimate by maximum likelihood: each $p_k$ is the share of ones in its column.
 
-        $$
-        % result: Maximum likelihood for a Bernoulli
-        \hat p = \frac{n_1}{n_1 + n_0}
-        $$
-
-        Derivation:
-            The log likelihood $n_1 \ln p + n_0 \ln (1 - p)$ is concave, and its slope
-            $n_1 / p - n_0 / (1 - p)$ is zero at $\hat p$.
+        Computed by:
+            `bernoulli_estimate`.
 
         Args:
-            X: Zeros and ones, of shape (n, d), or (n,) for one feature. Gaps are skipped.
+            X: Zeros and ones, of shape (n, d), or (n,) for one feature. NaN is skipped.
             sample_weight: How many times each row counts, of shape (n,).
+
+        Examples:
+            >>> import bayesdoc as bd
+            >>> bd.Bernoulli.fit([1, 1, 0, 1])
+            Bernoulli([0.75])
         """
         ones, zeros = count_ones_and_zeros(read_cells(X), sample_weight)
         if not np.all(ones + zeros):
             raise ValueError(f"X has no values in column {np.argmin(ones + zeros)}.")
-        return cls(ones / (ones + zeros))
+        return cls(bernoulli_estimate(ones, zeros))
 
     def __repr__(self) -> str:
         if self.n_features > 8:
             return f"<Bernoulli in {self.n_features} features>"
         return f"Bernoulli({self.p.tolist()})"
 
+    # For the library's other parts.
+
     def _log_density(self, X: Array) -> Floats:
-        otherwise = np.where(np.isnan(X), 0.0, -np.inf)
-        logs = np.where(X == 1, np.log(self.p), np.where(X == 0, np.log1p(-self.p), otherwise))
-        total: Floats = logs.sum(axis=1)
-        return total
+        return bernoulli_log_mass(X, self.p)
 
     def _sample(self, n: int, rng: "np.random.Generator") -> Array:
         return (rng.random((n, self.n_features)) < self.p).astype(np.int64)
@@ -106,13 +89,58 @@ class Bernoulli(Density):
         return [np.array([0.0, 1.0])] * self.n_features
 
 
+def bernoulli_log_mass(X: Array, p: Floats) -> Floats:
+    r"""Return $\ln P(x)$ for each row of zeros and ones.
+
+    $$
+    % definition: Bernoulli mass
+    P(x) = \prod_{k=1}^d p_k^{\,x_k} (1 - p_k)^{1 - x_k}
+    $$
+
+    Two such classes, with probabilities $p_k$ and $q_k$, always have a linear boundary:
+
+    $$
+    % result: Bernoulli classes have a linear boundary
+    \ln \frac{P(x \mid \omega_1)}{P(x \mid \omega_2)}
+    = \sum_k x_k \ln \frac{p_k (1 - q_k)}{q_k (1 - p_k)} + \sum_k \ln \frac{1 - p_k}{1 - q_k}
+    $$
+
+    Derivation:
+        1. Each factor is $p_k$ when $x_k = 1$, and $1 - p_k$ when $x_k = 0$. So its logarithm is
+           $x_k \ln \frac{p_k}{1 - p_k} + \ln (1 - p_k)$, which is linear in $x_k$.
+        2. A missing value may be either, so its factor is 1. Any other value is impossible.
+        3. Independent probabilities multiply, so their logarithms add. To get the boundary,
+           subtract the same sum for the second class.
+    """
+    logs = np.where(X == 1, np.log(p), np.log1p(-p))  # 1.
+    otherwise = np.where(np.isnan(X), 0.0, -np.inf)  # 2.
+    logs = np.where((X == 0) | (X == 1), logs, otherwise)
+    total: Floats = logs.sum(axis=1)  # 3.
+    return total
+
+
+def bernoulli_estimate(ones: Floats, zeros: Floats) -> Floats:
+    r"""Return the likeliest $p$ for a column with $n_1$ ones and $n_0$ zeros.
+
+    $$
+    % result: Maximum likelihood for a Bernoulli
+    \hat p = \frac{n_1}{n_1 + n_0}
+    $$
+
+    Derivation:
+        The log likelihood $n_1 \ln p + n_0 \ln (1 - p)$ is concave, and its slope
+        $n_1 / p - n_0 / (1 - p)$ is zero at $\hat p$.
+    """
+    return ones / (ones + zeros)
+
+
 class Categorical(Density):
     r"""One feature that takes one of several named outcomes.
 
-    $$
-    % definition: Categorical mass
-    P(x = o_k) = p_k, \qquad \sum_k p_k = 1
-    $$
+    The mass is $P(x = o_k) = p_k$.
+
+    Computed by:
+        `categorical_log_mass`.
 
     Args:
         p: $p_k$, as a dict or Series from outcome to probability, or as a sequence for the
@@ -130,6 +158,8 @@ class Categorical(Density):
         ...         "sea bass": bd.Categorical({"silver": 0.3, "green": 0.5, "brown": 0.2}),
         ...     }
         ... )
+        >>> round(fish.densities["salmon"].pdf("green"), 2)
+        0.3
         >>> fish.predict_proba(["silver", "brown"])
         array([[0.7, 0.3],
                [0. , 1. ]])
@@ -140,43 +170,44 @@ class Categorical(Density):
     outcomes: Array
     p: Floats
 
-    def __init__(self, p: Any) -> None:
+    def __init__(self, p: PerClass) -> None:
         array, labels = read_per_class(p, "p")
         outcomes = np.arange(array.shape[-1]) if labels is None else labels
         self._set(outcomes=outcomes, p=read_priors(array, outcomes, "p", kind="outcome"))
         self._set(vocabulary=Vocabulary((outcomes,)))
 
     @classmethod
-    def fit(cls, X: Any, *, sample_weight: Any = None) -> Self:
-        r"""Estimate by maximum likelihood. If $o_k$ is seen $n_k$ times in $n$,
+    def fit(cls, X: Data, *, sample_weight: Weights = None) -> Self:
+        """Estimate by maximum likelihood: each $p_k$ is that outcome's share of the rows.
 
-        $$
-        % result: Maximum likelihood for a categorical
-        \hat p_k = \frac{n_k}{n}
-        $$
-
-        Derivation:
-            1. Maximise $\sum_k n_k \ln p_k - \lambda (\sum_k p_k - 1)$, where the multiplier
-               $\lambda$ holds the sum at 1.
-            2. The slope in $p_k$ is zero at $p_k = n_k / \lambda$, and these sum to 1 when
-               $\lambda = n$.
+        Computed by:
+            `categorical_estimate`.
 
         Args:
-            X: The outcomes observed, of shape (n,) or (n, 1). Gaps are skipped.
+            X: The outcomes observed, of shape (n,) or (n, 1). Missing values are skipped.
             sample_weight: How many times each row counts, of shape (n,).
+
+        Examples:
+            >>> import bayesdoc as bd
+            >>> bd.Categorical.fit(["silver", "silver", "green", "silver"])
+            Categorical({'green': 0.25, 'silver': 0.75})
         """
-        counts = count_outcomes(X, sample_weight)
-        if not (total := sum(counts.values())):
+        if not (counts := count_outcomes(X, sample_weight)):
             raise ValueError("X has no values: give at least one outcome.")
-        return cls({outcome: count / total for outcome, count in counts.items()})
+        p = categorical_estimate(np.array(list(counts.values())))
+        return cls(dict(zip(counts, p.tolist(), strict=True)))
 
     def __repr__(self) -> str:
         return f"Categorical({dict(zip(to_list(self.outcomes), self.p.tolist(), strict=True))})"
 
+    # For the library's other parts.
+
+    def with_probabilities(self, p: Floats) -> Self:
+        """Return a density of the same outcomes. `p` is neither checked nor copied."""
+        return self._with(p=p)
+
     def _log_density(self, X: Array) -> Floats:
-        # Past the outcomes stand the score of a missing cell, then of code -1, an unknown one.
-        scores = np.append(log(self.p), [0.0, -np.inf])
-        return scores[np.where(np.isnan(X[:, 0]), len(self.p), X[:, 0]).astype(np.intp)]
+        return categorical_log_mass(X[:, 0], self.p)
 
     def _sample(self, n: int, rng: "np.random.Generator") -> Array:
         return rng.choice(len(self.p), size=(n, 1), p=self.p)
@@ -191,7 +222,39 @@ class Categorical(Density):
         return self._with(outcomes=outcomes, p=p, vocabulary=vocabulary)
 
 
-def count_ones_and_zeros(cells: Array, sample_weight: Any) -> tuple[Floats, Floats]:
+def categorical_log_mass(codes: Array, p: Floats) -> Floats:
+    r"""Return $\ln P(x)$ for each outcome $o_k$, which is given by its position $k$.
+
+    $$
+    % definition: Categorical mass
+    P(x = o_k) = p_k, \qquad \sum_k p_k = 1
+    $$
+
+    A missing value, NaN, has probability 1. An outcome that is not listed has the code $-1$, and
+    probability 0.
+    """
+    logs = log(np.append(p, [1.0, 0.0]))
+    return logs[np.where(np.isnan(codes), len(p), codes).astype(np.intp)]
+
+
+def categorical_estimate(counts: Floats) -> Floats:
+    r"""Return the likeliest probabilities, if outcome $o_k$ is seen $n_k$ times in $n$.
+
+    $$
+    % result: Maximum likelihood for a categorical
+    \hat p_k = \frac{n_k}{n}
+    $$
+
+    Derivation:
+        1. Maximise $\sum_k n_k \ln p_k - \lambda (\sum_k p_k - 1)$, where the multiplier
+           $\lambda$ holds the sum at 1. The slope in $p_k$ is zero at $p_k = n_k / \lambda$.
+        2. These sum to 1 when $\lambda = \sum_k n_k = n$.
+    """
+    n = float(counts.sum())  # 2. λ
+    return counts / n  # 1.
+
+
+def count_ones_and_zeros(cells: Array, sample_weight: Weights) -> tuple[Floats, Floats]:
     """Total the weight of the ones, and of the zeros, in each column."""
     if cells.ndim not in (1, 2):
         raise ValueError(f"X must have shape (n, d) or (n,); got {cells.shape}.")
@@ -202,7 +265,7 @@ def count_ones_and_zeros(cells: Array, sample_weight: Any) -> tuple[Floats, Floa
     return np.einsum("i,i...->...", weights, ones), np.einsum("i,i...->...", weights, zeros)
 
 
-def count_outcomes(X: Any, sample_weight: Any) -> dict[Any, float]:
+def count_outcomes(X: Any, sample_weight: Weights) -> dict[Any, float]:
     """Total the weight of each outcome that has any."""
     outcomes, codes = encode(X, "X", allow_missing=True)
     for outcome in to_list(outcomes):

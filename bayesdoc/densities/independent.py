@@ -20,21 +20,10 @@ from bayesdoc.densities.base import Components, Density
 class Independent(Density):
     r"""A product of densities, each over its own columns $x_{(g)}$ of $x$.
 
-    $$
-    % definition: Independent features
-    p(x) = \prod_g p_g\big(x_{(g)}\big)
-    $$
+    The density is $p(x) = \prod_g p_g(x_{(g)})$. A part whose columns are missing drops out.
 
-    A part whose columns are missing drops out of the product:
-
-    $$
-    % result: A missing factor drops out
-    \int p(x)\, dx_{(h)} = \prod_{g \ne h} p_g\big(x_{(g)}\big)
-    $$
-
-    Derivation:
-        1. Only the factor $p_h$ depends on $x_{(h)}$, so the others move outside the integral.
-        2. A density integrates to 1, and a probability mass sums to 1.
+    Computed by:
+        `product_log_density`.
 
     Args:
         parts: The densities $p_g$, in a list. They may be of any kinds.
@@ -60,7 +49,7 @@ class Independent(Density):
 
     def __init__(
         self,
-        parts: Iterable[Any],
+        parts: Iterable[Density | object],
         columns: Iterable[Iterable[int]] | None = None,
         unseen: Literal["impossible", "missing"] = "impossible",
     ) -> None:
@@ -88,19 +77,22 @@ class Independent(Density):
         unseen = ", unseen='missing'" if self.unseen == "missing" else ""
         return f"Independent({list(self.parts)}{columns}{unseen})"
 
+    # For the library's other parts.
+
+    def with_parts(self, parts: tuple[Density, ...]) -> Self:
+        """Return a product of other parts, which must have the same columns and outcomes."""
+        return self._with(parts=parts)
+
     @property
     def _in_order(self) -> bool:
         return [j for own in self.columns for j in own] == list(range(self.n_features))
 
     def placed_parts(self) -> Iterable[tuple[Density, list[int]]]:
+        """Pair each part with the positions of its columns."""
         return zip(self.parts, map(list, self.columns), strict=True)
 
     def _log_density(self, X: Array) -> Floats:
-        total = np.zeros(len(X))
-        for part, own in self.placed_parts():
-            total += part.log_density(X[:, own])
-        # One part may be impossible where another's density is infinite.
-        return np.fmax(total, -np.inf)
+        return product_log_density(X, self.placed_parts())
 
     def _sample(self, n: int, rng: "np.random.Generator") -> Array:
         drawn = np.concatenate([part.draw(n, rng) for part in self.parts], axis=1)
@@ -137,6 +129,33 @@ class Independent(Density):
             for part, own in self.placed_parts()
         )
         return self._with(parts=parts, vocabulary=vocabulary)
+
+
+def product_log_density(X: Array, parts: Iterable[tuple[Density, list[int]]]) -> Floats:
+    r"""Return $\ln p(x)$ for each row, from the densities $p_g$ and the columns of each.
+
+    $$
+    % definition: Independent features
+    p(x) = \prod_g p_g\big(x_{(g)}\big)
+    $$
+
+    A part whose columns are missing drops out of the product:
+
+    $$
+    % result: A missing factor drops out
+    \int p(x)\, dx_{(h)} = \prod_{g \ne h} p_g\big(x_{(g)}\big)
+    $$
+
+    Derivation:
+        1. Only the factor $p_h$ depends on $x_{(h)}$, so the others move outside the integral.
+        2. A density integrates to 1, and a probability mass sums to 1. So each part can deal with
+           its own missing values, and scores $\ln 1 = 0$ if it has no others.
+    """
+    total = np.zeros(len(X))
+    for part, columns in parts:  # 1. one factor at a time
+        total += part.log_density(X[:, columns])  # 2.
+    # An impossible part overrules an infinite one.
+    return np.fmax(total, -np.inf)
 
 
 def _read_parts(parts: Iterable[Any]) -> tuple[Density, ...]:

@@ -15,40 +15,23 @@ import numpy as np
 from bayesdoc._core.inputs.arrays import as_count, as_finite, log
 from bayesdoc._core.inputs.features import read_cells, refuse_negative, require_table
 from bayesdoc._core.inputs.per_class import read_priors
-from bayesdoc._core.inputs.sparse import Rows, Sparse, entries, row_totals, tidied
-from bayesdoc._core.types import Array, Floats
+from bayesdoc._core.inputs.sparse import Rows, Sparse, entries, row_totals, tidied, with_entries
+from bayesdoc._core.types import Array, Data, Floats, Mask, Numbers, Weights
 from bayesdoc.densities._fitting import read_sample
 from bayesdoc.densities.base import Density
-from bayesdoc.densities.discrete import Bernoulli
+from bayesdoc.densities.discrete import Bernoulli, categorical_estimate
 
 
 class Multinomial(Density):
     r"""Counts of $d$ words, each draw being word $j$ with probability $p_j$.
 
-    $$
-    % result: Multinomial probability
-    P(x) = \frac{m!}{x_1! \cdots x_d!} \prod_{j=1}^d p_j^{\,x_j}, \qquad m = \sum_j x_j
-    $$
+    The mass of $m$ draws is $P(x) = \frac{m!}{x_1! \cdots x_d!} \prod_j p_j^{\,x_j}$. The fraction
+    is the same for every class, and cancels from each posterior. Documents differ in length, so by
+    default it is left out, and what remains is the probability of the words in the order written.
 
-    The fraction is the same for every class, and cancels from each posterior. Documents differ in
-    length, so by default it is left out, and what remains is the probability of the words in the
-    order written.
-
-    If some counts are missing, so is $m$. The words $O$ whose counts are known are then a shorter
-    document, in a smaller language:
-
-    $$
-    % result: Multinomial with missing counts
-    P\big(x_O \bigm| \textstyle\sum_{j \in O} x_j\big) \propto
-    \displaystyle\prod_{j \in O} \Big( \frac{p_j}{\sum_{i \in O} p_i} \Big)^{x_j}
-    $$
-
-    Derivation:
-        1. The draws are independent, so one sequence has probability $\prod_j p_j^{x_j}$.
-        2. There are $m!$ ways to order $m$ draws, and swapping two draws of one word changes
-           nothing. So $m! / \prod_j x_j!$ sequences have the counts $x$.
-        3. Given that a draw fell in $O$, it is word $j$ with probability
-           $p_j / \sum_{i \in O} p_i$. Apply step 1 to those draws alone.
+    Computed by:
+        `sequence_log_mass`, with `log_arrangements` if the number of trials is fixed. Otherwise,
+        `missing_words_correction` allows for any missing counts.
 
     Args:
         p: $p_j$, of shape (d,), summing to 1.
@@ -66,13 +49,15 @@ class Multinomial(Density):
         0.025
         >>> round(bd.Multinomial([0.5, 0.3, 0.2], trials=4).pdf([3, 0, 1]), 3)
         0.1
+        >>> round(bd.Multinomial([0.5, 0.3, 0.2]).pdf([1, 0, None]), 3)
+        0.625
     """
 
     discrete = reads_sparse = True
     p: Floats
     trials: int | None
 
-    def __init__(self, p: Any, trials: int | None = None) -> None:
+    def __init__(self, p: Numbers, trials: int | None = None) -> None:
         shares = as_finite(p, "p")
         if shares.ndim != 1 or not len(shares):
             raise ValueError(f"p must have shape (d,), one share a word; got {shares.shape}.")
@@ -82,19 +67,27 @@ class Multinomial(Density):
         self._set(trials=trials)
 
     @classmethod
-    def fit(cls, X: Any, *, sample_weight: Any = None) -> Self:
+    def fit(cls, X: Data, *, sample_weight: Weights = None) -> Self:
         """Estimate by maximum likelihood: each $p_j$ is that word's share of all the counts.
 
+        Computed by:
+            `categorical_estimate`.
+
         Args:
-            X: Dense counts, of shape (n, d). A column with gaps is scaled up to all the rows.
+            X: Dense counts, of shape (n, d). A missing count is taken to be its column's mean.
             sample_weight: How many times each row counts, of shape (n,).
+
+        Examples:
+            >>> import bayesdoc as bd
+            >>> bd.Multinomial.fit([[2, 1, 0], [2, 1, 2]])
+            Multinomial([0.5, 0.25, 0.25])
         """
         refuse_negative(require_table(read_cells(X)))
         rows, weights = read_sample(X, sample_weight)
         totals = weights @ np.nan_to_num(rows) / (weights @ ~np.isnan(rows))
         if not totals.any():
             raise ValueError("X has no counts above zero: give at least one word.")
-        return cls(totals / totals.sum())
+        return cls(categorical_estimate(totals))
 
     def __repr__(self) -> str:
         if self.n_features > 8:
@@ -102,34 +95,32 @@ class Multinomial(Density):
         trials = "" if self.trials is None else f", trials={self.trials}"
         return f"Multinomial({self.p.tolist()}{trials})"
 
+    # For the library's other parts.
+
+    def with_probabilities(self, p: Floats) -> Self:
+        """Return a density of as many words and trials. `p` is neither checked nor copied."""
+        return self._with(p=p)
+
     @cached_property
     def _logs(self) -> Floats:
         return _finite_log(self.p)
 
     def _log_density(self, X: Rows) -> Floats:
         X = tidied(X)
-        gaps = np.isnan(entries(X))
-        counts = np.where(gaps, 0.0, entries(X).astype(np.float64, copy=False))
-        scores = row_totals(X, counts, self._logs)
-        impossible = row_totals(X, (counts < 0) | (counts == np.inf)) > 0
+        missing = np.isnan(entries(X))
+        counts = np.where(missing, 0.0, entries(X).astype(np.float64, copy=False))
+        X = with_entries(X, counts)
+        scores = sequence_log_mass(X, self._logs)
+        invalid = (counts < 0) | (counts == np.inf)
+        if self.trials is not None:
+            scores += log_arrangements(X, self.trials, row_totals(X, missing, self.p))
+            invalid |= counts != np.floor(counts)
+        elif missing.any():
+            scores += missing_words_correction(X, missing, self.p)
+        impossible = row_totals(X, invalid) > 0
         if not self.p.all():
             impossible |= row_totals(X, counts > 0, 1.0 * (self.p == 0)) > 0
-        if self.trials is not None:
-            scores += self._log_arrangements(X, counts, gaps, self.trials)
-        elif gaps.any():
-            known = row_totals(X, ~gaps, self.p)
-            if isinstance(X, Sparse):  # the cells that are not stored are known too
-                known = np.maximum(known, 1 - row_totals(X, gaps, self.p))
-            scores -= row_totals(X, counts) * _finite_log(known)
         return np.where(impossible | np.isnan(scores), -np.inf, scores)
-
-    def _log_arrangements(self, X: Rows, counts: Floats, gaps: Array, trials: int) -> Floats:
-        """Return the log of the fraction, with the missing words merged into one more word."""
-        rest, share = trials - row_totals(X, counts), row_totals(X, gaps, self.p)
-        whole = row_totals(X, counts != np.floor(counts)) == 0
-        logs = math.lgamma(trials + 1) - row_totals(X, _log_factorial(counts, trials))
-        logs += np.where(rest == 0, 0.0, rest * log(share)) - _log_factorial(rest, trials)
-        return np.where(whole & (rest >= 0), logs, -np.inf)
 
     def _sample(self, n: int, rng: "np.random.Generator") -> Array:
         if self.trials is None:
@@ -144,19 +135,73 @@ class Multinomial(Density):
         return None if self.trials is None else [np.arange(self.trials + 1.0)] * self.n_features
 
 
-class Presence(Bernoulli):
-    r"""A `Bernoulli` density of whether each feature exceeds a threshold $t$.
+def sequence_log_mass(X: Rows, log_p: Floats) -> Floats:
+    r"""Return the log probability of each document's words, in the order written.
+
+    Derivation:
+        The draws are independent, so one sequence has the probability $\prod_j p_j^{\,x_j}$. Its
+        logarithm is $\sum_j x_j \ln p_j$. A count of zero adds nothing, so only the entries that a
+        sparse matrix stores are visited.
+    """
+    return row_totals(X, entries(X), log_p)  # Σ x_j ln p_j
+
+
+def log_arrangements(X: Rows, m: int, missing_share: Floats) -> Floats:
+    r"""Return the logarithm of the factor that takes one sequence's probability to the counts'.
 
     $$
-    % result: Presence as a sum over the words present
-    \ln P(x) = \sum_{j=1}^d \ln (1 - p_j) + \sum_{j :\, x_j > t} \ln \frac{p_j}{1 - p_j}
+    % result: Multinomial probability
+    P(x) = \frac{m!}{x_1! \cdots x_d!} \prod_{j=1}^d p_j^{\,x_j}, \qquad m = \sum_j x_j
     $$
 
     Derivation:
-        1. An absent word contributes $\ln (1 - p_j)$, and a present one $\ln p_j$.
-        2. Start from the document with no words, whose score is the first sum.
-        3. For each word present, take away $\ln (1 - p_j)$ and add $\ln p_j$. So the work
-           grows with the length of the document, and not with the size of the language.
+        1. There are $m!$ ways to order $m$ draws.
+        2. Swapping two draws of one word changes nothing. So $m! / \prod_j x_j!$ sequences have the
+           counts $x$, and they are equally likely.
+        3. If some counts are missing, treat those words as one more word. Its probability $q$ is
+           the sum of theirs, and its count $r$ is what the known counts leave of $m$. It brings the
+           factor $q^r / r!$.
+        4. Counts that sum to more than $m$ are impossible.
+    """
+    x = entries(X)
+    orders = math.lgamma(m + 1)  # 1.
+    logs = orders - row_totals(X, _log_factorial(x, m))  # 2.
+    r = m - row_totals(X, x)  # 3.
+    logs += np.where(r == 0, 0.0, r * log(missing_share)) - _log_factorial(r, m)
+    return np.where(r >= 0, logs, -np.inf)  # 4.
+
+
+def missing_words_correction(X: Rows, missing: Mask, p: Floats) -> Floats:
+    r"""Return what to add to the log probability of a sequence, if some counts are missing.
+
+    The length $m$ is then missing too. The words $O$ whose counts are known are a shorter
+    document, in a smaller language:
+
+    $$
+    % result: Multinomial with missing counts
+    P\big(x_O \bigm| \textstyle\sum_{j \in O} x_j\big) \propto
+    \displaystyle\prod_{j \in O} \Big( \frac{p_j}{\sum_{i \in O} p_i} \Big)^{x_j}
+    $$
+
+    Derivation:
+        1. A draw falls in $O$ with the probability $s = \sum_{i \in O} p_i$.
+        2. Given that it did, it is word $j$ with the probability $p_j / s$. So each known draw
+           divides the probability of the sequence by $s$.
+    """
+    s = row_totals(X, ~missing, p)  # 1.
+    if isinstance(X, Sparse):  # its zeros are known too
+        s = np.maximum(s, 1 - row_totals(X, missing, p))
+    draws = row_totals(X, entries(X))
+    return -draws * _finite_log(s)  # 2.
+
+
+class Presence(Bernoulli):
+    r"""A `Bernoulli` density of whether each feature exceeds a threshold $t$.
+
+    A feature above $t$ brings the factor $p_j$, and any other brings $1 - p_j$.
+
+    Computed by:
+        `presence_log_mass`.
 
     Args:
         p: $p_j$, the probability that each feature exceeds $t$, of shape (d,).
@@ -175,7 +220,7 @@ class Presence(Bernoulli):
     reads_sparse = True
     threshold: float | None
 
-    def __init__(self, p: Any, threshold: float | None = 0.0) -> None:
+    def __init__(self, p: Numbers, threshold: float | None = 0.0) -> None:
         super().__init__(p)
         self._set(threshold=read_threshold(threshold, "threshold"))
 
@@ -184,6 +229,8 @@ class Presence(Bernoulli):
             return f"<Presence in {self.n_features} features>"
         return f"Presence({self.p.tolist()}, threshold={self.threshold})"
 
+    # For the library's other parts.
+
     @cached_property
     def _logs(self) -> tuple[Floats, Floats]:
         """Return ln p and ln(1 - p), each with 0 in place of -inf."""
@@ -191,16 +238,15 @@ class Presence(Bernoulli):
 
     def _log_density(self, X: Rows) -> Floats:
         X = tidied(X)
-        cells, (log_yes, log_no) = entries(X), self._logs
-        yes, gaps = present(X, self.threshold), np.isnan(cells)
-        not_no = yes | gaps
-        scores = row_totals(X, yes, log_yes) + (log_no.sum() - row_totals(X, not_no, log_no))
-        invalid = np.isinf(cells) if self.threshold is not None else ~not_no & (cells != 0)
+        cells = entries(X)
+        yes, missing = present(X, self.threshold), np.isnan(cells)
+        scores = presence_log_mass(X, yes, missing, *self._logs)
+        invalid = ~(yes | missing) & (cells != 0) if self.threshold is None else np.isinf(cells)
         impossible = row_totals(X, invalid) > 0
         if (never := self.p == 0).any():
             impossible |= row_totals(X, yes, 1.0 * never) > 0
         if (always := self.p == 1).any():
-            impossible |= row_totals(X, not_no, 1.0 * always) < always.sum()
+            impossible |= row_totals(X, yes | missing, 1.0 * always) < always.sum()
         return np.where(impossible, -np.inf, np.minimum(scores, 0.0))
 
     def _sample(self, n: int, rng: "np.random.Generator") -> Array:
@@ -210,6 +256,27 @@ class Presence(Bernoulli):
         """Stand for each side of the threshold by the nearest whole number on that side."""
         below = np.floor(self.threshold or 0.0)
         return [np.array([below, max(below + 1, np.nextafter(below, np.inf))])] * self.n_features
+
+
+def presence_log_mass(X: Rows, yes: Mask, missing: Mask, log_yes: Floats, log_no: Floats) -> Floats:
+    r"""Return $\ln P(x)$ for each document, from the words that are present in it.
+
+    $$
+    % result: Presence as a sum over the words present
+    \ln P(x) = \sum_{j=1}^d \ln (1 - p_j) + \sum_{j :\, x_j > t} \ln \frac{p_j}{1 - p_j}
+    $$
+
+    The work grows with the length of the document, and not with the size of the language.
+
+    Derivation:
+        1. An absent word contributes $\ln (1 - p_j)$. Start from the document with no words, whose
+           score is the first sum.
+        2. Take that term away for each word that is present, or whose count is missing.
+        3. Add $\ln p_j$ for each word that is present.
+    """
+    empty = float(log_no.sum())  # 1.
+    absent = empty - row_totals(X, yes | missing, log_no)  # 2.
+    return absent + row_totals(X, yes, log_yes)  # 3.
 
 
 def read_threshold(value: Any, name: str) -> float | None:

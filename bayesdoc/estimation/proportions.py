@@ -1,5 +1,5 @@
 r"""Of 10 salmon, 7 had spots. Of 1,000 sea bass, 700 did. Maximum likelihood says 0.7 for both, and
-has no way to say that it is far surer of the second. A **posterior** does: it puts the first chance
+cannot tell that the second is far more certain. A **posterior** does: it puts the first chance
 between 0.39 and 0.89, and the second between 0.67 and 0.73.
 
 The priors here are **conjugate**, which means that the posterior is of the same family. Learning is
@@ -7,7 +7,7 @@ then only counting, and a prior is a set of counts that were imagined beforehand
 """
 
 from functools import cache
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -18,9 +18,12 @@ from bayesdoc._core.inputs.labels import listing, to_list
 from bayesdoc._core.inputs.per_class import read_per_class
 from bayesdoc._core.limits import BELIEF_COUNTS
 from bayesdoc._core.special import beta_log_odds
-from bayesdoc._core.types import Array, Floats
+from bayesdoc._core.types import Array, Data, Floats, Numbers, PerClass, Weights
 from bayesdoc.densities.discrete import Bernoulli, Categorical, count_ones_and_zeros, count_outcomes
 from bayesdoc.estimation.likelihood import Interval, outside
+
+PerFeature: TypeAlias = Any
+"""An array with an entry for each feature, or one number if the belief was made of numbers."""
 
 
 class Beta(Immutable):
@@ -52,13 +55,13 @@ class Beta(Immutable):
     ones: Floats
     zeros: Floats
 
-    def __init__(self, ones: Any = 1.0, zeros: Any = 1.0) -> None:
+    def __init__(self, ones: Numbers = 1.0, zeros: Numbers = 1.0) -> None:
         a, b = _read_counts(ones, "ones"), _read_counts(zeros, "zeros")
         if a.ndim and b.ndim and a.shape != b.shape:
             raise ValueError(f"ones has {len(a)} entries and zeros has {len(b)}: make them match.")
         self._set(ones=np.full(a.shape or b.shape, a), zeros=np.full(a.shape or b.shape, b))
 
-    def update(self, X: Any, *, sample_weight: Any = None) -> Self:
+    def update(self, X: Data, *, sample_weight: Weights = None) -> Self:
         r"""Return the belief after seeing $n_1$ ones and $n_0$ zeros.
 
         $$
@@ -71,7 +74,7 @@ class Beta(Immutable):
             exponents.
 
         Args:
-            X: Zeros and ones, of shape (n, d), or (n,) for one feature. Gaps are skipped.
+            X: Zeros and ones, of shape (n, d), or (n,) for one feature. NaN is skipped.
             sample_weight: How many times each row counts, of shape (n,).
         """
         cells = read_cells(X)
@@ -80,12 +83,12 @@ class Beta(Immutable):
         return type(self)(self.ones + ones, self.zeros + zeros)
 
     @property
-    def mean(self) -> Any:
+    def mean(self) -> PerFeature:
         """The expected chance, $a / (a + b)$."""
         return _plain(self.ones / (self.ones + self.zeros))
 
     @property
-    def median(self) -> Any:
+    def median(self) -> PerFeature:
         """The value that $p$ is as likely to exceed as to fall below."""
         return _plain(_quantiles(self.ones, self.zeros, 0.5))
 
@@ -94,18 +97,18 @@ class Beta(Immutable):
         return Interval(*map(_plain, _interval(self.ones, self.zeros, level)))
 
     def map_estimate(self) -> Bernoulli:
-        r"""Return the `Bernoulli` at the peak of the belief.
+        """Return the `Bernoulli` at the peak of the belief, $(a - 1) / (a + b - 2)$.
 
-        $$
-        % result: MAP estimate of a Bernoulli chance
-        \hat p = \frac{a - 1}{a + b - 2}
-        $$
+        Computed by:
+            `beta_mode`.
 
-        Derivation:
-            The belief has the form of a likelihood with $a - 1$ ones and $b - 1$ zeros, so it
-            peaks at their share. A count below 1 puts the peak at that edge.
+        Examples:
+            >>> import bayesdoc as bd
+            >>> bd.Beta(4, 2).map_estimate()
+            Bernoulli([0.75])
         """
-        return Bernoulli(_peak(np.stack([self.ones, self.zeros]))[0])
+        _require_peak(np.maximum(self.ones, self.zeros))
+        return Bernoulli(beta_mode(self.ones, self.zeros))
 
     def predictive(self) -> Bernoulli:
         r"""Return the distribution of the next fish, averaged over the belief.
@@ -124,12 +127,29 @@ class Beta(Immutable):
             any $a > 0$. The extra $p$ raises $a$ by one, so the integral is
             $B(a + 1, b) / B(a, b)$. Now use $\Gamma(a + 1) = a\, \Gamma(a)$.
         """
-        return Bernoulli(self.mean)
+        return Bernoulli(self.ones / (self.ones + self.zeros))
 
     def __repr__(self) -> str:
         if self.ones.size > 8:
             return f"<Beta in {self.ones.size} features>"
         return f"Beta({self.ones.tolist()}, {self.zeros.tolist()})"
+
+
+def beta_mode(a: Floats, b: Floats) -> Floats:
+    r"""Return the chance at which $\operatorname{Beta}(a, b)$ is highest.
+
+    $$
+    % result: MAP estimate of a Bernoulli chance
+    \hat p = \frac{a - 1}{a + b - 2}
+    $$
+
+    Derivation:
+        1. The belief has the form of a likelihood with $a - 1$ ones and $b - 1$ zeros. A count
+           below 1 puts the peak at that edge, as no ones or no zeros would.
+        2. Such a likelihood peaks at the share of ones.
+    """
+    ones, zeros = (a - 1).clip(0), (b - 1).clip(0)  # 1.
+    return ones / (ones + zeros)  # 2.
 
 
 class Dirichlet(Immutable):
@@ -163,14 +183,14 @@ class Dirichlet(Immutable):
     outcomes: Array
     counts: Floats
 
-    def __init__(self, counts: Any) -> None:
+    def __init__(self, counts: PerClass) -> None:
         array, labels = read_per_class(counts, "counts")
         values = _read_counts(array, "counts")
         if len(values) < 2:
             raise ValueError("counts must hold two or more outcomes.")
         self._set(counts=values, outcomes=np.arange(len(values)) if labels is None else labels)
 
-    def update(self, X: Any, *, sample_weight: Any = None) -> Self:
+    def update(self, X: Data, *, sample_weight: Weights = None) -> Self:
         r"""Return the belief after seeing each outcome $n_k$ times.
 
         $$
@@ -182,23 +202,16 @@ class Dirichlet(Immutable):
             The likelihood is $\prod_k p_k^{\,n_k}$, and again the exponents add.
 
         Args:
-            X: One outcome, or shape (n,) or (n, 1). Gaps are skipped.
+            X: One outcome, or shape (n,) or (n, 1). Missing values are skipped.
             sample_weight: How many times each row counts, of shape (n,).
         """
-        seen = count_outcomes([X] if X is None or np.isscalar(X) else X, sample_weight)
-        added = [seen.pop(outcome, 0.0) for outcome in to_list(self.outcomes)]
-        if seen:
-            raise ValueError(
-                f"X holds {listing(seen)}, but the outcomes are {listing(self.outcomes)}: "
-                "give the prior a count for every outcome that can occur."
-            )
-        return type(self)(self._by_outcome(self.counts + added))
+        observed = self._count(X, sample_weight)  # n_k
+        return type(self)(self._by_outcome(self.counts + observed))
 
     @property
     def mean(self) -> Floats:
         """The expected probabilities, $a_k / a_0$, in the order of `outcomes`."""
-        shares: Floats = self.counts / self.counts.sum()
-        return shares
+        return self.counts / float(self.counts.sum())
 
     def interval(self, level: float = 0.95) -> Interval:
         """Return for each $p_k$ the credible interval that holds it with probability `level`."""
@@ -208,18 +221,18 @@ class Dirichlet(Immutable):
         return _interval(self.counts, others, level)
 
     def map_estimate(self) -> Categorical:
-        r"""Return the `Categorical` at the peak of the belief.
+        """Return the `Categorical` at the peak of the belief, $(a_k - 1) / (a_0 - m)$.
 
-        $$
-        % result: MAP estimate of categorical probabilities
-        \hat p_k = \frac{a_k - 1}{a_0 - m}
-        $$
+        Computed by:
+            `dirichlet_mode`.
 
-        Derivation:
-            The belief has the form of a likelihood with counts $a_k - 1$, so it peaks at their
-            shares. A count below 1 drives its $p_k$ to zero, and the others share the whole.
+        Examples:
+            >>> import bayesdoc as bd
+            >>> bd.Dirichlet({"silver": 4, "green": 2, "brown": 1}).map_estimate()
+            Categorical({'silver': 0.75, 'green': 0.25, 'brown': 0.0})
         """
-        return Categorical(self._by_outcome(_peak(self.counts)))
+        _require_peak(self.counts.max())
+        return Categorical(self._by_outcome(dirichlet_mode(self.counts)))
 
     def predictive(self) -> Categorical:
         r"""Return the distribution of the next fish, averaged over the belief.
@@ -235,13 +248,42 @@ class Dirichlet(Immutable):
         Derivation:
             The average of $p_k$ is the mean of $\operatorname{Beta}(a_k,\, a_0 - a_k)$.
         """
-        return Categorical(self._by_outcome(self.mean))
+        p = self.counts / self.counts.sum()
+        return Categorical(self._by_outcome(p))
 
     def __repr__(self) -> str:
         return f"Dirichlet({self._by_outcome(self.counts)})"
 
+    def _count(self, X: Data, sample_weight: Weights) -> list[float]:
+        """Total the weight of each outcome, in the order of `outcomes`."""
+        seen = count_outcomes([X] if X is None or np.isscalar(X) else X, sample_weight)
+        observed = [seen.pop(outcome, 0.0) for outcome in to_list(self.outcomes)]
+        if seen:
+            raise ValueError(
+                f"X holds {listing(seen)}, but the outcomes are {listing(self.outcomes)}: "
+                "give the prior a count for every outcome that can occur."
+            )
+        return observed
+
     def _by_outcome(self, values: Floats) -> dict[Any, float]:
         return dict(zip(to_list(self.outcomes), values.tolist(), strict=True))
+
+
+def dirichlet_mode(a: Floats) -> Floats:
+    r"""Return the probabilities at which $\operatorname{Dir}(a)$ is highest.
+
+    $$
+    % result: MAP estimate of categorical probabilities
+    \hat p_k = \frac{a_k - 1}{a_0 - m}
+    $$
+
+    Derivation:
+        1. The belief has the form of a likelihood with the counts $a_k - 1$. An $a_k$ below 1
+           drives its $p_k$ to zero, as a count of 0 would.
+        2. Such a likelihood peaks at the shares of the counts.
+    """
+    counts = (a - 1).clip(0)  # 1.
+    return counts / float(counts.sum())  # 2.
 
 
 def _read_counts(given: Any, name: str) -> Floats:
@@ -256,19 +298,16 @@ def _read_counts(given: Any, name: str) -> Floats:
     return counts
 
 
-def _plain(values: Floats) -> Any:
+def _plain(values: Floats) -> PerFeature:
     return values if values.ndim else float(values)
 
 
-def _peak(counts: Floats) -> Floats:
-    excess = (counts - 1).clip(min=0)
-    if not excess.sum(axis=0).all():
+def _require_peak(largest_count: Floats) -> None:
+    if (largest_count <= 1).any():
         raise ValueError(
             "With no count above 1, the belief has no peak to estimate by. Update it with some "
             "rows, or use predictive()."
         )
-    shares: Floats = excess / excess.sum(axis=0)
-    return shares
 
 
 def _interval(a: Floats, b: Floats, level: float) -> Interval:

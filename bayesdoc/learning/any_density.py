@@ -13,7 +13,7 @@ from bayesdoc._core.inputs.arrays import as_flag, track
 from bayesdoc._core.inputs.features import describe_column
 from bayesdoc._core.inputs.labels import label_at, to_list
 from bayesdoc._core.moments import Moments, class_members, varying_columns
-from bayesdoc._core.types import Array
+from bayesdoc._core.types import Array, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities._fitting import constant_columns, resolution
 from bayesdoc.densities.base import Density
@@ -32,6 +32,8 @@ NEED_WIDTHS = Gaussian, StudentT, GaussianMixture, KernelDensity
 
 @dataclass(frozen=True, eq=False)
 class AnyDensityEstimate(DensityEstimate):
+    """The densities, and the columns that they ignore."""
+
     dropped_features_: Array
 
 
@@ -77,19 +79,22 @@ class DensityClassifier(Estimator):
 
     def __init__(
         self,
-        density: Any = KernelDensity,
+        density: type = KernelDensity,
         options: Mapping[str, Any] | None = None,
         naive: bool = False,
-        priors: Any = None,
+        priors: Priors = None,
         loss: Loss | None = None,
     ) -> None:
-        self.density = density
+        self.density: Any = density
         self.options = options
         self.naive = naive
         self.priors = priors
         self.loss = loss
 
+    # For the library's other parts.
+
     def estimate(self, summary: Summary) -> AnyDensityEstimate:
+        """Fit a density to the rows of each class."""
         self._check_arguments()
         examples: Examples = summary.statistics
         moments, d = gather_moments(examples, "diagonal"), examples.X.shape[1]
@@ -150,10 +155,19 @@ class DensityClassifier(Estimator):
         weights = None if examples.weights is None else examples.weights[rows]
         try:
             density: Density = self.density.fit(X, sample_weight=weights, **options)
-        except (TypeError, ValueError) as error:
-            where = f"class {label_at(examples.classes, k)!r}"
-            if len(columns) < examples.X.shape[1]:
-                given = ", ".join(describe_column(examples.names, j) for j in columns[:8])
-                where += f", given only {given}{', ...' * (len(columns) > 8)} as its X"
-            raise ValueError(f"{self.density.__name__}.fit failed on {where}: {error}") from error
+        except ValueError as error:
+            error.add_note(f"{self._failure(examples, k, columns)}.")
+            raise
+        except TypeError as error:
+            raise ValueError(
+                f"{self._failure(examples, k, columns)}. Check that it takes sample_weight and "
+                f"options={options}."
+            ) from error
         return density
+
+    def _failure(self, examples: Examples, k: int, columns: list[int]) -> str:
+        where = f"{self.density.__name__}.fit failed on class {label_at(examples.classes, k)!r}"
+        if len(columns) == examples.X.shape[1]:
+            return where
+        given = ", ".join(describe_column(examples.names, j) for j in columns[:8])
+        return f"{where}, given only {given}{', ...' * (len(columns) > 8)} as its X"
