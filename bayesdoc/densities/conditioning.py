@@ -257,7 +257,8 @@ def m_step(filled: Floats, weights: Floats, conditional: Floats) -> tuple[Floats
     """
     mean, cov = weighted_moments(filled, weights)  # step 3
     C = conditional / weights.sum()
-    return mean, cov + (C + C.T) / 2  # step 4, exactly symmetric
+    # Step 4, exactly symmetric.
+    return mean, cov + (C + C.T) / 2
 
 
 class Round(NamedTuple):
@@ -368,7 +369,8 @@ def incomplete_moments(rows: Floats, weights: Floats, max_iter: int) -> tuple[Fl
             return None
         filled, conditional = sample.expect(sample.shares, state[0], found[0])
         mean, cov = m_step(filled, sample.shares, conditional)
-        condition = (found[0].whitener ** 2 @ state[1:].diagonal()).sum()
+        # Past the limit, the allowance for rounding would let a slow collapse pass as converged.
+        condition = min((found[0].whitener ** 2 @ state[1:].diagonal()).sum(), 1e9)
         return Round(np.vstack([mean, sample.shrink(cov)]), np.array(found[0].log_det), condition)
 
     mean, cov = weighted_moments(sample.filled, sample.shares)

@@ -57,7 +57,8 @@ def squared_mahalanobis(Z: Floats, whitener: Floats) -> Floats:
         Z: The rows $x - \mu$, of shape (n, d).
         whitener: $W$, of shape (d, d), or (d,) if it is diagonal.
     """
-    Y = Z * whitener if whitener.ndim == 1 else Z @ whitener.T  # step 1
+    # Step 1.
+    Y = Z * whitener if whitener.ndim == 1 else Z @ whitener.T
     r2: Floats = np.einsum("ij,ij->i", Y, Y)  # step 2
     return r2
 
@@ -126,7 +127,7 @@ class Gaussian(Density):
     ) -> Self:
         r"""Estimate by maximum likelihood: the sample's own mean and covariance.
 
-        $\hat\mu = \frac1n \sum_i x_i$ and
+        They are $\hat\mu = \frac1n \sum_i x_i$ and
         $\hat\Sigma = \frac1n \sum_i (x_i - \hat\mu)(x_i - \hat\mu)^\top$.
 
         Computed by:

@@ -186,7 +186,8 @@ def student_log_density(r2: Floats, log_det: Floats | float, d: Indices | int, n
     """
     log_volume = d * (math.log(nu) + math.log(math.pi)) + log_det
     constant = _log_gamma_ratios(nu, d) - log_volume / 2
-    logs: Floats = constant - (nu + d) / 2 * np.log1p(r2 / nu)  # step 3
+    # Step 3.
+    logs: Floats = constant - (nu + d) / 2 * np.log1p(r2 / nu)
     return logs
 
 
@@ -217,7 +218,8 @@ def student_em_step(
     `conditional` is the sum of their conditional covariances. With complete rows it is zero.
     """
     u = (nu + d) / (nu + r2)  # step 1
-    return m_step(rows, weights * u, conditional)  # step 2: divide by Σu
+    # Step 2: divide by Σu.
+    return m_step(rows, weights * u, conditional)
 
 
 def _log_gamma_ratios(nu: float, d: Indices | int) -> Floats | float:

@@ -64,11 +64,14 @@ def discriminant_coordinates(gaussians: list[Gaussian], priors: Floats) -> Coord
     centre = means[0] + priors @ (means - means[0])
     whitened = (means - centre) @ W.T  # step 1
     M = np.sqrt(priors)[:, None] * whitened
-    _, sizes, axes = np.linalg.svd(M, full_matrices=False)  # step 2
+    # Step 2.
+    _, sizes, axes = np.linalg.svd(M, full_matrices=False)
     m = min(len(means) - 1, len(W))  # step 4
     U = axes[:m].T * _signs(whitened @ axes[:m].T)
-    J = (sizes[:m] / (sizes.max(initial=0) or 1.0)) ** 2  # over J₁
-    return Coordinates(centre, W.T @ U, J / (J.sum() or 1))  # a = Wᵀu
+    # over J₁.
+    J = (sizes[:m] / (sizes.max(initial=0) or 1.0)) ** 2
+    # a = Wᵀu.
+    return Coordinates(centre, W.T @ U, J / (J.sum() or 1))
 
 
 def _signs(places: Floats) -> Floats:
