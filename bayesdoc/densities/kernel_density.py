@@ -243,7 +243,7 @@ def held_out_log_densities(exponents: Floats, weights: Floats, d: int) -> Floats
     terms = np.exp(exponents - a[:, None])  # step 1
     sums = np.empty((WIDTHS, len(a)))
     for total in sums:
-        # underflow is slow.
+        # Underflow is slow.
         np.maximum(terms, 1e-100, out=terms)
         total[:] = terms @ weights
         terms *= terms  # step 2

@@ -68,9 +68,9 @@ def discriminant_coordinates(gaussians: list[Gaussian], priors: Floats) -> Coord
     _, sizes, axes = np.linalg.svd(M, full_matrices=False)
     m = min(len(means) - 1, len(W))  # step 4
     U = axes[:m].T * _signs(whitened @ axes[:m].T)
-    # over J₁.
+    # Relative to the largest, so that no square overflows.
     J = (sizes[:m] / (sizes.max(initial=0) or 1.0)) ** 2
-    # a = Wᵀu.
+    # The directions are a = Wᵀu, by step 1.
     return Coordinates(centre, W.T @ U, J / (J.sum() or 1))
 
 
