@@ -9,7 +9,7 @@ from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.blocks import BLOCK_CELLS, NARROW, row_blocks, shifted
+from bayesdoc._core.blocks import BLOCK_CELLS, NARROW, row_blocks, shifted, unbuffered
 from bayesdoc._core.inputs.labels import count_codes, encode
 from bayesdoc._core.limits import MOST_MATRIX_CELLS
 from bayesdoc._core.types import EPS, Array, Floats, Indices
@@ -358,19 +358,20 @@ def _in_one_pass(
     least = 1 if diagonal else max(4 * d, 2048)  # rows, for a matrix product to be quick
     span_rows = max(SPAN_CELLS // d, n_classes * max(least, BLOCK_CELLS // (4 * d)))
     ones = np.ones(next(row_blocks(n, d, least)).stop)
-    for span in row_blocks(n, BLOCK_CELLS, least=span_rows):
-        ends = extremes(X[span])
-        low, high = np.fmin(low, ends[0]), np.fmax(high, ends[1])
-        for k, rows in enumerate(members):
-            rows = rows[rows.searchsorted(span.start) : rows.searchsorted(span.stop)]
-            for block in row_blocks(len(rows), d, least):
-                Z = shifted(_take_rows(X, rows[block]), c[k], spare=True)
-                roots = units = ones[: len(Z)]
-                if weights is not None:
-                    roots = np.sqrt(weights[rows[block]])
-                    Z *= roots[:, None]
-                s[k] += roots @ Z
-                Q[k % len(Q)] += units @ np.square(Z, out=Z) if diagonal else Z.T @ Z
+    with unbuffered(X.size):
+        for span in row_blocks(n, BLOCK_CELLS, least=span_rows):
+            ends = extremes(X[span])
+            low, high = np.fmin(low, ends[0]), np.fmax(high, ends[1])
+            for k, rows in enumerate(members):
+                rows = rows[rows.searchsorted(span.start) : rows.searchsorted(span.stop)]
+                for block in row_blocks(len(rows), d, least):
+                    Z = shifted(_take_rows(X, rows[block]), c[k], spare=True)
+                    roots = units = ones[: len(Z)]
+                    if weights is not None:
+                        roots = np.sqrt(weights[rows[block]])
+                        Z *= roots[:, None]
+                    s[k] += roots @ Z
+                    Q[k % len(Q)] += units @ np.square(Z, out=Z) if diagonal else Z.T @ Z
     delta, scatter = moments_from_sums(counts[:, None], s, Q, structure)
     return Moments(structure, counts, *two_sum(c, delta), scatter, low, high)
 
@@ -382,16 +383,16 @@ def _by_weight(rows: Indices, weights: Floats) -> Indices:
     return picked
 
 
-def _split(R: Floats, starts: Indices) -> list[Floats]:
-    return [R[start:end] for start, end in pairwise([*starts.tolist(), len(R)])]
+def _split(rows: Array, starts: Indices) -> list[Array]:
+    return [rows[start:end] for start, end in pairwise([*starts.tolist(), len(rows)])]
 
 
 def class_members(codes: Array, n_classes: int) -> list[Indices]:
     """List the rows of each class, in order."""
     if n_classes <= 3:  # sorting makes the fit of a million short rows take 1.3 times as long
         return [(codes == k).nonzero()[0] for k in range(n_classes)]
-    order, ends = codes.argsort(kind="stable"), count_codes(codes, n_classes).cumsum()
-    return [order[start:end] for start, end in pairwise([0, *ends.tolist()])]
+    order = codes.argsort(kind="stable")
+    return _split(order, codes.searchsorted(np.arange(n_classes, dtype=codes.dtype), sorter=order))
 
 
 def _take_rows(X: Array, rows: Indices) -> Array:
