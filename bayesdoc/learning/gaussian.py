@@ -228,7 +228,8 @@ class LDA(GaussianEstimator):
     That covariance is $\hat\Sigma = \sum_k S_k / (n - K \cdot \mathrm{ddof})$.
 
     Computed by:
-        `class_means`, `class_scatters` and `pooled_covariance`.
+        `class_means`, `class_scatters` and `pooled_covariance` fit the model. Then
+        `ldf_coefficients`, `linear_scores` and `softmax` give the posteriors.
 
     Args:
         n_components: How many of Fisher's coordinates `transform` returns. None is all of them:
@@ -359,7 +360,9 @@ class QDA(GaussianEstimator):
     That covariance is $\hat\Sigma_k = S_k / (n_k - \mathrm{ddof})$.
 
     Computed by:
-        `class_means`, `class_scatters` and `class_covariances`.
+        `class_means`, `class_scatters` and `class_covariances` fit the model. Then
+        `qdf_coefficients`, `expanded_scores` and `softmax` give the posteriors. Many
+        features are scored by another fast form.
 
     Examples:
         >>> import bayesdoc as bd
@@ -390,7 +393,8 @@ class GaussianNB(GaussianEstimator):
     in some column takes that column's mean and variance over all the rows.
 
     Computed by:
-        `class_means`, `class_scatters` and `class_variances`.
+        `class_means`, `class_scatters` and `class_variances` fit the model. Then
+        `qdf_coefficients`, `expanded_scores` and `softmax` give the posteriors.
 
     Examples:
         >>> import bayesdoc as bd
