@@ -45,8 +45,9 @@ from bayesdoc.learning.costs import cost_scorer
 from bayesdoc.learning.gaussian import LDA, QDA, GaussianNB
 from bayesdoc.learning.leave_one_out import leave_one_out
 from bayesdoc.learning.logistic import LogisticRegression
-from bayesdoc.learning.naive.categories import CategoricalNB, NaiveBayes
+from bayesdoc.learning.naive.categories import CategoricalNB
 from bayesdoc.learning.naive.counts import BernoulliNB, MultinomialNB
+from bayesdoc.learning.naive.mixed import NaiveBayes
 from bayesdoc.learning.naive.text import TextClassifier
 from bayesdoc.learning.naive.tokens import tokenise
 from bayesdoc.learning.rda import RDA

@@ -19,7 +19,14 @@ from bayesdoc._core.inputs.per_class import read_per_class
 from bayesdoc._core.limits import BELIEF_COUNTS
 from bayesdoc._core.special import beta_log_odds
 from bayesdoc._core.types import Array, Data, Floats, Numbers, PerClass, Weights
-from bayesdoc.densities.discrete import Bernoulli, Categorical, count_ones_and_zeros, count_outcomes
+from bayesdoc.densities.discrete import (
+    Bernoulli,
+    Categorical,
+    bernoulli_estimate,
+    categorical_estimate,
+    count_ones_and_zeros,
+    count_outcomes,
+)
 from bayesdoc.estimation.likelihood import Interval, outside
 
 PerFeature: TypeAlias = Any
@@ -148,8 +155,8 @@ def beta_mode(a: Floats, b: Floats) -> Floats:
            below 1 puts the peak at that edge, as no ones or no zeros would.
         2. Such a likelihood peaks at the share of ones.
     """
-    ones, zeros = (a - 1).clip(0), (b - 1).clip(0)  # 1.
-    return ones / (ones + zeros)  # 2.
+    ones, zeros = np.maximum(a - 1, 0), np.maximum(b - 1, 0)  # 1.
+    return bernoulli_estimate(ones, zeros)  # 2.
 
 
 class Dirichlet(Immutable):
@@ -282,8 +289,8 @@ def dirichlet_mode(a: Floats) -> Floats:
            drives its $p_k$ to zero, as a count of 0 would.
         2. Such a likelihood peaks at the shares of the counts.
     """
-    counts = (a - 1).clip(0)  # 1.
-    return counts / float(counts.sum())  # 2.
+    counts = np.maximum(a - 1, 0)  # 1.
+    return categorical_estimate(counts)  # 2.
 
 
 def _read_counts(given: Any, name: str) -> Floats:

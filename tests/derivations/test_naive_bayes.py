@@ -34,6 +34,25 @@ def test_each_outcome_gets_alpha():
     assert model.classifier_.densities[0].pdf("a") == pytest.approx(4 / 9)
 
 
+@pytest.mark.result("Held-out categorical estimate")
+def test_a_held_out_row_leaves_its_own_count_and_total():
+    assert posterior_mean([3 - 1, 1, 0], [2, 2, 2]) == sp.Rational(3 - 1 + 2, 4 - 1 + 3 * 2)
+    X, y = [["a"], ["a"], ["a"], ["b"], ["c"], ["c"]], [0, 0, 0, 0, 1, 1]
+    likelihoods = np.array([posterior_mean(n, [2, 2, 2]) for n in ([2, 1, 0], [0, 0, 2])], float)
+    found = bd.leave_one_out(bd.CategoricalNB(alpha=2, priors=[0.5, 0.5]), X, y)
+    assert_allclose(found[0], likelihoods / likelihoods.sum())
+
+
+@pytest.mark.result("Smoothed multinomial estimate")
+def test_a_missing_count_is_the_mean_of_the_known_ones():
+    rows = np.array([[1, 0, 1], [np.nan, 1, 0], [3, 0, 0]])
+    totals = np.where(np.isnan(rows), np.nanmean(rows, axis=0), rows).sum(axis=0)
+    assert_allclose(totals, [3 / 2 * 4, 1, 1])
+    assert posterior_mean([6, 1, 1], [1, 2, 1]) == sp.Rational(6 + 1, 8 + 4)
+    model = bd.MultinomialNB(alpha=[1, 2, 1]).fit([*rows, [0, 1, 0]], [0, 0, 0, 1])
+    assert_allclose(model.probabilities_[0], [7 / 12, 3 / 12, 2 / 12])
+
+
 @pytest.mark.result("Smoothed Bernoulli estimate")
 def test_both_outcomes_get_alpha():
     def joint(p):

@@ -3,47 +3,45 @@ Numbering the colours would put green between the other two, and one-hot columns
 same fact three times. Naive Bayes needs neither. It takes the columns to be `Independent` within
 each class, and gives each the density that suits it.
 
-A colour that no training row had says nothing about the class, and so counts as missing.
+A colour that no training row had is no evidence about the class, and so counts as missing.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
+from bayesdoc._core.blocks import BLOCK_CELLS, row_blocks
 from bayesdoc._core.inputs.arrays import is_frame
 from bayesdoc._core.inputs.features import as_cells, column_of_x, require_table
 from bayesdoc._core.inputs.frames import columns_of, plain_numbers, select
 from bayesdoc._core.inputs.labels import label_array, to_list
-from bayesdoc._core.types import Array, Floats
+from bayesdoc._core.inputs.vocabulary import encode_column, refuse_infinite_category
+from bayesdoc._core.types import Array, Data, Floats, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.discrete import Categorical
 from bayesdoc.densities.independent import Independent
 from bayesdoc.learning.base import DensityEstimate, Estimator
 from bayesdoc.learning.examples import Examples, Summary
-from bayesdoc.learning.gaussian import GaussianNB
-from bayesdoc.learning.naive._mixed import Mixed, gather_mixed
-from bayesdoc.learning.naive._tables import Table, Tables, count_array, count_column
-from bayesdoc.learning.naive.smoothing import read_alpha, smooth
+from bayesdoc.learning.naive.smoothing import Alpha, read_alpha, smooth
+from bayesdoc.learning.naive.tables import ByColumn, Table, zero_counts
 
 
 @dataclass(frozen=True, eq=False)
 class CategoryEstimate(DensityEstimate):
+    """The densities, and the outcomes of each column."""
+
     categories_: list[Array]
-
-
-@dataclass(frozen=True, eq=False)
-class MixedEstimate(DensityEstimate):
-    kinds_: dict[Any, str]
 
 
 class TableEstimator(Estimator):
     """A model that reads columns as they are, whatever they hold."""
 
-    def read(self, X: Any, names: Array | None) -> Any:
+    # For the library's other parts.
+
+    def read(self, X: Data, names: Array | None) -> Any:
         if is_frame(X):
             return select(X, names)
         cells = require_table(as_cells(X))
@@ -66,6 +64,9 @@ class CategoricalNB(TableEstimator):
     Cells may be strings, numbers or anything else hashable. The outcomes are those that training
     saw, in any class. Any other is missing, and its column drops out of the product.
 
+    Computed by:
+        `outcome_counts` and then `smooth`, for each column.
+
     Args:
         alpha: $\alpha_j$: one number, or one for each column.
         priors: The priors, by label or in sorted class order. None uses the class frequencies.
@@ -87,126 +88,128 @@ class CategoricalNB(TableEstimator):
 
     categories_: list[Array]
 
-    def __init__(self, alpha: Any = 1.0, priors: Any = None, loss: Loss | None = None) -> None:
+    def __init__(self, alpha: Alpha = 1.0, priors: Priors = None, loss: Loss | None = None) -> None:
         self.alpha = alpha
         self.priors = priors
         self.loss = loss
 
-    def gather(self, examples: Examples) -> Tables:
-        X, describe = examples.X, partial(column_of_x, examples.names)
-        if (cells := plain_numbers(X) if is_frame(X) else X) is not None:
-            return count_array(cells, examples, describe)
-        columns = enumerate(columns_of(X))
-        return Tables(count_column(column, examples, describe(j)) for j, column in columns)
+    # For the library's other parts.
+
+    def gather(self, examples: Examples) -> ByColumn:
+        """Count each column's outcomes in each class."""
+        X = examples.X
+        tables = _count_small_integers(plain_numbers(X) if is_frame(X) else X, examples)
+        return tables or ByColumn(count_column(x, j, examples) for j, x in enumerate(columns_of(X)))
 
     def estimate(self, summary: Summary) -> CategoryEstimate:
-        tables: Tables = summary.statistics
+        """Smooth each column's counts, and multiply the columns' densities."""
+        tables: ByColumn = summary.statistics
         alphas = read_alpha(self.alpha, len(tables), summary.names)
-        densities = _products(list(map(_categoricals, tables, alphas)), None)
+        densities = products(list(map(categoricals, tables, alphas)), None)
         return CategoryEstimate(densities, [label_array(table.outcomes) for table in tables])
 
     def _adjust_tags(self, tags: Any) -> None:
         tags.input_tags.categorical = tags.input_tags.string = True
 
 
-class NaiveBayes(TableEstimator):
-    r"""Naive Bayes for a table of mixed columns.
-
-    Numbers are treated as in `GaussianNB`. Strings, booleans and a frame's categorical columns are
-    treated as in `CategoricalNB`. The prior enters once, so this is not the product of those two
-    models' posteriors:
-
-    $$
-    % result: Mixed naive Bayes
-    P(\omega_k \mid x) \propto
-    \frac{P(\omega_k \mid x_{\text{numbers}})\, P(\omega_k \mid x_{\text{names}})}{P(\omega_k)}
-    $$
+def outcome_counts(y: Array, x: Array, weights: Floats | None, K: int, m: int) -> Floats:
+    r"""Return the table $N_{kjo}$ of one column, from each row's class $k$ and outcome $o$.
 
     Derivation:
-        1. By independence, the posterior is proportional to
-           $P(\omega_k)\, p(x_{\text{numbers}} \mid \omega_k)\, P(x_{\text{names}} \mid \omega_k)$.
-        2. By Bayes' rule, each likelihood is proportional to its own posterior over the prior.
-
-    Args:
-        alpha: The smoothing of the categorical columns: one number, or one for every column.
-        categorical: Columns whose numbers are really names, such as postcodes or 0-1 flags: their
-            names for a frame, and otherwise their positions.
-        priors: The priors, by label or in sorted class order. None uses the class frequencies.
-        loss: The loss that `predict` and `decide` minimise. None is the 0-1 loss.
-        ddof: As in `GaussianNB`.
-        shrinkage: As in `GaussianNB`.
-
-    Attributes:
-        kinds_: "gaussian" or "categorical" for each column, by name or position.
-
-    Examples:
-        A weight of 40 is midway between the classes, so the colour decides.
-
-        >>> import bayesdoc as bd
-        >>> X = [[20, "red"], [30, "red"], [50, "blue"], [60, "red"]]
-        >>> model = bd.NaiveBayes().fit(X, ["salmon", "salmon", "sea bass", "sea bass"])
-        >>> model.kinds_
-        {0: 'gaussian', 1: 'categorical'}
-        >>> model.predict_proba([[40, "blue"]]).round(3)
-        array([[0.333, 0.667]])
+        1. Lay the table out in one line, with $m + 1$ places for each class. The last place is for
+           a missing value. Each row then belongs in the place $k\,(m + 1) + o$.
+        2. Add up the rows in each place.
+        3. A missing factor drops out of the likelihood, so each class's last place is left out.
     """
-
-    kinds_: dict[Any, str]
-
-    def __init__(
-        self,
-        alpha: Any = 1.0,
-        categorical: Any = None,
-        priors: Any = None,
-        loss: Loss | None = None,
-        ddof: int = 0,
-        shrinkage: float | Literal["auto"] = "auto",
-    ) -> None:
-        self.alpha = alpha
-        self.categorical = categorical
-        self.priors = priors
-        self.loss = loss
-        self.ddof = ddof
-        self.shrinkage = shrinkage
-
-    def gather(self, examples: Examples) -> Mixed:
-        return gather_mixed(examples, self.categorical)
-
-    def estimate(self, summary: Summary) -> MixedEstimate:
-        mixed, names, d = summary.statistics, summary.names, len(summary.statistics.tables)
-        alphas, numeric = read_alpha(self.alpha, d, names), mixed.numeric_columns(names)
-        named = np.delete(np.arange(d), numeric).tolist()
-        parts: list[Sequence[Density]] = [_categoricals(mixed.tables[j], alphas[j]) for j in named]
-        columns = [[j] for j in named]
-        labels = np.arange(d) if names is None else names
-        if len(numeric):
-            numbers = summary._replace(
-                statistics=mixed.moments.reorder(numeric), names=labels[numeric], width=len(numeric)
-            )
-            parts.append(
-                GaussianNB(ddof=self.ddof, shrinkage=self.shrinkage).estimate(numbers).densities
-            )
-            columns.append(numeric.tolist())
-        kinds = dict.fromkeys(to_list(labels), "categorical")
-        kinds.update(dict.fromkeys(to_list(labels[numeric]), "gaussian"))
-        return MixedEstimate(_products(parts, columns), kinds)
-
-    def _adjust_tags(self, tags: Any) -> None:
-        tags.input_tags.string = True
+    places = y.astype(np.intp) * (m + 1) + x  # 1.
+    counts = zero_counts(K, m + 1)
+    counts.ravel()[:] = np.bincount(places, weights, counts.size)  # 2.
+    return counts[:, :m]  # 3.
 
 
-def _categoricals(table: Table, alpha: Floats) -> list[Categorical]:
-    """Make one column's density in each class. A column of gaps gets one that is always 1."""
+def held_out_probabilities(counts: Floats, y: Array, x: Array, alpha: Floats) -> Floats:
+    r"""Return the probability of each row's outcome $o$ in each class, learned without that row.
+
+    For the row's own class $\omega_k$, that is
+
+    $$
+    % result: Held-out categorical estimate
+    \hat P(x_j = o \mid \omega_k) = \frac{N_{kjo} - 1 + \alpha_j}{n_{kj} - 1 + m_j \alpha_j}
+    $$
+
+    So `leave_one_out` needs no refit for these columns.
+
+    Derivation:
+        1. The other classes never counted the row, so their estimates stay as they are.
+        2. Its own class loses 1 from the count of its outcome, and 1 from the total.
+        3. Divide. If no count is left and $\alpha_j = 0$, the outcomes get equal shares.
+    """
+    n, m = len(y), counts.shape[1]
+    p = smooth(counts, alpha)[:, x]  # 1.
+    count = counts[y, x] - 1 + alpha  # 2.
+    total = counts.sum(axis=1)[y] - 1 + m * alpha
+    equal = np.full(n, 1 / m)
+    p[y, np.arange(n)] = np.divide(count, total, out=equal, where=total > 0)  # 3.
+    return p
+
+
+def categoricals(table: Table, alpha: Floats) -> list[Categorical]:
+    """Make one column's density in each class. A column with no values gets the constant 1."""
     if not table.outcomes:
         return [Categorical([1.0])] * len(table.counts)
     p = smooth(table.counts, alpha)
     first = Categorical(dict(zip(table.outcomes, p[0].tolist(), strict=True)))
-    return [first._with(p=row) for row in p]
+    return list(map(first.with_probabilities, p))
 
 
-def _products(
+def products(
     parts: Sequence[Sequence[Density]], columns: list[list[int]] | None
 ) -> list[Independent]:
     """Multiply each class's parts. The products share one vocabulary."""
     first = Independent([each[0] for each in parts], columns, unseen="missing")
-    return [first._with(parts=own) for own in zip(*parts, strict=True)]
+    return list(map(first.with_parts, zip(*parts, strict=True)))
+
+
+def count_column(column: Any, j: int, examples: Examples) -> Table:
+    """Count column j, whatever it holds."""
+    name = column_of_x(examples.names, j)
+    outcomes, x = encode_column(column, name)
+    if outcomes.dtype.kind in "fO":
+        for outcome in to_list(outcomes):
+            refuse_infinite_category(outcome, name)
+    K, m = len(examples.classes), len(outcomes)
+    return Table(outcome_counts(examples.codes, x, examples.weights, K, m), to_list(outcomes))
+
+
+def _count_small_integers(X: Array | None, examples: Examples) -> ByColumn | None:
+    """Give each column, class and value a place in one table, so that one count fills it.
+
+    Long tables are fitted 2 to 3 times as fast as by `count_column`.
+    """
+    if X is None or X.dtype.kind not in "biuf":
+        return None
+    n_classes, d = len(examples.classes), X.shape[1]
+    room = 8 * BLOCK_CELLS // (n_classes * d)
+    if not 0 <= float(X.min()) <= (top := float(X.max())) < room:
+        return None
+    m = int(top) + 1
+    counts, starts = np.zeros(d * n_classes * m), np.arange(d) * (n_classes * m)
+    for rows in row_blocks(len(X), d, least=n_classes * m):
+        cells = X[rows].astype(np.intp, order="C")
+        if X.dtype.kind == "f" and (cells != X[rows]).any():
+            return None
+        cells += starts
+        cells += examples.codes[rows, None].astype(np.intp) * m
+        weights = None if examples.weights is None else examples.weights[rows].repeat(d)
+        counts += np.bincount(cells.ravel(), weights, len(counts))
+    seen = ((table, np.flatnonzero(table.any(axis=0))) for table in counts.reshape(d, n_classes, m))
+    return ByColumn(Table(table[:, own], own.astype(X.dtype).tolist()) for table, own in seen)
+
+
+def __getattr__(name: str) -> Any:
+    """Find `NaiveBayes` for `leave_one_out`, which looks for it here."""
+    if name == "NaiveBayes":
+        from bayesdoc.learning.naive.mixed import NaiveBayes
+
+        return NaiveBayes
+    raise AttributeError(name)

@@ -8,26 +8,43 @@ lie too near 0 and 1. The class that comes first is often right even so, but its
 should not be taken at face value.
 """
 
-from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from bayesdoc._core.inputs.features import refuse_negative, refuse_non_binary, require_table
-from bayesdoc._core.inputs.sparse import Rows, as_sparse, entries, is_sparse, tidied, with_entries
-from bayesdoc._core.types import Array, Floats
+from bayesdoc._core.inputs.sparse import (
+    Rows,
+    Sparse,
+    as_sparse,
+    blocks_of,
+    entries,
+    is_sparse,
+    tidied,
+    with_entries,
+)
+from bayesdoc._core.types import Array, Floats, Mask, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.multinomial import Multinomial, Presence, present, read_threshold
 from bayesdoc.learning.base import DensityEstimate, Estimator
 from bayesdoc.learning.examples import Examples, Summary
-from bayesdoc.learning.naive._tallies import Tallies, remainder, tally
-from bayesdoc.learning.naive.smoothing import read_alpha, smooth
+from bayesdoc.learning.naive.smoothing import Alpha, read_alpha, smooth
+from bayesdoc.learning.naive.tables import Table, Together, zero_counts
+
+FEW_CLASSES = 24
+ROUNDING = 1e-12  # of a sum of weights, in proportion to its size
+
+# Takes a block of rows, and returns what to add up and which entries are missing, if any are.
+Reading: TypeAlias = Callable[[Rows], tuple[Rows, Mask | None]]
 
 
 @dataclass(frozen=True, eq=False)
 class CountEstimate(DensityEstimate):
+    """Each class's totals, and the probabilities that smoothing makes of them."""
+
     per_class = ("feature_counts_", "probabilities_")
     feature_counts_: Floats
     probabilities_: Floats
@@ -39,15 +56,10 @@ class CountEstimator(Estimator):
     feature_counts_: Floats
     probabilities_: Floats
 
-    @abstractmethod
-    def _to_add(self, examples: Examples, block: Rows) -> tuple[Rows, Array | None]:
-        """Check a block. Return what to add up, and which entries are missing if any are."""
+    # For the library's other parts.
 
     def read(self, X: Any, names: Array | None) -> Any:
         return as_sparse(require_table(X)) if is_sparse(X) else super().read(X, names)
-
-    def gather(self, examples: Examples) -> Tallies:
-        return tally(examples, partial(self._to_add, examples))
 
     def _adjust_tags(self, tags: Any) -> None:
         tags.input_tags.sparse = tags.classifier_tags.poor_score = True
@@ -64,13 +76,14 @@ class MultinomialNB(CountEstimator):
     g_k(x) = \ln P(\omega_k) + \sum_{j=1}^d x_j \ln \hat p_{kj}
     $$
 
-    Derivation:
-        1. Take the logarithm of prior times likelihood, $P(\omega_k) \prod_j \hat p_{kj}^{x_j}$.
-        2. A count of zero adds nothing, so only the words that occur are visited. A sparse
-           matrix is never made dense.
+    That is the logarithm of prior times likelihood, $P(\omega_k) \prod_j \hat p_{kj}^{\,x_j}$. A
+    count of zero adds nothing, so a sparse matrix is never made dense.
 
-    A missing count is not a zero. In training, $N_{kj}$ is the mean of the counts that are known,
-    times the number of rows in the class. In prediction, the word is left out of the language.
+    A missing count is not a zero. In training, it is taken to be the mean of its class's known
+    counts. In prediction, the word is left out of the language.
+
+    Computed by:
+        `word_probabilities`, which calls `smooth`.
 
     Args:
         alpha: $\alpha$, added to each total: one number, or one for each feature.
@@ -90,54 +103,69 @@ class MultinomialNB(CountEstimator):
         array([[0.513, 0.487]])
     """
 
-    def __init__(self, alpha: Any = 1.0, priors: Any = None, loss: Loss | None = None) -> None:
+    def __init__(self, alpha: Alpha = 1.0, priors: Priors = None, loss: Loss | None = None) -> None:
         self.alpha = alpha
         self.priors = priors
         self.loss = loss
 
-    def _to_add(self, examples: Examples, block: Rows) -> tuple[Rows, Array | None]:
-        if entries(block).min(initial=0) >= 0:
-            return block, None
-        cells = entries(block := tidied(block))
-        if (cells < 0).any():
-            refuse_negative(examples.X, examples.row_numbers, examples.names)
-        gaps = np.isnan(cells)
-        return with_entries(block, np.where(gaps, 0, cells)), gaps
+    # For the library's other parts.
 
-    def gather(self, examples: Examples) -> Tallies:
-        tallies = super().gather(examples)
-        if not np.isfinite(tallies.totals).all():
+    def gather(self, examples: Examples) -> Together:
+        """Total each word's counts in each class."""
+        sums = tally(examples, partial(_read_counts, examples))
+        if not np.isfinite(sums[0].counts).all():
             examples.refuse_infinity()
-        return tallies
+        return sums
 
     def estimate(self, summary: Summary) -> CountEstimate:
-        tallies: Tallies = summary.statistics
-        counts = tallies.totals
-        if not counts.max() < 1e280:
+        """Smooth the totals."""
+        totals, missing = (table.counts for table in summary.statistics)
+        if not totals.max() < 1e280:
             raise ValueError("X holds counts too large to add up in float64: scale them down.")
-        if tallies.gaps is not None:
-            known = tallies.known
-            counts = counts * (tallies.rows / np.where(known > 0, known, tallies.rows))
-        p = smooth(counts, read_alpha(self.alpha, counts.shape[1], summary.names))
-        return CountEstimate(multinomials(p), tallies.totals.copy(), p)
+        rows, alpha = (
+            summary.counts[:, None],
+            read_alpha(self.alpha, totals.shape[1], summary.names),
+        )
+        p = word_probabilities(totals, rows, _remainder(rows, missing), alpha)
+        return CountEstimate(multinomials(p), totals.copy(), p)
 
     def _adjust_tags(self, tags: Any) -> None:
         super()._adjust_tags(tags)
         tags.input_tags.positive_only = True
 
 
+def word_probabilities(totals: Floats, rows: Floats, known: Floats, alpha: Floats) -> Floats:
+    r"""Estimate the probability of each word $j$ in each class $\omega_k$.
+
+    The class has $n_k$ rows. The word's count is known in $n_{kj}$ of them, and those counts add up
+    to $T_{kj}$.
+
+    $$
+    % result: Smoothed multinomial estimate
+    \hat p_{kj} = \frac{N_{kj} + \alpha_j}{\sum_i (N_{ki} + \alpha_i)},
+    \qquad N_{kj} = \frac{n_k}{n_{kj}}\, T_{kj}
+    $$
+
+    Derivation:
+        1. Give each missing count the mean of the known ones, $T_{kj} / n_{kj}$. The total over
+           all the rows is then $N_{kj}$. A word with no known counts keeps its total of 0.
+        2. The documents of a class draw their words from one distribution. So they act as one long
+           document with the counts $N_{kj}$, to which additive smoothing applies.
+    """
+    N = totals * (rows / np.where(known > 0, known, rows))  # 1.
+    return smooth(N, alpha)  # 2.
+
+
 class BernoulliNB(CountEstimator):
     r"""Naive Bayes for yes-or-no features: each class has its own `Presence` density.
 
-    A feature has two outcomes, and smoothing adds $\alpha$ to each. If it is present in $N_{kj}$
-    of the $n_{kj}$ rows of class $\omega_k$ in which it is known,
-
-    $$
-    % result: Smoothed Bernoulli estimate
-    \hat p_{kj} = \frac{N_{kj} + \alpha_j}{n_{kj} + 2 \alpha_j}
-    $$
+    If feature $j$ is present in $N_{kj}$ of the $n_{kj}$ rows of class $\omega_k$ in which it is
+    known, its probability is $\hat p_{kj} = (N_{kj} + \alpha_j) / (n_{kj} + 2 \alpha_j)$.
 
     Unlike `MultinomialNB`, this ignores repeats, and takes an absent word as evidence.
+
+    Computed by:
+        `presence_probabilities`, which calls `smooth`.
 
     Args:
         alpha: $\alpha_j$: one number, or one for each feature.
@@ -163,9 +191,9 @@ class BernoulliNB(CountEstimator):
 
     def __init__(
         self,
-        alpha: Any = 1.0,
+        alpha: Alpha = 1.0,
         binarize: float | None = 0.0,
-        priors: Any = None,
+        priors: Priors = None,
         loss: Loss | None = None,
     ) -> None:
         self.alpha = alpha
@@ -173,31 +201,112 @@ class BernoulliNB(CountEstimator):
         self.priors = priors
         self.loss = loss
 
-    def _to_add(self, examples: Examples, block: Rows) -> tuple[Rows, Array | None]:
-        threshold, block = read_threshold(self.binarize, "binarize"), tidied(block)
-        cells = entries(block)
-        flags, gaps = present(block, threshold), None
-        if cells.dtype.kind == "f" and not np.isfinite(cells).all():
-            gaps = np.isnan(cells)
-            if np.isinf(cells).any():
-                examples.refuse_infinity()
-        if threshold is None and ((cells != flags) & (cells == cells)).any():
-            refuse_non_binary(examples.X, examples.row_numbers, examples.names)
-        return with_entries(block, flags), gaps
+    # For the library's other parts.
+
+    def gather(self, examples: Examples) -> Together:
+        """Count the rows of each class in which each feature is present."""
+        threshold = read_threshold(self.binarize, "binarize")
+        return tally(examples, partial(_read_flags, examples, threshold))
 
     def estimate(self, summary: Summary) -> CountEstimate:
-        yes = summary.statistics.totals
-        no = remainder(summary.statistics.known, yes)
-        alpha = read_alpha(self.alpha, yes.shape[1], summary.names)
-        # The outcomes lie far apart in memory, since NumPy is slow to sum along a short last axis.
-        p = smooth(np.moveaxis(np.array([yes, no]), 0, -1), alpha[:, None])[..., 0].copy()
-        if p.max() == 1:  # rounding must not make a possible absence impossible
-            p[(p == 1) & (no + alpha > 0)] = np.nextafter(1, 0)
+        """Smooth the counts of presence and of absence."""
+        yes, missing = (table.counts for table in summary.statistics)
+        no = _remainder(_remainder(summary.counts[:, None], missing), yes)
+        p = presence_probabilities(yes, no, read_alpha(self.alpha, yes.shape[1], summary.names))
         densities = [Presence(row, summary.settings["binarize"]) for row in p]
         return CountEstimate(densities, yes.copy(), p)
 
 
+def presence_probabilities(yes: Floats, no: Floats, alpha: Floats) -> Floats:
+    r"""Estimate the probability that each feature $j$ is present in each class $\omega_k$.
+
+    $$
+    % result: Smoothed Bernoulli estimate
+    \hat p_{kj} = \frac{N_{kj} + \alpha_j}{n_{kj} + 2 \alpha_j}
+    $$
+
+    Derivation:
+        1. A feature has two outcomes. It is present in $N_{kj}$ rows of the class, and absent in
+           $n_{kj} - N_{kj}$.
+        2. Smoothing adds $\alpha_j$ to each outcome, and so adds $2 \alpha_j$ to their total.
+    """
+    # Stacking on the first axis keeps NumPy's sums fast.
+    counts = np.moveaxis(np.array([yes, no]), 0, -1)  # 1.
+    p = smooth(counts, alpha[:, None])[..., 0].copy()  # 2.
+    if p.max() == 1:  # rounding must not rule out absence
+        p[(p == 1) & (no + alpha > 0)] = np.nextafter(1, 0)
+    return p
+
+
 def multinomials(p: Floats) -> list[Multinomial]:
     """Make a density of each row of probabilities, checking only the first."""
-    first = Multinomial(p[0])
-    return [first._with(p=row) for row in p.copy()]
+    return list(map(Multinomial(p[0]).with_probabilities, p.copy()))
+
+
+def _read_counts(examples: Examples, block: Rows) -> tuple[Rows, Mask | None]:
+    if entries(block).min(initial=0) >= 0:
+        return block, None
+    cells = entries(block := tidied(block))
+    if (cells < 0).any():
+        refuse_negative(examples.X, examples.row_numbers, examples.names)
+    missing = np.isnan(cells)
+    return with_entries(block, np.where(missing, 0, cells)), missing
+
+
+def _read_flags(
+    examples: Examples, threshold: float | None, block: Rows
+) -> tuple[Rows, Mask | None]:
+    cells = entries(block := tidied(block))
+    flags, missing = present(block, threshold), None
+    if cells.dtype.kind == "f" and not np.isfinite(cells).all():
+        missing = np.isnan(cells)
+        if np.isinf(cells).any():
+            examples.refuse_infinity()
+    if threshold is None and ((cells != flags) & (cells == cells)).any():
+        refuse_non_binary(examples.X, examples.row_numbers, examples.names)
+    return with_entries(block, flags), missing
+
+
+@np.errstate(all="ignore")
+def tally(examples: Examples, read: Reading) -> Together:
+    """Return each class's column totals and the weight of its missing values, as two tables."""
+    X, K, weights = examples.X, len(examples.classes), examples.weights
+    totals, skipped = zero_counts(K, X.shape[1]), np.zeros((K, 1))
+    # With many classes, rows are taken in class order, so that a block holds only a few of them.
+    # That is 1.8 times as fast for 100 classes, and 9 times for 1,000.
+    many = K > FEW_CLASSES and not isinstance(X, Sparse)
+    order = examples.codes.argsort(kind="stable") if many else None
+    for block in blocks_of(X, min(K, FEW_CLASSES), least=32):
+        rows: Any = block if order is None else order[block]
+        labels = examples.codes[rows], None if weights is None else weights[rows]
+        values, missing = read(X[rows])
+        _add_rows(totals, values, *labels)
+        if missing is not None:
+            skipped = skipped if skipped.shape == totals.shape else np.zeros_like(totals)
+            _add_rows(skipped, with_entries(values, missing), *labels)
+    return Together([Table(totals), Table(skipped)])
+
+
+def _add_rows(totals: Floats, X: Rows, codes: Array, weights: Floats | None) -> None:
+    """Add YᵀX, where row i of Y holds its weight in the column of its class, and otherwise 0."""
+    if isinstance(X, Sparse):
+        # Each entry meets one non-zero of Y, so it is added straight to its place.
+        sizes, values = X.row_sizes(), X.data.astype(np.float64, copy=False)
+        cells = (codes.astype(np.intp) * X.shape[1]).repeat(sizes)
+        cells += X.indices
+        values = values if weights is None else values * weights.repeat(sizes)
+        np.add.at(totals.ravel(), cells, values)
+        return
+    first, last = int(codes.min()), int(codes.max())
+    members = np.arange(first, last + 1, dtype=codes.dtype)[:, None] == codes
+    # A block has far fewer than 2²⁴ rows, so float32 counts its flags exactly, 1.4 times as fast.
+    kind = np.float32 if X.dtype.kind == "b" and weights is None else np.float64
+    Y = members.astype(kind) if weights is None else members * weights
+    totals[first : last + 1] += Y @ X.astype(kind, copy=False)
+
+
+def _remainder(whole: Floats, part: Floats) -> Floats:
+    """Subtract one sum of weights from another, and give exactly 0 if they held the same rows."""
+    rest = whole - part
+    rest[rest <= ROUNDING * whole] = 0
+    return rest

@@ -4,7 +4,7 @@ outcome a little before any data arrive.
 """
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,7 +12,10 @@ from bayesdoc._core.inputs.arrays import as_finite, is_series
 from bayesdoc._core.inputs.frames import index_names
 from bayesdoc._core.inputs.labels import positions
 from bayesdoc._core.limits import LARGEST_ALPHA
-from bayesdoc._core.types import Array, Floats
+from bayesdoc._core.types import Array, Floats, Label, Numbers
+
+Alpha: TypeAlias = Numbers | Mapping[Label, float]
+"""The smoothing: one number, or one for each column, in order or by name."""
 
 
 def smooth(counts: Floats, alpha: Floats) -> Floats:
@@ -43,13 +46,13 @@ def smooth(counts: Floats, alpha: Floats) -> Floats:
         >>> smooth(np.array([5.0, 3.0, 0.0]), np.ones(3)) * 11
         array([6., 4., 1.])
     """
-    shares = counts + alpha
-    totals = shares.sum(axis=-1, keepdims=True)
-    if not totals.all():
-        shares = np.where(totals > 0, shares, 1.0)
-        totals = shares.sum(axis=-1, keepdims=True)
-    shares /= totals
-    return shares
+    a = counts + alpha  # 2. the posterior's parameters
+    total = a.sum(axis=-1, keepdims=True)
+    if not total.all():  # no counts, and α = 0
+        a = np.where(total > 0, a, 1.0)
+        total = a.sum(axis=-1, keepdims=True)
+    a /= total  # 3. its mean
+    return a
 
 
 def read_alpha(alpha: Any, d: int, names: Array | None) -> Floats:

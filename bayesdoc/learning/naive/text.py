@@ -16,15 +16,14 @@ from bayesdoc._core.errors import TooFewRowsError
 from bayesdoc._core.inputs.arrays import as_count, as_flag, is_frame, is_missing, log, track
 from bayesdoc._core.inputs.labels import in_sorted_order, position, to_list
 from bayesdoc._core.inputs.sparse import Sparse
-from bayesdoc._core.types import Array, Floats, Progress
+from bayesdoc._core.types import Array, Data, Floats, Label, Priors, Progress
 from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.explanation import Explanation
 from bayesdoc.learning.base import DensityEstimate, Estimator
 from bayesdoc.learning.examples import Examples, Summary
-from bayesdoc.learning.naive._tables import Table
-from bayesdoc.learning.naive._tallies import tally
-from bayesdoc.learning.naive.counts import multinomials
+from bayesdoc.learning.naive.counts import multinomials, tally
 from bayesdoc.learning.naive.smoothing import read_alpha, smooth
+from bayesdoc.learning.naive.tables import Table
 from bayesdoc.learning.naive.tokens import find_tokens, tokenise
 
 Tokeniser: TypeAlias = Callable[[str], Iterable[Any]]
@@ -35,6 +34,8 @@ FEW_CHARACTERS = 1 << 13  # below which it is quicker to take the texts one by o
 
 @dataclass(frozen=True, eq=False)
 class WordEstimate(DensityEstimate):
+    """The words that were seen, and their probabilities in each class."""
+
     per_class = ("probabilities_",)
     words_: Array
     vocabulary_: dict[Any, int]
@@ -46,6 +47,9 @@ class TextClassifier(Estimator):
 
     `X` is a list, array or column of texts. A word that training never saw is ignored, so a text
     with no known words, or a missing one, gets the priors.
+
+    Computed by:
+        `smooth`, on each class's counts of the words.
 
     Args:
         alpha: The smoothing $\alpha$. A half is Jeffreys' prior. Most words are rare, and adding
@@ -79,7 +83,7 @@ class TextClassifier(Estimator):
         alpha: float = 0.5,
         binary: bool = True,
         tokeniser: Tokeniser | None = None,
-        priors: Any = None,
+        priors: Priors = None,
         loss: Loss | None = None,
     ) -> None:
         self.alpha = alpha
@@ -89,20 +93,14 @@ class TextClassifier(Estimator):
         self.loss = loss
 
     def top_words(
-        self, text: str, n: int = 10, *, label: Any = None, against: Any = None
-    ) -> list[tuple[Any, float]]:
+        self, text: str, n: int = 10, *, label: Label = None, against: Label = None
+    ) -> list[tuple[Label, float]]:
         r"""Return the words that weighed most, for one class and against another.
 
-        $$
-        % result: Each word's weight of evidence
-        \ln \frac{P(\omega_a \mid x)}{P(\omega_b \mid x)}
-        = \ln \frac{P(\omega_a)}{P(\omega_b)} + \sum_j w_j,
-        \qquad w_j = x_j \ln \frac{\hat p_{aj}}{\hat p_{bj}}
-        $$
+        A word that occurs $x_j$ times has the weight $w_j = x_j \ln (\hat p_{aj} / \hat p_{bj})$.
 
-        Derivation:
-            Subtract the linear discriminant of $\omega_b$ from that of $\omega_a$. The evidence
-            $P(x)$ is in both posteriors, and cancels.
+        Computed by:
+            `word_weights`.
 
         Args:
             text: One document.
@@ -125,24 +123,25 @@ class TextClassifier(Estimator):
         """
         classifier, n, row = self.fitted(), as_count(n, "n"), self._one_row(text)
         a, b = self._rivals(classifier.explain(row), label, against)
-        mine, theirs = log(self.probabilities_[[[a], [b]], row.indices])
-        differ = mine != theirs  # with alpha=0, both may be -inf
-        weights = row.data * np.subtract(mine, theirs, out=np.zeros(len(mine)), where=differ)
+        p = self.probabilities_
+        weights = word_weights(row.data, p[a, row.indices], p[b, row.indices])
         top = np.lexsort((row.indices, -abs(weights)))[:n]
         return list(zip(self.words_[row.indices[top]].tolist(), weights[top].tolist(), strict=True))
 
-    def explain(self, x: Any, loss: Loss | None = None) -> Explanation:
+    def explain(self, x: Data, loss: Loss | None = None) -> Explanation:
         """Show how the decision is reached for one text."""
         return self.fitted().explain(self._one_row(x), loss)
 
-    def counts(self, X: Any) -> Sparse:
+    def counts(self, X: Data) -> Sparse:
         """Return texts as the sparse rows that `classifier_` reads, with a column for each word.
 
         The result has SciPy's `data`, `indices`, `indptr`, `shape` and `toarray`.
         """
         return self.query(X)
 
-    def _rivals(self, why: Explanation, label: Any, against: Any) -> tuple[int, int]:
+    # For the library's other parts.
+
+    def _rivals(self, why: Explanation, label: Label, against: Label) -> tuple[int, int]:
         """Find the two classes to compare, filling in those that were not named."""
         a, b = (k if k is None else position(self.classes_, k, "class") for k in (label, against))
         order = np.argsort(-why.log_posteriors, kind="stable").tolist()
@@ -173,6 +172,7 @@ class TextClassifier(Estimator):
         )
 
     def gather(self, examples: Examples) -> Table:
+        """Count each word in each class. A new word takes the next column."""
         if self.tokeniser is not None and not callable(self.tokeniser):
             raise ValueError(f"tokeniser must be a function of one text; got {self.tokeniser!r}.")
         seen: defaultdict[Any, int] = defaultdict(count().__next__)
@@ -184,11 +184,12 @@ class TextClassifier(Estimator):
             as_flag(self.binary, "binary"),
             examples.progress,
         )
-        totals = tally(examples._replace(X=rows), lambda block: (block, None)).totals
+        totals, _ = tally(examples._replace(X=rows), lambda block: (block, None))
         words = in_sorted_order(seen)
-        return Table(words, totals.take(np.fromiter(map(seen.get, words), np.intp), axis=1))
+        return Table(totals.counts.take(np.fromiter(map(seen.get, words), np.intp), axis=1), words)
 
     def estimate(self, summary: Summary) -> WordEstimate:
+        """Smooth the counts."""
         alpha, words = read_alpha(self.alpha, 1, None), summary.statistics.outcomes
         if not words:
             raise TooFewRowsError("X has no words in any text: check the texts and the tokeniser.")
@@ -199,6 +200,30 @@ class TextClassifier(Estimator):
     def _adjust_tags(self, tags: Any) -> None:
         tags.input_tags.two_d_array = False
         tags.input_tags.one_d_array = tags.input_tags.string = True
+
+
+def word_weights(x: Array, p_a: Floats, p_b: Floats) -> Floats:
+    r"""Return each word's part in the log odds of class $\omega_a$ against class $\omega_b$.
+
+    $$
+    % result: Each word's weight of evidence
+    \ln \frac{P(\omega_a \mid x)}{P(\omega_b \mid x)}
+    = \ln \frac{P(\omega_a)}{P(\omega_b)} + \sum_j w_j,
+    \qquad w_j = x_j \ln \frac{\hat p_{aj}}{\hat p_{bj}}
+    $$
+
+    Derivation:
+        1. In the linear discriminant of a class $\omega_k$, word $j$ has the coefficient
+           $\ln \hat p_{kj}$.
+        2. Subtract the discriminant of $\omega_b$ from that of $\omega_a$. The evidence $P(x)$ is
+           in both posteriors, and cancels.
+        3. What remains is the log odds of the priors, and a term for each word.
+    """
+    a, b = log(p_a), log(p_b)  # 1.
+    differ = a != b  # with α = 0, both may be -inf
+    ratios = np.subtract(a, b, out=np.zeros(len(x)), where=differ)  # 2.
+    weights: Floats = x * ratios  # 3.
+    return weights
 
 
 def read_texts(X: Any) -> Array:
@@ -242,7 +267,7 @@ def count_words(
     indices, counts, sizes = [np.empty(0, np.int32)], [np.empty(0, np.uint8)], [np.zeros(1, int)]
     for start, end in track(list(pairwise([0, *ends.tolist()])), progress):
         if tokeniser is None and lengths[start:end].sum() >= FEW_CHARACTERS:
-            tokens, index, owners = find_tokens(texts[start:end])
+            tokens, index, owners = find_tokens(texts[start:end])  # up to 1.6 times as fast
             columns = np.fromiter(look_up(tokens), np.int32, len(tokens)).take(index)
         else:
             found = [list(look_up(_listed(tokeniser or tokenise, t))) for t in texts[start:end]]
@@ -263,7 +288,7 @@ def count_words(
 def _count_one(
     text: str, tokeniser: Tokeniser, look_up: LookUp, vocabulary: Mapping[Any, int], binary: bool
 ) -> Sparse:
-    """Count one short text, for which Python is quicker than NumPy."""
+    """Count one short text, which is then predicted 1.5 to 2 times as fast as through NumPy."""
     counts = Counter(look_up(_listed(tokeniser, text)))
     columns = sorted(counts.keys() - {-1})
     data = np.array([1 if binary else counts[column] for column in columns], np.int32)

@@ -27,6 +27,7 @@ UNSPACED = [
     (0xF900, 0xFAFF),
     (0x20000, 0x3FFFF),
 ]
+WORD = 8  # bytes in the widest integer
 # Bytes from 128 up belong to other characters, and are kept.
 _ASCII = bytes(c if c >= 128 or chr(c).isalnum() else ord(" ") for c in range(256)).lower()
 
@@ -77,7 +78,7 @@ def fold(text: str) -> bytes:
 @cache
 def _folded(character: str) -> str:
     category, name = unicodedata.category(character), unicodedata.name(character, "")
-    invisible = category == "Cf" and name != "ZERO WIDTH SPACE"  # a soft hyphen, say
+    invisible = category == "Cf" and name != "ZERO WIDTH SPACE"  # such as a soft hyphen
     if invisible or character in "’＇" or "VARIATION SELECTOR" in name:
         return ""
     plain = unicodedata.normalize("NFKC", character).casefold() if category[0] in "LNM" else " "
@@ -91,17 +92,12 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     return re.compile(f"([{ranges}]+)|([^ {ranges}]+)"), re.compile("[^ -~\u4e00-\u9fff]+")
 
 
-# Find the tokens of many texts at once, without making a string for each.
-#
-# This gives just what `tokenise` does. Most tokens fit in eight bytes of UTF-8, and so
-# can be read as
-# one integer. Sorting those finds the distinct ones, and only they need to become strings.
-
-WORD = 8
-
-
 def find_tokens(texts: Iterable[str]) -> tuple[list[str], Indices, Indices]:
-    """Return some tokens and, for each occurrence, its place among them and its text's number."""
+    """Return some tokens and, for each occurrence, its place among them and its text's number.
+
+    These are just the tokens that `tokenise` gives. Most fit in eight bytes of UTF-8, and so can be
+    read as one integer. Sorting those finds the distinct ones, and only they become strings.
+    """
     folded = [fold(text) for text in texts]
     buffer = b" ".join([b"", *folded, b" " * WORD])
     starts, sizes = _spans(np.frombuffer(buffer, np.uint8))
