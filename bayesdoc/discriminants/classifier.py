@@ -391,7 +391,7 @@ def read_densities(densities: Mapping[Any, Any]) -> tuple[Density, ...]:
 
 
 def _kinds(density: Density, d: int) -> list[str]:
-    """Say what each of d features is. Likelihoods compare only where these agree."""
+    """Name what each of d features is. Likelihoods compare only where these agree."""
     if isinstance(density, Independent):
         kinds = [""] * d
         for part, own in density.placed_parts():

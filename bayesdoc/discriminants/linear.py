@@ -43,6 +43,7 @@ class LinearClassifier(Classifier):
         self._set(frequencies=frequencies, prior_shift=np.zeros(len(classes)))
 
     def replace(self, **changes: Any) -> Self:
+        """Return a copy with other `priors` or another `loss`."""
         shift = self.prior_shift
         if "priors" in changes:
             shift = log(read_priors(changes["priors"], self.classes)) - log(self.frequencies)

@@ -266,9 +266,7 @@ class Whitened(Scorer):
 
 
 class Nested(Expanded):
-    """Holds the coefficients for `nested_scores`. For 2 to 5 classes, `Whitened` is 1.2 to 1.4
-    times slower.
-    """
+    """Holds the coefficients for `nested_scores`. `Whitened` is 1.3 times slower at 3 classes."""
 
     def __init__(self, gaussians: Sequence[Gaussian], means: Floats, centre: Floats) -> None:
         super().__init__(gaussians, means, centre)

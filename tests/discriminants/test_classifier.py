@@ -113,3 +113,29 @@ def test_it_never_changes_and_it_pickles():
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def numbered(*densities, **options):
+    return bd.BayesClassifier(dict(enumerate(densities)), **options)
+
+
+def test_classes_must_read_each_feature_alike():
+    names = [bd.Categorical({"x": 0.5, "y": 0.5})]
+    for first, second, cause in [
+        (bd.Independent(names), bd.Independent(names, unseen="missing"), "unseen='missing'"),
+        (bd.Presence([0.5], 0), bd.Presence([0.5], 2), "threshold=2"),
+        (
+            bd.Gaussian([0, 0], 1),
+            bd.Independent([stats.norm(), stats.poisson(1)]),
+            "feature 1 is a count in one and continuous",
+        ),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            numbered(first, second)
+
+
+def test_a_classifier_prints_its_parts():
+    plain = numbered(bd.Gaussian(0, 1), bd.Gaussian(2, 1))
+    parts = "BayesClassifier({0: Gaussian(0.0, 1.0), 1: Gaussian(2.0, 1.0)}, priors=[0.5, 0.5]"
+    assert repr(plain) == f"{parts})"
+    assert repr(plain.replace(loss=plain.loss)) == f"{parts}, loss={plain.loss!r})"

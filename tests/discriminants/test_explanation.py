@@ -1,5 +1,7 @@
 """explain(x): its numbers against SciPy and mpmath, and its text and HTML."""
 
+import re
+from html import unescape
 from html.parser import HTMLParser
 
 import mpmath
@@ -91,3 +93,18 @@ def test_an_estimator_takes_a_row_in_any_form():
 
 def test_a_missing_value_leaves_the_prior():
     assert_allclose(FISH.replace(priors=[0.2, 0.8]).explain(np.nan).posteriors, [0.2, 0.8])
+
+
+def test_a_notebook_shows_the_headings_and_marks_the_choice():
+    fish = bd.datasets.fish()
+    html = fish.explain(9)._repr_html_()
+    words = unescape(re.sub("<[^>]*>", " ", html)).split()
+    assert words == repr(fish.explain(9)).split()
+    rows = [re.sub(">[^<]*<", "><", row) for row in re.findall("<tr.*?</tr>", html, re.DOTALL)]
+    assert rows[-1] != rows[-2]
+
+
+def test_an_explanation_names_its_columns():
+    lines = [line.split() for line in repr(bd.datasets.fish().explain(9)).splitlines()]
+    assert lines[0] == ["class", "prior", "likelihood", "posterior"]
+    assert ["action", "risk"] in lines

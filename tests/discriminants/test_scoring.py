@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import special, stats
 from scipy.special import log_softmax
 
 import bayesdoc as bd
@@ -98,3 +98,27 @@ def test_a_call_that_rounding_would_decide_is_refused():
     problem = bd.BayesClassifier({0: bd.Gaussian([0, 0], cov), 1: bd.Gaussian([1, 1], cov)})
     with pytest.raises(ValueError, match="cannot tell which is nearest"):
         problem.predict_proba([1e30, np.nan])
+
+
+def numbered(*densities, **options):
+    return bd.BayesClassifier(dict(enumerate(densities)), **options)
+
+
+def direct(problem, X):
+    logs = np.array([density.logpdf(X) for density in problem.densities.values()])
+    return special.softmax(logs.T + np.log(problem.priors), axis=1)
+
+
+def test_far_rows_are_refused_only_where_rounding_decides():
+    narrow = bd.StudentT([0, 0], 1, 1e15), bd.StudentT([0, 0], 4, 1e15)
+    assert numbered(*narrow).predict([1e7, 0]) == 1
+    twins = stats.norm(0, 1), stats.norm(0, 1 + 1e-15)
+    with pytest.raises(ValueError, match="cannot tell which is nearest"):
+        numbered(*twins).predict(1e8)
+
+
+@pytest.mark.parametrize("gap", [1e3, 1e5, 1e7])
+def test_a_far_class_costs_the_near_ones_no_digits(gap):
+    problem = numbered(*(bd.Gaussian([m, 0], v) for m, v in [(0, 1), (1, 2), (gap, 1)]))
+    X = np.random.default_rng(0).normal(size=(300, 2))
+    np.testing.assert_allclose(problem.predict_proba(X), direct(problem, X), atol=1e-9)
