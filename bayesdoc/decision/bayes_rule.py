@@ -113,8 +113,8 @@ def softmax(scores: Floats, out: Floats | None = None) -> Floats:
            $P(\omega_j \mid x)\, p(x) = p(x, \omega_j) = e^{s_j}$. Only the ratios of these will
            matter, so we may divide them all by any one of them. If we take the largest, none can
            overflow.
-        2. In a long table, the exponentials are most of the cost. If no ratio can be huge, divide
-           by the first class's instead. It becomes 1, which needs no exponential.
+        2. In a long table, the exponentials are most of the cost. If no ratio can pass $e^{600}$,
+           divide by the first class's instead. It becomes 1, which needs no exponential.
         3. The evidence $p(x)$ is the sum of the joint densities. It is positive for any $x$ that
            can be observed.
         4. Divide by it. The posteriors then sum to 1.
@@ -124,7 +124,8 @@ def softmax(scores: Floats, out: Floats | None = None) -> Floats:
         out: An array of the same shape to hold the result.
     """
     joint: Floats = np.empty_like(scores, float) if out is None else out
-    if scores.size < 1000 or not scores.max() < scores[0].min() + 600:
+    short = scores.size < 1000
+    if short or not scores.max() < scores[0].min() + 600:
         np.exp(scores - scores.max(axis=0), out=joint)  # step 1
     else:  # step 2, up to twice as fast
         np.exp(scores[1:] - scores[0], out=joint[1:])

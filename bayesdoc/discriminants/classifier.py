@@ -13,6 +13,7 @@ $g_i(x) = g_j(x)$.
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, reduce
+from types import MappingProxyType
 from typing import Any, Literal, Protocol, Self, TypeAlias
 
 import numpy as np
@@ -39,8 +40,8 @@ from bayesdoc.discriminants.discrete_scores import fastest_scorer
 from bayesdoc.discriminants.scoring import Scorer, gaussian_scorer, score_blocks
 
 
-class ClassDensities(Mapping[Any, Density], Immutable):
-    """Each class's density, by label. Whoever makes one has seen that the densities compare."""
+class ClassDensities(Immutable):
+    """The classes and their densities, which the caller has already seen to be comparable."""
 
     classes: Array
     members: tuple[Density, ...]
@@ -49,28 +50,12 @@ class ClassDensities(Mapping[Any, Density], Immutable):
         self._set(classes=classes, members=tuple(members))
 
     @cached_property
-    def _by_label(self) -> dict[Any, Density]:
-        return dict(zip(to_list(self.classes), self.members, strict=True))
-
-    @cached_property
     def scorer(self) -> Scorer:
         """The fastest form of the scores. Classifiers with the same densities share it."""
         gaussians = [density for density in self.members if isinstance(density, Gaussian)]
         if len(gaussians) == len(self.members):
             return gaussian_scorer(gaussians)
         return fastest_scorer(self.members)
-
-    def __getitem__(self, label: Any) -> Density:
-        return self._by_label[label]
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._by_label)
-
-    def __len__(self) -> int:
-        return len(self.members)
-
-    def __repr__(self) -> str:
-        return repr(self._by_label)
 
 
 class BayesClassifier(Classifier):
@@ -99,7 +84,6 @@ class BayesClassifier(Classifier):
 
     Attributes:
         classes: The class labels, of shape (K,).
-        densities: Each class's density, by label.
         priors: The priors, of shape (K,), in class order.
         n_features: The number of features, $d$.
         features: Their names, or None.
@@ -114,13 +98,13 @@ class BayesClassifier(Classifier):
         array([0.9526, 0.0474])
     """
 
-    densities: ClassDensities
     priors: Floats
     class_densities: tuple[Density, ...]
+    _checked: ClassDensities
 
     def __init__(
         self,
-        densities: Mapping[Any, Any],
+        densities: Mapping[Any, Any] | ClassDensities,
         priors: Priors = None,
         loss: Loss | None = None,
         *,
@@ -136,9 +120,14 @@ class BayesClassifier(Classifier):
             raise ValueError(f"features has {len(names)} names, but the densities have {d}.")
         if any(p.n_features != d for p in members):  # another library's density may not know d
             densities = ClassDensities(classes, [p._with(n_features=d) for p in members])
-        self._set(densities=densities, class_densities=densities.members)
+        self._set(_checked=densities, class_densities=densities.members)
         self._set(classes=classes, n_features=d, features=names)
         self._set(priors=read_priors(priors, classes), given_loss=read_loss(loss, classes))
+
+    @cached_property
+    def densities(self) -> Mapping[Any, Density]:
+        """Each class's density, by label."""
+        return MappingProxyType(dict(zip(to_list(self.classes), self.class_densities, strict=True)))
 
     def replace(self, **changes: Any) -> Self:
         """Return a copy with other `densities`, `priors`, `loss` or `features`.
@@ -149,7 +138,7 @@ class BayesClassifier(Classifier):
             'salmon'
         """
         kept = {
-            "densities": self.densities,
+            "densities": self._checked,
             "priors": dict(zip(to_list(self.classes), self.priors, strict=True)),
             "loss": self.given_loss,
             "features": self.features,
@@ -302,7 +291,7 @@ class BayesClassifier(Classifier):
     @cached_property
     def scorer(self) -> Scorer:
         """What finds the scores of these densities."""
-        return self.densities.scorer
+        return self._checked.scorer
 
     @cached_property
     def log_priors(self) -> Floats:

@@ -119,7 +119,9 @@ def whitened_scores(panels: Sequence[Floats], offsets: Floats, Z: Floats) -> Flo
     """
     squares = np.zeros((len(offsets), Z.shape[1]))
     for panel in panels:
-        Y = _times(panel, Z)  # steps 1 and 2
+        K, rows, used = panel.shape  # step 2
+        Y = panel.reshape(-1, used) @ Z[:used]  # step 1
+        Y = Y.reshape(K, rows, Z.shape[1])
         squares += np.einsum("kin,kin->kn", Y, Y)  # step 3
     return offsets - 0.5 * squares  # step 4
 
@@ -148,10 +150,11 @@ def nested_scores(panels: Sequence[Floats], others: Indices, offsets: Floats, Z:
     """
     sums, j = np.zeros((len(others), Z.shape[1])), 1  # step 1
     for panel in panels:
-        brackets = _times(panel, Z)  # step 2
-        z = Z[j : j + panel.shape[1]]
-        sums += np.einsum("kjn,jn->kn", brackets, z)  # step 3
-        j += len(z)
+        _, rows, used = panel.shape
+        brackets = panel.reshape(-1, used) @ Z[:used]  # step 2
+        brackets = brackets.reshape(len(others), rows, -1)
+        sums += np.einsum("kjn,jn->kn", brackets, Z[j : j + rows])  # step 3
+        j += rows
     scores = offsets + np.zeros(Z.shape[1])
     scores[others] += sums
     return scores
@@ -359,9 +362,3 @@ def _cut_into_panels(triangles: Floats) -> list[Floats]:
     used = [np.flatnonzero(panel.any(axis=(0, 1))).max(initial=0) + 1 for panel in panels]
     # The last panel reads every feature, so that no NaN or infinity goes unseen.
     return [*(panel[:, :, :n].copy() for panel, n in zip(panels, used, strict=True)), last.copy()]
-
-
-def _times(panel: Floats, Z: Floats) -> Floats:
-    """Multiply every class's part of a panel by the rows of Z that it uses, in one product."""
-    K, rows, used = panel.shape
-    return (panel.reshape(-1, used) @ Z[:used]).reshape(K, rows, Z.shape[1])
