@@ -76,6 +76,10 @@ class Density(Immutable, ABC):
         """Return P(X ≤ x) and P(X > x) if they are known, by `_tails`."""
         return self._tails(x)
 
+    def with_width(self, d: int) -> Self:
+        """Tell another library's density, which may not know it, that there are d features."""
+        return self._with(n_features=d)
+
     def checked_log_density(self, rows: Array) -> Floats:
         """Score such rows a block at a time, and refuse infinity."""
         result = np.empty(rows.shape[0])
