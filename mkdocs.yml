@@ -156,6 +156,7 @@ nav:
       - reference/notation.md
       - reference/glossary.md
       - reference/limits.md
+      - reference/types.md
       - reference/classifiers.md
       - reference/estimators.md
       - reference/densities.md

@@ -1,5 +1,6 @@
 from bayesdoc import datasets, plot
 from bayesdoc._core.errors import ConvergenceWarning
+from bayesdoc._core.inputs.sparse import Sparse
 from bayesdoc.decision.bayes_rule import evidence, log_posterior, posterior
 from bayesdoc.decision.loss import Loss
 from bayesdoc.decision.prior_shift import estimate_priors, shift_priors
@@ -11,6 +12,7 @@ from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.independent import Independent
 from bayesdoc.densities.kernel_density import KernelDensity
 from bayesdoc.densities.linear_maps import (
+    PrincipalAxes,
     conditional,
     diagonalise,
     linear_map,
@@ -23,14 +25,16 @@ from bayesdoc.densities.multinomial import Multinomial, Presence
 from bayesdoc.densities.student import StudentT
 from bayesdoc.discriminants.boundaries import Boundary, Region
 from bayesdoc.discriminants.classifier import BayesClassifier
+from bayesdoc.discriminants.explanation import Explanation
 from bayesdoc.discriminants.gaussian import ldf, qdf
-from bayesdoc.error_rates.bayes_error import bayes_error, confusion, expected_risk
-from bayesdoc.error_rates.bounds import bhattacharyya_bound, chernoff_bound
-from bayesdoc.error_rates.curves import error_reject_curve, roc_curve
+from bayesdoc.discriminants.quadric import Quadric
+from bayesdoc.error_rates.bayes_error import Confusion, bayes_error, confusion, expected_risk
+from bayesdoc.error_rates.bounds import Bound, bhattacharyya_bound, chernoff_bound
+from bayesdoc.error_rates.curves import ErrorRejectCurve, RocCurve, error_reject_curve, roc_curve
 from bayesdoc.error_rates.rate import Rate
-from bayesdoc.error_rates.unknown_priors import minimax, neyman_pearson
+from bayesdoc.error_rates.unknown_priors import Minimax, NeymanPearson, minimax, neyman_pearson
 from bayesdoc.estimation.gaussian_beliefs import GaussianMean, NormalInverseWishart
-from bayesdoc.estimation.likelihood import log_likelihood
+from bayesdoc.estimation.likelihood import Interval, log_likelihood
 from bayesdoc.estimation.proportions import Beta, Dirichlet
 from bayesdoc.evaluation.criteria import (
     cross_entropy_loss,
@@ -41,7 +45,8 @@ from bayesdoc.evaluation.criteria import (
     zero_one_loss,
 )
 from bayesdoc.learning.any_density import DensityClassifier
-from bayesdoc.learning.costs import cost_scorer
+from bayesdoc.learning.costs import CostScorer, cost_scorer
+from bayesdoc.learning.cross_validation import Search
 from bayesdoc.learning.gaussian import LDA, QDA, GaussianNB
 from bayesdoc.learning.leave_one_out import leave_one_out
 from bayesdoc.learning.logistic import LogisticRegression
@@ -63,28 +68,41 @@ __all__ = [
     "Bernoulli",
     "BernoulliNB",
     "Beta",
+    "Bound",
     "Boundary",
     "Categorical",
     "CategoricalNB",
+    "Confusion",
     "ConvergenceWarning",
+    "CostScorer",
     "Decision",
     "DensityClassifier",
     "Dirichlet",
+    "ErrorRejectCurve",
+    "Explanation",
     "Gaussian",
     "GaussianMean",
     "GaussianMixture",
     "GaussianNB",
     "Independent",
+    "Interval",
     "KernelDensity",
     "LogisticRegression",
     "Loss",
+    "Minimax",
     "Multinomial",
     "MultinomialNB",
     "NaiveBayes",
+    "NeymanPearson",
     "NormalInverseWishart",
     "Presence",
+    "PrincipalAxes",
+    "Quadric",
     "Rate",
     "Region",
+    "RocCurve",
+    "Search",
+    "Sparse",
     "StudentT",
     "TextClassifier",
     "bayes_error",

@@ -1,8 +1,10 @@
+import ast
 import subprocess
 import sys
 from pathlib import Path
 
 import bayesdoc as bd
+from theme.derivations import definitions
 
 SCRIPT = """
 import sys, numpy
@@ -26,3 +28,17 @@ def test_editors_are_told_the_same_names_as_python():
     exec(Path(bd.__file__).with_suffix(".pyi").read_text(), stub)
     assert sorted(stub["__all__"]) == sorted(bd.__all__)
     assert all(getattr(bd, name) is stub[name] for name in bd.__all__)
+
+
+def test_no_documented_argument_is_typed_any():
+    public = {*bd.__all__, *bd.plot.__all__, *bd.plot.numbers.__all__, "Learner", "Classifier"}
+    vague = [
+        f"{each.name}({argument.arg})"
+        for each in definitions()
+        if each.name.partition(".")[0] in public and "\nArgs:\n" in each.docstring
+        for node in (each.node, *each.node.body)
+        if isinstance(node, ast.FunctionDef) and (node is each.node or node.name == "__init__")
+        for argument in (*node.args.args, *node.args.kwonlyargs)
+        if argument.annotation and ast.unparse(argument.annotation) == "Any"
+    ]
+    assert vague == []

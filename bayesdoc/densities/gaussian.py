@@ -292,11 +292,11 @@ def read_gaussian(mean: Numbers, cov: Numbers | Factors, name: str) -> Gaussian:
 
 
 def _read_parameters(mean: Numbers, cov: Numbers | Factors, name: str) -> tuple[Floats, Factors]:
+    if isinstance(cov, Factors):  # from a fit, whose mean needs no check either
+        return np.asarray(mean, np.float64), cov
     centre = np.atleast_1d(as_finite(mean, "mean"))
     if centre.ndim != 1 or not len(centre):
         raise ValueError(f"mean must be a number or have shape (d,); got {centre.shape}.")
-    if isinstance(cov, Factors):
-        return centre, cov
     spread = _read_covariance(cov, len(centre), name)
     if (factors := factorise(spread[None])) is None:
         raise _not_positive_definite(spread, name)

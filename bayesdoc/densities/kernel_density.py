@@ -15,6 +15,7 @@ import numpy as np
 
 from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.inputs.arrays import as_finite, log, row_weights
+from bayesdoc._core.inputs.per_class import normalised
 from bayesdoc._core.limits import WIDEST_RANGE
 from bayesdoc._core.moments import require_matrices
 from bayesdoc._core.types import Array, Data, Floats, Numbers, Weights
@@ -80,7 +81,7 @@ class KernelDensity(Density):
         counts = row_weights(weights, n, "weights")
         if not counts.any():
             raise ValueError("weights are all 0: give some point a weight.")
-        self._set(points=rows, bandwidth=np.full(d, widths), weights=counts / counts.sum())
+        self._set(points=rows, bandwidth=np.full(d, widths), weights=normalised(counts))
         self._set(n_features=d)
 
     @classmethod

@@ -40,7 +40,7 @@ from bayesdoc._core.inputs.arrays import as_count, row_weights
 from bayesdoc._core.types import Data, Weights
 from bayesdoc.densities._foreign import as_density
 
-Bound: TypeAlias = Any
+End: TypeAlias = Any
 """One end of an interval: a number, or an array with a number for each parameter."""
 
 
@@ -111,8 +111,8 @@ def covariance_bias(n: int, n_classes: int = 1) -> float:
 class Interval(NamedTuple):
     """A credible interval that leaves equal probability below `low` and above `high`."""
 
-    low: Bound
-    high: Bound
+    low: End
+    high: End
 
 
 def outside(level: object) -> float:

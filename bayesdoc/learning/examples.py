@@ -124,7 +124,7 @@ def _refuse_continuous(classes: Array, n: int) -> None:
 
 
 def gather_moments(examples: Examples, structure: Structure) -> Moments:
-    """Return each class's moments, refusing infinity. Only diagonal moments skip gaps."""
+    """Return each class's moments, refusing infinity. Only diagonal moments skip missing values."""
     X, codes, classes, _, weights, *_ = examples
     moments = class_moments(X, codes, len(classes), structure, weights)
     if not (moments.low.min() > -np.inf and moments.high.max() < np.inf):
@@ -132,7 +132,7 @@ def gather_moments(examples: Examples, structure: Structure) -> Moments:
     return moments
 
 
-def refuse_gaps(examples: Examples, cure: str) -> NoReturn:
+def refuse_missing(examples: Examples, cure: str) -> NoReturn:
     """Name the first missing cell."""
     row, column = divmod(int(np.isnan(examples.X).argmax()), examples.X.shape[1])
     where = f"row {examples.row_number(row)}, {describe_column(examples.names, column)}"

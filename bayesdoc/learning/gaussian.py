@@ -51,7 +51,7 @@ from bayesdoc.learning.examples import (
     Examples,
     Summary,
     gather_moments,
-    refuse_gaps,
+    refuse_missing,
     require_usable_ranges,
 )
 from bayesdoc.learning.fisher import Coordinates, discriminant_coordinates, expected_rows
@@ -128,7 +128,7 @@ class GaussianEstimator(Estimator):
         if self.structure == "diagonal" or not np.isnan(moments.low).any():
             return moments
         if examples.chunk:
-            refuse_gaps(
+            refuse_missing(
                 examples,
                 f"{type(self).__name__} learns from missing cells by EM, which needs all the rows "
                 "at once. Call fit, or use GaussianNB, which can learn from them in parts.",

@@ -199,8 +199,9 @@ def _closed_form(model: Learner, X: Any, examples: Examples) -> tuple[Floats, Ma
     """Return held-out log likelihoods, of shape (K, n), and the rows that they do not hold for."""
     if isinstance(model, GaussianEstimator) and _has_closed_form(model):
         return _Downdate(model, model.query(X), examples.codes).log_likelihoods()
-    if not (type(model) is CategoricalNB or type(model) is NaiveBayes):
+    if type(model) not in (CategoricalNB, NaiveBayes):
         return None
+    assert isinstance(model, CategoricalNB | NaiveBayes)
     scores, columns = split_table(model, X, examples)
     if not (columns and isinstance(model, NaiveBayes)):
         return scores, examples.counts[examples.codes] == 1

@@ -40,7 +40,7 @@ from bayesdoc.learning.examples import (
     Examples,
     Summary,
     gather_moments,
-    refuse_gaps,
+    refuse_missing,
     require_usable_ranges,
 )
 from bayesdoc.learning.newton import Solution, minimise_logistic_risk
@@ -203,7 +203,7 @@ def _centred_columns(examples: Examples) -> _Columns:
     """Centre the features, and refuse any that Newton's method cannot take."""
     moments, names = gather_moments(examples, "diagonal"), examples.names
     if moments.present is not None:
-        refuse_gaps(examples, "LogisticRegression needs complete rows: fill it in, or use LDA.")
+        refuse_missing(examples, "LogisticRegression needs complete rows: fill it in, or use LDA.")
     require_usable_ranges(moments, names)
     used = varying_columns(moments)
     if (size := len(examples.classes) * (len(used) + 1)) > MOST_NEWTON_WEIGHTS:

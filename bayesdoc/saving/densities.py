@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from bayesdoc._core.inputs.labels import to_list
-from bayesdoc._core.types import EPS, Array, Floats, Label
+from bayesdoc._core.types import Array, Floats, Label
 from bayesdoc.densities._foreign import Foreign
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.discrete import Bernoulli, Categorical
@@ -81,13 +81,6 @@ def _mixture(components: list[list[Any]]) -> GaussianMixture:
     return GaussianMixture(weights, [mean.ravel() for mean in means], covs)
 
 
-def _kernel_density(bandwidth: Floats, points: Floats, weights: Floats) -> KernelDensity:
-    density = KernelDensity(points, bandwidth, weights)
-    # The constructor divides by the sum, which moves the last digit even if that sum is 1.
-    exact = weights.max() <= 1 and abs(weights.sum() - 1) <= 16 * EPS
-    return density._with(weights=weights) if exact else density
-
-
 def _categorical(outcomes: Array, p: Floats) -> Categorical:
     if p.shape != outcomes.shape:
         raise ValueError(f"p must be a list of {len(outcomes)} numbers, one for each outcome.")
@@ -103,7 +96,7 @@ FORMS = {
     "Gaussian": Form(Gaussian, ("mean", "cov")),
     "StudentT": Form(StudentT, ("dof", "mean", "scale")),
     "GaussianMixture": Form(GaussianMixture, ("components",), _mixture),
-    "KernelDensity": Form(KernelDensity, ("bandwidth", "points", "weights"), _kernel_density),
+    "KernelDensity": Form(KernelDensity, ("bandwidth", "points", "weights")),
     "Bernoulli": Form(Bernoulli, ("p",)),
     "Categorical": Form(Categorical, ("outcomes", "p"), _categorical),
     "Multinomial": Form(Multinomial, ("p", "trials")),

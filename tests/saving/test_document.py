@@ -334,3 +334,11 @@ def test_an_outcome_that_cannot_be_saved_is_named_with_its_class():
     odd = bd.Independent([bd.Categorical({1j: 1})])
     with pytest.raises(ValueError, match="outcome 1j of class 'a' is a complex"):
         bd.BayesClassifier({"a": odd, "b": odd}).to_json()
+
+
+def test_shares_that_sum_to_one_within_rounding_are_saved_as_they_are():
+    shares = np.random.default_rng(0).dirichlet(np.ones(7), 40)
+    text = bd.BayesClassifier(dict(enumerate(map(bd.Multinomial, shares)))).to_json()
+    assert bd.BayesClassifier.from_json(text).to_json() == text
+    with pytest.raises(ValueError, match="JSON"):
+        bd.BayesClassifier.from_json("")

@@ -75,5 +75,10 @@ def read_priors(
     total = float(result.sum())
     if abs(total - 1) > sum_tolerance(array.dtype):
         raise ValueError(f"{name} must sum to 1, not {total:.6g}: divide each by their sum.")
-    # Dividing by a sum that is 1 already would move the last digit each time.
-    return result if abs(total - 1) <= 16 * EPS and result.max() <= 1 else result / total
+    return normalised(result)
+
+
+def normalised(shares: Floats) -> Floats:
+    """Scale to sum to 1. A sum that is 1 already is left, so that no last digit moves."""
+    total = float(shares.sum())
+    return shares if abs(total - 1) <= 16 * EPS and shares.max() <= 1 else shares / total

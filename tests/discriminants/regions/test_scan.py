@@ -1,4 +1,4 @@
-"""The less travelled ways to a boundary give the direct answer."""
+"""Cuts between densities that are not sums of Gaussians."""
 
 import numpy as np
 import pytest
@@ -64,11 +64,3 @@ def test_a_scan_finds_every_tooth_of_a_comb():
     comb = stats.rv_histogram((np.tile([1, 3], 200), np.linspace(0, 1, 401)), density=False)
     points = numbered(stats.uniform(0, 1), comb).boundary(0, 1).points
     assert points[:399] == pytest.approx(np.linspace(0, 1, 401)[1:-1])
-
-
-def test_shares_that_sum_to_one_within_rounding_are_saved_as_they_are():
-    shares = np.random.default_rng(0).dirichlet(np.ones(7), 40)
-    text = numbered(*map(bd.Multinomial, shares)).to_json()
-    assert bd.BayesClassifier.from_json(text).to_json() == text
-    with pytest.raises(ValueError, match="JSON"):
-        bd.BayesClassifier.from_json("")
