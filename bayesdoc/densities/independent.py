@@ -13,8 +13,7 @@ from bayesdoc._core.inputs.arrays import as_count
 from bayesdoc._core.inputs.vocabulary import Vocabulary
 from bayesdoc._core.moments import require_matrices
 from bayesdoc._core.types import Array, Floats
-from bayesdoc.densities._foreign import as_density
-from bayesdoc.densities.base import Components, Density
+from bayesdoc.densities.base import Components, Density, as_density
 
 
 class Independent(Density):

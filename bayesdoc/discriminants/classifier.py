@@ -29,8 +29,7 @@ from bayesdoc._core.limits import MOST_MATRIX_CELLS
 from bayesdoc._core.types import Array, Data, Floats, Label, Labels, Priors, Seed
 from bayesdoc.decision.bayes_rule import log_joint_scores
 from bayesdoc.decision.loss import Loss
-from bayesdoc.densities._foreign import as_density
-from bayesdoc.densities.base import Density
+from bayesdoc.densities.base import Density, as_density
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.independent import Independent
 from bayesdoc.densities.multinomial import Multinomial, Presence
@@ -119,7 +118,7 @@ class BayesClassifier(Classifier):
         if names is not None and len(names) != d:
             raise ValueError(f"features has {len(names)} names, but the densities have {d}.")
         if any(p.n_features != d for p in members):  # another library's density may not know d
-            densities = ClassDensities(classes, [p._with(n_features=d) for p in members])
+            densities = ClassDensities(classes, [p.with_width(d) for p in members])
         self._set(_checked=densities, class_densities=densities.members)
         self._set(classes=classes, n_features=d, features=names)
         self._set(priors=read_priors(priors, classes), given_loss=read_loss(loss, classes))

@@ -38,7 +38,7 @@ import numpy as np
 
 from bayesdoc._core.inputs.arrays import as_count, row_weights
 from bayesdoc._core.types import Data, Weights
-from bayesdoc.densities._foreign import as_density
+from bayesdoc.densities.base import as_density
 
 End: TypeAlias = Any
 """One end of an interval: a number, or an array with a number for each parameter."""

@@ -21,8 +21,8 @@ from bayesdoc.estimation.support import between_classes, find_support
 from bayesdoc.learning.base import Learner
 from bayesdoc.learning.examples import Examples, read_examples, require_two_classes, take_rows
 from bayesdoc.learning.gaussian import LDA, QDA, GaussianEstimator, GaussianNB
-from bayesdoc.learning.naive._held_out import split_table
-from bayesdoc.learning.naive.categories import CategoricalNB, NaiveBayes
+from bayesdoc.learning.naive.categories import CategoricalNB
+from bayesdoc.learning.naive.mixed import NaiveBayes, split_table
 
 # If removing a row leaves less than this share of some variance, subtraction has lost its digits.
 LEAST_LEFT = 1e-4

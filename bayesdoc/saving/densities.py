@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from bayesdoc._core.inputs.labels import to_list
 from bayesdoc._core.types import Array, Floats, Label
-from bayesdoc.densities._foreign import Foreign
-from bayesdoc.densities.base import Density
+from bayesdoc.densities.base import Density, Foreign
 from bayesdoc.densities.discrete import Bernoulli, Categorical
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.independent import Independent

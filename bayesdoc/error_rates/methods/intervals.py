@@ -15,8 +15,7 @@ from bayesdoc._core.inputs.arrays import distinct
 from bayesdoc._core.special import normal_tail
 from bayesdoc._core.types import EPS, Floats, Indices
 from bayesdoc.decision.loss import Loss
-from bayesdoc.densities._foreign import Foreign
-from bayesdoc.densities.base import Density
+from bayesdoc.densities.base import Density, Foreign
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.student import StudentT
 from bayesdoc.discriminants.classifier import BayesClassifier

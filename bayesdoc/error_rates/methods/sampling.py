@@ -21,8 +21,7 @@ from bayesdoc._core.limits import (
 )
 from bayesdoc._core.types import EPS, Array, Floats, Seed
 from bayesdoc.decision.bayes_rule import softmax
-from bayesdoc.densities._foreign import Foreign
-from bayesdoc.densities.base import Density
+from bayesdoc.densities.base import Density, Foreign
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.multinomial import Multinomial
 from bayesdoc.discriminants.classifier import BayesClassifier

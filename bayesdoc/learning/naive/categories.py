@@ -204,12 +204,3 @@ def _count_small_integers(X: Array | None, examples: Examples) -> ByColumn | Non
         counts += np.bincount(cells.ravel(), weights, len(counts))
     seen = ((table, np.flatnonzero(table.any(axis=0))) for table in counts.reshape(d, n_classes, m))
     return ByColumn(Table(table[:, own], own.astype(X.dtype).tolist()) for table, own in seen)
-
-
-def __getattr__(name: str) -> Any:
-    """Find `NaiveBayes` for `leave_one_out`, which looks for it here."""
-    if name == "NaiveBayes":
-        from bayesdoc.learning.naive.mixed import NaiveBayes
-
-        return NaiveBayes
-    raise AttributeError(name)

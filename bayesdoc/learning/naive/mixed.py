@@ -22,18 +22,27 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bayesdoc._core.inputs.arrays import as_array, as_numbers, is_missing
+from bayesdoc._core.inputs.arrays import as_array, as_numbers, is_missing, log
 from bayesdoc._core.inputs.features import column_of_x, window_rows
 from bayesdoc._core.inputs.frames import columns_of, holds_numbers, row_slice
 from bayesdoc._core.inputs.labels import distinct_labels, encode, position, to_list
+from bayesdoc._core.inputs.vocabulary import encode_column
 from bayesdoc._core.moments import Moments
-from bayesdoc._core.types import Array, Floats, Label, Labels, Priors
+from bayesdoc._core.types import Array, Data, Floats, Label, Labels, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
 from bayesdoc.learning.base import DensityEstimate
 from bayesdoc.learning.examples import Examples, Summary, gather_moments
 from bayesdoc.learning.gaussian import GaussianNB
-from bayesdoc.learning.naive.categories import TableEstimator, categoricals, count_column, products
+from bayesdoc.learning.naive.categories import (
+    CategoricalNB,
+    TableEstimator,
+    categoricals,
+    count_column,
+    held_out_probabilities,
+    outcome_counts,
+    products,
+)
 from bayesdoc.learning.naive.smoothing import Alpha, read_alpha
 from bayesdoc.learning.naive.tables import ByColumn, Table, Together
 
@@ -142,6 +151,26 @@ class NaiveBayes(TableEstimator):
 
     def _adjust_tags(self, tags: Any) -> None:
         tags.input_tags.string = True
+
+
+def split_table(
+    model: CategoricalNB | NaiveBayes, X: Data, examples: Examples
+) -> tuple[Floats, list[Floats]]:
+    """Return the named columns' held-out log likelihoods, (K, n), and the numeric columns."""
+    columns, names = columns_of(model.query(X)), model.classifier_.features
+    kinds = list(model.kinds_.values()) if isinstance(model, NaiveBayes) else None
+    K, y = len(examples.classes), examples.codes
+    scores, numbers = np.zeros((K, len(y))), []
+    for j, alpha in enumerate(read_alpha(model.alpha, len(columns), names)):
+        if kinds and kinds[j] == "gaussian":
+            numbers.append(as_numbers(columns[j], column_of_x(names, j)))
+            continue
+        outcomes, x = encode_column(columns[j], column_of_x(names, j))
+        counts = outcome_counts(y, x, examples.weights, K, len(outcomes))
+        # An outcome that only this row shows is new to the others, and so counts as missing.
+        if len(rows := np.flatnonzero(np.append(counts.sum(axis=0), 0)[x] > 1)):
+            scores[:, rows] += log(held_out_probabilities(counts, y[rows], x[rows], alpha))
+    return scores, numbers
 
 
 def _numeric_columns(
