@@ -201,7 +201,6 @@ def _closed_form(model: Learner, X: Any, examples: Examples) -> tuple[Floats, Ma
         return _Downdate(model, model.query(X), examples.codes).log_likelihoods()
     if type(model) not in (CategoricalNB, NaiveBayes):
         return None
-    assert isinstance(model, CategoricalNB | NaiveBayes)
     scores, columns = split_table(model, X, examples)
     if not (columns and isinstance(model, NaiveBayes)):
         return scores, examples.counts[examples.codes] == 1
