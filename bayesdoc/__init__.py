@@ -10,6 +10,7 @@ _CHAPTERS = {
     "_core.errors": "ConvergenceWarning",
     "_core.inputs.sparse": "Sparse",
     "decision.bayes_rule": "evidence log_posterior posterior",
+    "decision.calibration": "Calibration",
     "decision.loss": "Loss",
     "decision.prior_shift": "estimate_priors shift_priors",
     "decision.rejection": "reject_rule",
@@ -38,6 +39,7 @@ _CHAPTERS = {
     "estimation.gaussian_beliefs": "GaussianMean NormalInverseWishart",
     "estimation.likelihood": "Interval log_likelihood",
     "estimation.proportions": "Beta Dirichlet",
+    "evaluation.calibration": "Calibrator",
     "evaluation.criteria": (
         "cross_entropy_loss empirical_risk hinge_loss squared_loss structural_risk zero_one_loss"
     ),

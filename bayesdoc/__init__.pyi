@@ -2,6 +2,7 @@ from bayesdoc import datasets, plot
 from bayesdoc._core.errors import ConvergenceWarning
 from bayesdoc._core.inputs.sparse import Sparse
 from bayesdoc.decision.bayes_rule import evidence, log_posterior, posterior
+from bayesdoc.decision.calibration import Calibration
 from bayesdoc.decision.loss import Loss
 from bayesdoc.decision.prior_shift import estimate_priors, shift_priors
 from bayesdoc.decision.rejection import reject_rule
@@ -36,6 +37,7 @@ from bayesdoc.error_rates.unknown_priors import Minimax, NeymanPearson, minimax,
 from bayesdoc.estimation.gaussian_beliefs import GaussianMean, NormalInverseWishart
 from bayesdoc.estimation.likelihood import Interval, log_likelihood
 from bayesdoc.estimation.proportions import Beta, Dirichlet
+from bayesdoc.evaluation.calibration import Calibrator
 from bayesdoc.evaluation.criteria import (
     cross_entropy_loss,
     empirical_risk,
@@ -70,6 +72,8 @@ __all__ = [
     "Beta",
     "Bound",
     "Boundary",
+    "Calibration",
+    "Calibrator",
     "Categorical",
     "CategoricalNB",
     "Confusion",

@@ -1,7 +1,10 @@
 """The errors and warnings that have names of their own."""
 
 import inspect
+import sys
 import warnings
+from functools import cache
+from typing import Any
 
 
 class NotNumericError(ValueError, TypeError):
@@ -14,6 +17,24 @@ class TooFewRowsError(ValueError):
 
 class NotMergeableError(ValueError, AttributeError):
     """A model cannot learn from parts of the rows and get just what one fit would."""
+
+
+class NotFittedError(ValueError, AttributeError):
+    """An estimator was used before it had learned a classifier."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return not_fitted, self.args
+
+
+def not_fitted(message: str) -> NotFittedError:
+    """Make the error, which is scikit-learn's own as well if that is loaded."""
+    module = sys.modules.get("sklearn.exceptions")
+    return (NotFittedError if module is None else _joined(module.NotFittedError))(message)
+
+
+@cache
+def _joined(theirs: type) -> type[NotFittedError]:
+    return type("NotFittedError", (NotFittedError, theirs), {"__module__": __name__})
 
 
 class ConvergenceWarning(UserWarning):

@@ -11,23 +11,34 @@ import numpy as np
 
 from bayesdoc._core.blocks import unbuffered
 from bayesdoc._core.immutable import Immutable
+from bayesdoc._core.inputs.arrays import log
 from bayesdoc._core.inputs.features import read_points
 from bayesdoc._core.inputs.labels import label_at
 from bayesdoc._core.types import Array, Data, Floats, PerRow
 from bayesdoc.decision._probabilities import from_scores
 from bayesdoc.decision.bayes_rule import log_softmax, softmax
+from bayesdoc.decision.calibration import Calibration, calibrated_scores
 from bayesdoc.decision.loss import Loss, require_loss
 from bayesdoc.decision.risk import TIE, Decision, choose, first_true
 from bayesdoc.discriminants.explanation import Explanation
+from bayesdoc.discriminants.scoring import largest_score
 
 # NumPy's argmax saves a fifth of the time on one row, but is 50 times slower on a long table.
 FEW_ROWS = 200
 
 
 class Classifier(Immutable, ABC):
-    """What a `BayesClassifier` can do, and so can the `classifier_` of any fitted model."""
+    """What a `BayesClassifier` can do, and so can the `classifier_` of any fitted model.
 
+    Attributes:
+        calibration: The `Calibration` that a fitted model applies to its log likelihoods, or None.
+            A row that is equally likely under every class, such as one with no values, still gets
+            the priors.
+    """
+
+    calibration: Calibration | None
     classes: Array
+    priors: Floats
     n_features: int
     features: Array | None
     given_loss: Loss | None
@@ -120,9 +131,14 @@ class Classifier(Immutable, ABC):
 
     @abstractmethod
     def replace(self, **changes: Any) -> Self:
-        """Return a copy with other `priors` or another `loss`."""
+        """Return a copy with other `priors`, `loss` or `calibration`."""
 
     # For the library's other parts.
+
+    @cached_property
+    def log_priors(self) -> Floats:
+        """The logarithms of the priors, with -inf for a class that is ruled out."""
+        return log(self.priors)
 
     def score_blocks(
         self, rows: Array, *, from_largest: bool = True
@@ -132,7 +148,10 @@ class Classifier(Immutable, ABC):
         Every posterior, decision and explanation starts here. With `from_largest`, each row's
         largest score is made 0.
         """
-        blocks = self._model_scores(rows)
+        if self.calibration is None:
+            blocks = self._model_scores(rows, self.log_priors)
+        else:
+            blocks = self._calibrated_scores(rows, self.calibration)
         return ((block, s - s.max(axis=0)) for block, s in blocks) if from_largest else blocks
 
     def read_rows(self, X: Data, *, lazy: bool = False) -> tuple[Array, bool]:
@@ -147,8 +166,20 @@ class Classifier(Immutable, ABC):
         return Decision(*choose(blocks, rows.shape[0], loss, single))
 
     @abstractmethod
-    def _model_scores(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
+    def _model_scores(self, rows: Array, log_priors: Floats) -> Iterator[tuple[slice, Floats]]:
         """Yield blocks of log joint scores, up to a constant in each row. Its largest is finite."""
+
+    def _calibrated_scores(
+        self, rows: Array, calibration: Calibration
+    ) -> Iterator[tuple[slice, Floats]]:
+        for block, log_likelihoods in self._model_scores(rows, np.zeros(len(self.classes))):
+            scores = calibrated_scores(log_likelihoods, calibration)
+            scores[:, (log_likelihoods == log_likelihoods[0]).all(axis=0)] = 0  # no evidence
+            scores += self.log_priors[:, None]
+            yield (
+                block,
+                scores if self.priors.all() else scores - largest_score(scores, block.start),
+            )
 
     def _bayes_terms(self, row: Array) -> tuple[Floats | None, Floats | None]:
         """Return the priors and one row's log likelihoods, if the model has such things."""

@@ -19,7 +19,7 @@ from typing import Any, Literal, Protocol, Self, TypeAlias
 import numpy as np
 
 from bayesdoc._core.immutable import Immutable
-from bayesdoc._core.inputs.arrays import as_count, as_generator, log
+from bayesdoc._core.inputs.arrays import as_count, as_generator
 from bayesdoc._core.inputs.features import read_points
 from bayesdoc._core.inputs.labels import distinct_labels, to_list
 from bayesdoc._core.inputs.per_class import read_priors
@@ -27,7 +27,8 @@ from bayesdoc._core.inputs.sparse import is_sparse
 from bayesdoc._core.inputs.vocabulary import Vocabulary
 from bayesdoc._core.limits import MOST_MATRIX_CELLS
 from bayesdoc._core.types import Array, Data, Floats, Label, Labels, Priors, Seed
-from bayesdoc.decision.bayes_rule import log_joint_scores
+from bayesdoc.decision.bayes_rule import log_joint_scores, log_sum_exp
+from bayesdoc.decision.calibration import Calibration
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density, as_density
 from bayesdoc.densities.gaussian import Gaussian
@@ -80,6 +81,7 @@ class BayesClassifier(Classifier):
         priors: $P(\omega_j)$, by label or in class order. None means equal priors.
         loss: $\lambda$. None is the 0-1 loss.
         features: The features' names. If given, a frame's columns are matched to them.
+        calibration: A correction to the log likelihoods, such as a fitted model finds.
 
     Attributes:
         classes: The class labels, of shape (K,).
@@ -108,6 +110,7 @@ class BayesClassifier(Classifier):
         loss: Loss | None = None,
         *,
         features: Labels | None = None,
+        calibration: Calibration | None = None,
     ) -> None:
         if not isinstance(densities, ClassDensities):
             members = read_densities(densities)
@@ -121,6 +124,11 @@ class BayesClassifier(Classifier):
             densities = ClassDensities(classes, [p.with_width(d) for p in members])
         self._set(_checked=densities, class_densities=densities.members)
         self._set(classes=classes, n_features=d, features=names)
+        if calibration is not None and np.shape(getattr(calibration, "biases", 0)) != classes.shape:
+            raise ValueError(
+                "calibration must be that of a model fitted on these classes, or None."
+            )
+        self._set(calibration=calibration)
         self._set(priors=read_priors(priors, classes), given_loss=read_loss(loss, classes))
 
     @cached_property
@@ -129,7 +137,9 @@ class BayesClassifier(Classifier):
         return MappingProxyType(dict(zip(to_list(self.classes), self.class_densities, strict=True)))
 
     def replace(self, **changes: Any) -> Self:
-        """Return a copy with other `densities`, `priors`, `loss` or `features`.
+        """Return a copy with other `densities`, `priors`, `loss`, `features` or `calibration`.
+
+        A calibration corrects the densities that it was fitted to, so new densities drop it.
 
         Examples:
             >>> import bayesdoc as bd
@@ -141,6 +151,7 @@ class BayesClassifier(Classifier):
             "priors": dict(zip(to_list(self.classes), self.priors, strict=True)),
             "loss": self.given_loss,
             "features": self.features,
+            "calibration": None if "densities" in changes else self.calibration,
         }
         if unknown := sorted(changes.keys() - kept.keys()):
             raise ValueError(f"replace takes any of {list(kept)}, not {unknown}.")
@@ -190,6 +201,8 @@ class BayesClassifier(Classifier):
             return self.predict_proba(X)
         rows, single = self.read_rows(X)
         scores = log_joint_scores(self.log_likelihoods(rows).T, self.priors).T  # step 4
+        if self.calibration is not None:  # the same evidence, shared out by the posteriors in use
+            scores = log_sum_exp(scores.T)[:, None] + self.predict_log_proba(X)
         scores = scores[0] if single else scores
         with np.errstate(over="ignore"):
             return np.exp(scores) if form == "joint" else scores  # step 3
@@ -283,6 +296,7 @@ class BayesClassifier(Classifier):
 
     def __repr__(self) -> str:
         loss = "" if self.given_loss is None else f", loss={self.given_loss!r}"
+        loss += "" if self.calibration is None else f", calibration={self.calibration!r}"
         return f"BayesClassifier({dict(self.densities)}, priors={self.priors.tolist()}{loss})"
 
     # For the library's other parts.
@@ -292,14 +306,9 @@ class BayesClassifier(Classifier):
         """What finds the scores of these densities."""
         return self._checked.scorer
 
-    @cached_property
-    def log_priors(self) -> Floats:
-        """The logarithms of the priors, with -inf for a class that is ruled out."""
-        return log(self.priors)
-
     def read_rows(self, X: Data, *, lazy: bool = False) -> tuple[Array, bool]:
         """Read X in the densities' codes. It stays sparse if they can all read it so."""
-        sparse = is_sparse(X) and all(p.reads_sparse for p in self.class_densities)
+        sparse = all(p.reads_sparse for p in self.class_densities) and is_sparse(X)
         vocabulary = self.class_densities[0].vocabulary
         return read_points(X, self.n_features, self.features, vocabulary, sparse=sparse, lazy=lazy)
 
@@ -307,8 +316,8 @@ class BayesClassifier(Classifier):
         """Return each class's log density, with no term dropped, of shape (K, n)."""
         return np.array([density.checked_log_density(rows) for density in self.class_densities])
 
-    def _model_scores(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
-        return score_blocks(self.scorer, self.log_priors, rows, self.features)
+    def _model_scores(self, rows: Array, log_priors: Floats) -> Iterator[tuple[slice, Floats]]:
+        return score_blocks(self.scorer, log_priors, rows, self.features)
 
     def _bayes_terms(self, row: Array) -> tuple[Floats, Floats]:
         return self.priors, self.log_likelihoods(row)[:, 0]

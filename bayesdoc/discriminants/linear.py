@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 
 from bayesdoc._core.blocks import centred, row_blocks
-from bayesdoc._core.inputs.arrays import log
 from bayesdoc._core.inputs.features import describe_column, refuse_infinity
 from bayesdoc._core.inputs.per_class import read_priors
 from bayesdoc._core.types import Array, Floats
@@ -25,7 +24,6 @@ class LinearClassifier(Classifier):
     centre: Floats
     extent: Floats
     frequencies: Floats
-    prior_shift: Floats  # added to the scores; -inf rules a class out
 
     def __init__(
         self,
@@ -40,17 +38,17 @@ class LinearClassifier(Classifier):
     ) -> None:
         self._set(classes=classes, n_features=len(centre), features=features, given_loss=None)
         self._set(weights=weights, offsets=offsets, centre=centre, extent=extent)
-        self._set(frequencies=frequencies, prior_shift=np.zeros(len(classes)))
+        self._set(frequencies=frequencies, priors=frequencies, calibration=None)
 
     def replace(self, **changes: Any) -> Self:
-        """Return a copy with other `priors` or another `loss`."""
-        shift = self.prior_shift
-        if "priors" in changes:
-            shift = log(read_priors(changes["priors"], self.classes)) - log(self.frequencies)
-        loss = read_loss(changes.get("loss", self.given_loss), self.classes)
-        return self._with(prior_shift=shift, given_loss=loss)
+        """Return a copy with other `priors`, `loss` or `calibration`."""
+        return self._with(
+            priors=read_priors(changes.get("priors", self.priors), self.classes),
+            given_loss=read_loss(changes.get("loss", self.given_loss), self.classes),
+            calibration=changes.get("calibration", self.calibration),
+        )
 
-    def _model_scores(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
+    def _model_scores(self, rows: Array, log_priors: Floats) -> Iterator[tuple[slice, Floats]]:
         for block in row_blocks(len(rows), self.n_features + len(self.classes), least=256):
             with np.errstate(all="ignore"):
                 Z = centred(rows[block], self.centre)
@@ -58,7 +56,7 @@ class LinearClassifier(Classifier):
                 scores -= scores.max(axis=0)  # so that huge scores do not swallow the priors
             if not np.isfinite(scores.min()):
                 raise self._unscorable(rows[block], scores, block.start)
-            scores += self.prior_shift[:, None]
+            scores += (log_priors - np.log(self.frequencies))[:, None]
             yield block, scores
 
     def _unscorable(self, X: Array, scores: Floats, first_row: int) -> ValueError:

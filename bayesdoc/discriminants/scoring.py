@@ -327,10 +327,10 @@ def _checked_scores(
     # Only the densities themselves can integrate out a missing value.
     if (failed := ~np.isfinite(scores.max(axis=0))).any():
         scores[:, failed] = Scorer(scorer.densities)(X[failed], log_priors)
-    return scores - _largest_if_clear(scores, first_row)
+    return scores - largest_score(scores, first_row)
 
 
-def _largest_if_clear(scores: Floats, first_row: int) -> Floats:
+def largest_score(scores: Floats, first_row: int) -> Floats:
     """Return each row's largest score, unless there is none or rounding chose it."""
     top: Floats = scores.max(axis=0)
     if (lost := ~np.isfinite(top)).any():

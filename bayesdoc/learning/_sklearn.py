@@ -3,30 +3,11 @@
 import importlib
 import inspect
 import sys
-from functools import cache
 from typing import Any, Self, TypeVar
 
 from bayesdoc._core.types import Floats
 
 _Model = TypeVar("_Model")
-
-
-class NotFittedError(ValueError, AttributeError):
-    """An estimator was used before it had learned a classifier."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return not_fitted, self.args
-
-
-def not_fitted(message: str) -> NotFittedError:
-    """Make the error, which is scikit-learn's own as well if that is loaded."""
-    module = sys.modules.get("sklearn.exceptions")
-    return (NotFittedError if module is None else _joined(module.NotFittedError))(message)
-
-
-@cache
-def _joined(theirs: type) -> type[NotFittedError]:
-    return type("NotFittedError", (NotFittedError, theirs), {"__module__": __name__})
 
 
 def conversion_warning() -> type[Warning]:
@@ -80,7 +61,7 @@ class Conventions:
         return request
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "classifier_" in vars(self)
+        return "estimate_" in vars(self)
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags, TransformerTags

@@ -24,7 +24,7 @@ from bayesdoc.densities.kernel_density import KernelDensity
 from bayesdoc.densities.mixture import GaussianMixture
 from bayesdoc.densities.student import StudentT
 from bayesdoc.discriminants.classifier import read_densities
-from bayesdoc.learning.base import DensityEstimate, Estimator
+from bayesdoc.learning.base import Calibrate, DensityEstimate, Estimator
 from bayesdoc.learning.examples import Examples, Summary, gather_moments, require_usable_ranges
 
 NEED_WIDTHS = Gaussian, StudentT, GaussianMixture, KernelDensity
@@ -61,6 +61,7 @@ class DensityClassifier(Estimator):
         naive: Whether to fit each column by itself, and multiply.
         priors: The priors, by label or in sorted class order. None uses the class frequencies.
         loss: The loss that `predict` and `decide` minimise. None is the 0-1 loss.
+        calibrate: Whether to calibrate the posteriors. "auto" does so once there is a loss.
 
     Attributes:
         dropped_features_: The columns that are ignored: their names for a frame, and otherwise
@@ -84,12 +85,15 @@ class DensityClassifier(Estimator):
         naive: bool = False,
         priors: Priors = None,
         loss: Loss | None = None,
+        *,
+        calibrate: Calibrate = "auto",
     ) -> None:
         self.density: Any = density
         self.options = options
         self.naive = naive
         self.priors = priors
         self.loss = loss
+        self.calibrate = calibrate
 
     # For the library's other parts.
 

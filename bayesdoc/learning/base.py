@@ -6,16 +6,17 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from functools import cached_property
+from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.errors import TooFewRowsError
-from bayesdoc._core.inputs.arrays import check_progress
+from bayesdoc._core.errors import TooFewRowsError, not_fitted
+from bayesdoc._core.inputs.arrays import as_flag, check_progress
 from bayesdoc._core.inputs.features import feature_names, read_cells, require_table
-from bayesdoc._core.inputs.labels import places, to_list
+from bayesdoc._core.inputs.labels import count_codes, places, to_list
 from bayesdoc._core.inputs.per_class import read_priors
-from bayesdoc._core.types import Array, Data, Floats, Labels, Priors, Progress, Weights
+from bayesdoc._core.types import Array, Data, Floats, Labels, Mask, Priors, Progress, Weights
 from bayesdoc.decision.loss import Loss
 from bayesdoc.decision.risk import Decision
 from bayesdoc.densities.base import Density
@@ -23,15 +24,21 @@ from bayesdoc.discriminants.base import Classifier
 from bayesdoc.discriminants.classifier import BayesClassifier, ClassDensities
 from bayesdoc.discriminants.explanation import Explanation
 from bayesdoc.learning import streaming
-from bayesdoc.learning._sklearn import Conventions, not_fitted
+from bayesdoc.learning._sklearn import Conventions
 from bayesdoc.learning.costs import mean_cost
 from bayesdoc.learning.examples import (
     Examples,
     Summary,
+    has_few_rows,
     in_rows,
     read_examples,
     require_two_classes,
 )
+from bayesdoc.learning.memory import Memory, cross_fitted_scores
+from bayesdoc.learning.sample import HeldOut, draw_sample
+
+Calibrate: TypeAlias = bool | Literal["auto"]
+"""Whether a model calibrates. "auto" does so once it has a loss."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +58,13 @@ class DensityEstimate(Estimate):
 class Learner(Conventions, ABC):
     """What every model can do. `X` has a row for each example, as an array or a frame.
 
+    Every model takes `calibrate`. With "auto", it [calibrates][bayesdoc.decision.calibration] its
+    posteriors once it has a loss, whether that came to the constructor, `replace` or `decide`.
+    `NaiveBayes`, `TextClassifier` and `RDA` do so even without one, as any model does with True.
+    False keeps the textbook's posteriors. So does any setting if the model's own held-out rows
+    show no clear gain, or number fewer than 40.
+
     Attributes:
-        classifier_: The fitted classifier.
         classes_: The classes in sorted order, which is the order of the probability columns.
         class_counts_: The rows in each class, counted by weight, of shape (K,).
         priors_: The priors in use, of shape (K,).
@@ -63,18 +75,20 @@ class Learner(Conventions, ABC):
 
     priors: Priors
     loss: Loss | None
-    classifier_: Classifier
+    calibrate: Calibrate
     classes_: Array
     class_counts_: Floats
     priors_: Floats
     n_features_in_: int
     feature_names_in_: Array
     estimate_: Any  # what `estimate` returned
-    summary_: Summary  # only if more rows can be merged into it
+    textbook_: Classifier  # `classifier_` without its calibration
+    memory_: Memory
     declared_: Array | None  # the `classes` of `partial_fit`
     waiting_: str  # why the chunks so far give no classifier
 
     gathered_with: ClassVar[tuple[str, ...]] = ()  # the arguments that `gather` depends on
+    always_calibrated: ClassVar[bool] = False  # under "auto", even with no loss
 
     def fit(
         self, X: Data, y: Labels, sample_weight: Weights = None, *, progress: Progress = None
@@ -134,6 +148,14 @@ class Learner(Conventions, ABC):
         """
         return streaming.merge_models(self, other)
 
+    @cached_property
+    def classifier_(self) -> Classifier:
+        """The fitted classifier. Its `calibration` is None if the posteriors are untouched."""
+        if "textbook_" not in vars(self):
+            cure = vars(self).get("waiting_", "call fit(X, y).")
+            raise not_fitted(f"This {type(self).__name__} is not fitted yet: {cure}")
+        return self.classifier_for(self.textbook_.given_loss)
+
     def replace(self, **changes: Priors | Loss) -> Self:
         """Return a fitted copy with other `priors` or another `loss`, with no refit.
 
@@ -145,11 +167,13 @@ class Learner(Conventions, ABC):
         """
         if unknown := sorted(changes.keys() - {"priors", "loss"}):
             raise ValueError(f"replace takes priors and loss. For {unknown}, set_params and refit.")
-        classifier, changed = self.fitted(), copy.copy(self).set_params(**changes)
+        self.fitted()
+        changed = copy.copy(self).set_params(**changes)
         if "priors" in changes:
             changed.priors_ = priors_in_use(changed.priors, self.classes_, self.class_counts_)
             changes["priors"] = changed.priors_
-        changed.classifier_ = classifier.replace(**changes)
+        changed.textbook_ = self.textbook_.replace(**changes)
+        del changed.classifier_
         return changed
 
     def predict(self, X: Data) -> Array:
@@ -167,11 +191,11 @@ class Learner(Conventions, ABC):
 
     def decide(self, X: Data, loss: Loss | None = None) -> Decision:
         """Return the actions with their risks. `loss` overrides the model's, and may be per row."""
-        return self.fitted().decide(self.query(X), loss)
+        return self.fitted(loss).decide(self.query(X), loss)
 
     def explain(self, x: Data, loss: Loss | None = None) -> Explanation:
         """Show how the decision is reached for one point, or for a table of one row."""
-        return self.fitted().explain(x, loss)
+        return self.fitted(loss).explain(x, loss)
 
     def score(self, X: Data, y: Labels, sample_weight: Weights = None) -> float:
         """Return the share of rows for which `predict` gives the true class.
@@ -179,9 +203,10 @@ class Learner(Conventions, ABC):
         If the loss's actions are not classes, the likeliest class is scored in their place.
         To score costs, use `cost_scorer`.
         """
-        guesses = set(to_list(self.fitted().actions)) >= set(to_list(self.classes_))
-        model = self if guesses else self.replace(loss=None)
-        return 1 - mean_cost(y, model.predict(X), None, sample_weight)
+        classifier = self.fitted()
+        if not set(to_list(classifier.actions)) >= set(to_list(self.classes_)):
+            classifier = classifier.replace(loss=None)
+        return 1 - mean_cost(y, classifier.predict(self.query(X)), None, sample_weight)
 
     # For the library's other parts.
 
@@ -205,6 +230,18 @@ class Learner(Conventions, ABC):
     def build(self, estimate: Any, summary: Summary, classes: Array, priors: Floats) -> Classifier:
         """Join the parameters to the priors and the loss. Some `classes` may have no rows yet."""
 
+    def held_out_scores(
+        self, summary: Summary, estimate: Any, rows: HeldOut
+    ) -> tuple[Floats, Mask]:
+        """Return log likelihoods of shape (K, n), each row's as if it had not been learned.
+
+        Also mark the rows for which a refit would give other scores. Near ones serve a calibration.
+
+        A constant in each column does not matter, and a column of NaN is passed over. This is
+        called on an unfitted copy of the model, so all that was learned is in the arguments.
+        """
+        return cross_fitted_scores(self, summary, rows), np.ones(len(rows.codes), bool)
+
     def why_not_mergeable(self) -> str | None:
         """Give the reason and the cure, unless `gather` returns sums."""
         if type(self).gather is Learner.gather:
@@ -222,26 +259,37 @@ class Learner(Conventions, ABC):
         return read_examples(rows, names, y, sample_weight)
 
     def summarise(self, examples: Examples) -> Summary:
-        """Gather the sums, and note which classes and columns they describe."""
-        X, codes, classes, counts, _, names, *_ = examples
+        """Gather the sums and a sample, and note which classes and columns they describe."""
+        X, codes, classes, counts, weights, names, *_ = examples
         width = X.shape[1] if len(X.shape) == 2 else None
         settings = {name: getattr(self, name) for name in self.gathered_with}
-        return Summary(self.gather(examples), classes, counts, len(codes), names, width, settings)
+        statistics = self.gather(examples)
+        sizes = counts if weights is None else count_codes(codes, len(classes))
+        sample = draw_sample(X, codes, weights, sizes, has_few_rows(statistics, sizes))
+        return Summary(statistics, classes, counts, sizes, names, width, settings, sample)
 
     def learn(self, summary: Summary, classes: Array | None = None) -> Self:
-        """Estimate from the sums and build the classifier. Only then change the model."""
-        classes = summary.classes if classes is None else classes
+        """Estimate from the sums and build the classifier. Only then change the model.
+
+        Chunks come with all their `classes`, and are not calibrated until the model is used.
+        """
+        chunked, classes = classes is not None, summary.classes if classes is None else classes
         counted = in_rows(summary)
         counts = counted.by_class(counted.counts, classes, 0.0)
         priors = priors_in_use(self.priors, classes, counts)
         estimate = self.estimate(counted)
         classifier = self.build(estimate, counted, classes, priors)
+        # A model with no sums keeps none of its rows but the sample.
+        kept = (
+            summary if hasattr(summary.statistics, "merge") else counted._replace(statistics=None)
+        )
+        memory = Memory(kept, copy.copy(self).forget(), estimate)
+        if self.calibrates(self.loss) and not chunked:
+            _ = memory.calibration
 
         self.forget()
-        self.classifier_, self.estimate_ = classifier, estimate
+        self.textbook_, self.estimate_, self.memory_ = classifier, estimate, memory
         self.classes_, self.class_counts_, self.priors_ = classes, counts, priors
-        if hasattr(summary.statistics, "merge"):
-            self.summary_ = summary
         if summary.width is not None:
             self.n_features_in_ = summary.width
         if summary.names is not None:
@@ -251,6 +299,8 @@ class Learner(Conventions, ABC):
                 value = summary.by_class(value, classes, np.nan)
             if name.endswith("_"):
                 setattr(self, name, value)
+        if not chunked:
+            self.fitted()
         return self
 
     def forget(self) -> Self:
@@ -258,12 +308,25 @@ class Learner(Conventions, ABC):
         self.__dict__ = {name: value for name, value in vars(self).items() if name[-1] != "_"}
         return self
 
-    def fitted(self) -> Classifier:
-        """Return `classifier_`, or say why there is none."""
-        if "classifier_" not in vars(self):
-            cure = vars(self).get("waiting_", "call fit(X, y).")
-            raise not_fitted(f"This {type(self).__name__} is not fitted yet: {cure}")
-        return self.classifier_
+    def fitted(self, loss: Loss | None = None) -> Classifier:
+        """Return `classifier_`, calibrated as it would be if the model had this loss."""
+        classifier = self.classifier_
+        if loss is None or classifier.calibration is not None:
+            return classifier
+        return self.classifier_for(loss)
+
+    def calibrates(self, loss: Loss | None) -> bool:
+        """Tell whether the posteriors are to be calibrated, for use with this loss."""
+        if isinstance(self.calibrate, str) and self.calibrate == "auto":
+            return self.always_calibrated or loss is not None
+        return as_flag(self.calibrate, "calibrate, unless it is 'auto',")
+
+    def classifier_for(self, loss: Loss | None) -> Classifier:
+        """Add the calibration to the textbook's classifier, if this loss calls for one."""
+        if not self.calibrates(loss) or (found := self.memory_.calibration) is None:
+            return self.textbook_
+        biases = self.memory_.summary.by_class(found.biases, self.classes_, 0.0)
+        return self.textbook_.replace(calibration=found._replace(biases=biases))
 
     def query(self, X: Data) -> Any:
         """Read rows for the classifier."""

@@ -12,6 +12,9 @@ from bayesdoc._core.limits import LARGEST_WEIGHT, WIDEST_RANGE
 from bayesdoc._core.moments import Moments, Structure, class_moments
 from bayesdoc._core.types import Array, Floats, Indices, Progress
 from bayesdoc.learning._sklearn import conversion_warning
+from bayesdoc.learning.sample import Sample, take_rows
+
+AMPLE_ROWS = 10  # for each feature of each covariance
 
 
 class Examples(NamedTuple):
@@ -102,15 +105,6 @@ def read_labels(y: Any, n: int) -> tuple[Array, Array]:
     return classes, codes
 
 
-def take_rows(X: Any, rows: Indices) -> Any:
-    """Pick rows by position from an array, a sparse matrix, a frame, a Series or a list."""
-    if isinstance(X, list | tuple):
-        return [X[row] for row in rows.tolist()]
-    if hasattr(X, "tocsr"):
-        return X.tocsr()[rows]
-    return X.iloc[rows] if hasattr(type(X), "iloc") else X[rows]
-
-
 def _refuse_continuous(classes: Array, n: int) -> None:
     if classes.dtype.kind != "f":
         return
@@ -159,19 +153,23 @@ class Summary(NamedTuple):
         statistics: What the estimator's `gather` returned.
         classes: The sorted labels, each of which has rows.
         counts: Each class's total weight.
-        rows: How many rows there are, whatever they weigh.
+        sizes: How many rows each class has, whatever they weigh.
         names: The columns' names, or None.
         width: The number of columns, or None for input that has none, such as texts.
         settings: The estimator's arguments on which the statistics depend.
+        sample: A bounded sample of the rows. A pickled model has none.
+        scored: The held-out scores of rows that were dropped when a model was pickled.
     """
 
     statistics: Any
     classes: Array
     counts: Floats
-    rows: int
+    sizes: Array
     names: Array | None
     width: int | None
     settings: dict[str, Any]
+    sample: Sample | None = None
+    scored: Sample | None = None
 
     def by_class(self, values: Floats, classes: Array, fill: float) -> Floats:
         """Give `values` a row for each of `classes`, with `fill` for those that have no rows."""
@@ -188,6 +186,14 @@ def in_rows(summary: Summary) -> Summary:
         return summary
     if (total := float(summary.counts.sum())) < 1 / LARGEST_WEIGHT:
         raise TooFewRowsError(f"sample_weight sums to only {total:g}: scale it up.")
-    factor = summary.rows / total
-    scaled = summary.statistics.scaled(factor)
-    return summary._replace(statistics=scaled, counts=summary.counts * factor)
+    factor = int(summary.sizes.sum()) / total
+    statistics, sample = summary.statistics.scaled(factor), summary.sample
+    sample = None if sample is None else sample._replace(weights=sample.weights * factor)
+    return summary._replace(statistics=statistics, counts=summary.counts * factor, sample=sample)
+
+
+def has_few_rows(statistics: Any, sizes: Array) -> bool:
+    """Tell whether the sample may choose the shrinkage, and so must not depend on the chunks."""
+    if not isinstance(statistics, Moments) or statistics.structure == "diagonal":
+        return False
+    return bool(sizes.sum() < AMPLE_ROWS * len(statistics.low) * len(statistics.scatter))

@@ -46,7 +46,7 @@ from bayesdoc.estimation.covariance import (
 from bayesdoc.estimation.missing import expectation_maximisation
 from bayesdoc.estimation.shrinkage import Estimate, Regularisation, estimate_gaussians
 from bayesdoc.learning._sklearn import as_requested, set_output
-from bayesdoc.learning.base import DensityEstimate, Estimator
+from bayesdoc.learning.base import Calibrate, DensityEstimate, Estimator
 from bayesdoc.learning.examples import (
     Examples,
     Summary,
@@ -86,6 +86,7 @@ class GaussianEstimator(Estimator):
         predictive: In `LDA` and `QDA`, whether to integrate the means and covariances out, which
             gives each class a Student t density. It suits small samples.
         max_iter: In `LDA` and `QDA`, the most rounds of EM, which is run if values are missing.
+        calibrate: Whether to calibrate the posteriors. "auto" does so once there is a loss.
 
     Attributes:
         means_: The class means, of shape (K, d).
@@ -117,9 +118,11 @@ class GaussianEstimator(Estimator):
         *,
         predictive: bool = False,
         max_iter: int = 1000,
+        calibrate: Calibrate = "auto",
     ) -> None:
         self.priors, self.loss, self.ddof, self.shrinkage = priors, loss, ddof, shrinkage
         self.predictive, self.max_iter = predictive, max_iter
+        self.calibrate = calibrate
 
     # For the library's other parts.
 
@@ -262,9 +265,11 @@ class LDA(GaussianEstimator):
         predictive: bool = False,
         max_iter: int = 1000,
         n_components: int | None = None,
+        calibrate: Calibrate = "auto",
     ) -> None:
         super().__init__(priors, loss, ddof, shrinkage, predictive=predictive, max_iter=max_iter)
         self.n_components = n_components
+        self.calibrate = calibrate
 
     @property
     def covariance_(self) -> Floats:
@@ -416,8 +421,11 @@ class GaussianNB(GaussianEstimator):
         loss: Loss | None = None,
         ddof: int = 0,
         shrinkage: float | Literal["auto"] = "auto",
+        *,
+        calibrate: Calibrate = "auto",
     ) -> None:
         self.priors, self.loss, self.ddof, self.shrinkage = priors, loss, ddof, shrinkage
+        self.calibrate = calibrate
 
     @property
     def variances_(self) -> Floats:

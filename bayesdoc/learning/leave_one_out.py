@@ -19,10 +19,11 @@ from bayesdoc.estimation.covariance import degrees_of_freedom
 from bayesdoc.estimation.shrinkage import counts_in, mean_variance, scatter_in
 from bayesdoc.estimation.support import between_classes, find_support
 from bayesdoc.learning.base import Learner
-from bayesdoc.learning.examples import Examples, read_examples, require_two_classes, take_rows
+from bayesdoc.learning.examples import Examples, read_examples, require_two_classes
 from bayesdoc.learning.gaussian import LDA, QDA, GaussianEstimator, GaussianNB
 from bayesdoc.learning.naive.categories import CategoricalNB
 from bayesdoc.learning.naive.mixed import NaiveBayes, split_table
+from bayesdoc.learning.sample import take_rows
 
 # If removing a row leaves less than this share of some variance, subtraction has lost its digits.
 LEAST_LEFT = 1e-4
@@ -199,7 +200,7 @@ def _closed_form(model: Learner, X: Any, examples: Examples) -> tuple[Floats, Ma
     """Return held-out log likelihoods, of shape (K, n), and the rows that they do not hold for."""
     if isinstance(model, GaussianEstimator) and _has_closed_form(model):
         return _Downdate(model, model.query(X), examples.codes).log_likelihoods()
-    if type(model) not in (CategoricalNB, NaiveBayes):
+    if not isinstance(model, CategoricalNB | NaiveBayes):
         return None
     scores, columns = split_table(model, X, examples)
     if not (columns and isinstance(model, NaiveBayes)):
@@ -214,10 +215,10 @@ def _has_closed_form(model: GaussianEstimator) -> bool:
     if (
         type(model) not in (LDA, QDA, GaussianNB)
         or model.predictive
-        or "summary_" not in vars(model)
+        or model.memory_.summary.statistics is None
     ):
         return False
-    moments = model.summary_.statistics
+    moments = model.memory_.summary.statistics
     return moments.present is None or bool(moments.present[:, varying_columns(moments)].all())
 
 
@@ -248,7 +249,7 @@ class _Downdate:
 
     def __init__(self, model: GaussianEstimator, X: Array, codes: Array) -> None:
         self.X, self.codes, (self.ddof, self.shrinkage, *_) = X, codes, model.regularisation()
-        self.moments: Moments = model.summary_.statistics
+        self.moments: Moments = model.memory_.summary.statistics
         self.support = support = find_support(self.moments)
         self.scatter = scatter_in(self.moments, support)
         self.counts = counts_in(self.moments, support)

@@ -35,7 +35,7 @@ from bayesdoc._core.moments import varying_columns
 from bayesdoc._core.types import Array, Floats, Indices, Label, Numbers, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.linear import LinearClassifier
-from bayesdoc.learning.base import Estimate, Learner
+from bayesdoc.learning.base import Calibrate, Estimate, Learner
 from bayesdoc.learning.examples import (
     Examples,
     Summary,
@@ -91,6 +91,7 @@ class LogisticRegression(Learner):
         max_iter: The most Newton steps. If they run out, there is a `ConvergenceWarning`.
         priors: The priors where the model will be used, if they are not the class frequencies
             in training. Each $b_k$ then gains the logarithm of the prior over the frequency.
+        calibrate: Whether to calibrate the posteriors. "auto" does so once there is a loss.
 
     Attributes:
         coef_: The weights, of shape (K, d), summing to 0 over the classes. For two classes the
@@ -128,17 +129,22 @@ class LogisticRegression(Learner):
         loss: Loss | None = None,
         max_iter: int = 200,
         priors: Priors = None,
+        *,
+        calibrate: Calibrate = "auto",
     ) -> None:
         self.prior_variance = prior_variance
         self.loss = loss
         self.max_iter = max_iter
         self.priors = priors
+        self.calibrate = calibrate
 
     @property
     def intercept_(self) -> Floats:
         """The offsets, of shape (K,), or (1,) for two classes."""
         line = cast(LinearClassifier, self.fitted())
-        offsets = line.offsets + line.prior_shift - line.weights @ line.centre
+        offsets = (
+            line.offsets + (line.log_priors - np.log(line.frequencies)) - line.weights @ line.centre
+        )
         return np.diff(offsets) if len(offsets) == 2 else offsets
 
     # For the library's other parts.

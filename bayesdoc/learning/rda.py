@@ -24,7 +24,7 @@ from bayesdoc._core.types import Floats, Priors, Seed
 from bayesdoc.decision.loss import Loss, require_loss
 from bayesdoc.estimation.covariance import class_covariances
 from bayesdoc.estimation.shrinkage import Regularisation, singular
-from bayesdoc.learning.base import priors_in_use
+from bayesdoc.learning.base import Calibrate, priors_in_use
 from bayesdoc.learning.cross_validation import Search, cross_validate, deal
 from bayesdoc.learning.examples import Examples, Summary, gather_moments, require_usable_ranges
 from bayesdoc.learning.gaussian import GaussianEstimate, GaussianEstimator
@@ -71,6 +71,7 @@ class RDA(GaussianEstimator):
         folds: The number of folds, from 2 to 100.
         rng: The seed that deals the folds. The same rows in the same order give the same model.
         max_iter: The most rounds of EM, which is run if `X` has missing values.
+        calibrate: Whether to calibrate the posteriors. "auto" does so, with or without a loss.
 
     Attributes:
         pooling_: The $\alpha$ in use.
@@ -97,6 +98,7 @@ class RDA(GaussianEstimator):
     shrinkage: Any
     pooling_: float
     search_: Search | None
+    always_calibrated = True
 
     def __init__(
         self,
@@ -109,9 +111,11 @@ class RDA(GaussianEstimator):
         folds: int = 5,
         rng: Seed = 0,
         max_iter: int = 1000,
+        calibrate: Calibrate = "auto",
     ) -> None:
         self.pooling, self.shrinkage, self.priors, self.loss = pooling, shrinkage, priors, loss
         self.ddof, self.folds, self.rng, self.max_iter = ddof, folds, rng, max_iter
+        self.calibrate = calibrate
 
     @property
     def covariances_(self) -> Floats:

@@ -25,7 +25,9 @@ from bayesdoc._core.inputs.labels import (
 from bayesdoc._core.inputs.per_class import read_per_class
 from bayesdoc._core.types import Array, Data, Indices, Labels, Weights
 from bayesdoc.decision.loss import require_loss
-from bayesdoc.learning.examples import Summary
+from bayesdoc.learning.examples import Summary, has_few_rows
+from bayesdoc.learning.memory import Memory
+from bayesdoc.learning.sample import Sample, as_cells_of, merge_samples
 
 if TYPE_CHECKING:
     from bayesdoc.learning.base import Learner
@@ -62,25 +64,59 @@ def merge_summaries(first: Summary | None, second: Summary | None) -> Summary | 
                 f"Some rows were learned with {name}={value!r} and others with "
                 f"{name}={second.settings[name]!r}: use one value for all."
             )
-    theirs: Statistics = second.statistics
     if first.names is not None and second.names is not None:
-        columns = positions(second.names, first.names, "The header of the other rows")
-        if (columns != np.arange(len(columns))).any():
-            theirs = theirs.reorder(columns)
+        second = _reordered(
+            second, positions(second.names, first.names, "The header of the other rows")
+        )
     if first.width != second.width:
         raise ValueError(
             f"Some rows have {first.width} features and others have {second.width}: "
             "give every part the same columns."
         )
     classes = union(first.classes, second.classes)
-    counts, parts = np.zeros(len(classes)), []
-    for summary, statistics in ((first, first.statistics), (second, theirs)):
-        where = places(summary.classes, classes)
-        counts[where] += summary.counts
-        parts.append(statistics.expand(where, len(classes)))
-    names = second.names if first.names is None else first.names
-    merged, rows = parts[0].merge(parts[1]), first.rows + second.rows
-    return Summary(merged, classes, counts, rows, names, first.width, first.settings)
+    a, b = _expanded(first, classes), _expanded(second, classes)
+    statistics, sizes = a.statistics.merge(b.statistics), a.sizes + b.sizes
+    few = has_few_rows(statistics, sizes)
+    return a._replace(
+        statistics=statistics,
+        counts=a.counts + b.counts,
+        sizes=sizes,
+        names=b.names if a.names is None else a.names,
+        sample=merge_samples(_present(a.sample, b.sample), sizes, few),
+        scored=merge_samples(_present(a.scored, b.scored), sizes, False),
+    )
+
+
+def _present(*samples: Sample | None) -> list[Sample]:
+    return [sample for sample in samples if sample is not None]
+
+
+def _reordered(summary: Summary, columns: Indices) -> Summary:
+    """Return the summary of `X[:, columns]`."""
+    if (columns == np.arange(len(columns))).all():
+        return summary
+    if (sample := summary.sample) is not None:
+        sample = sample._replace(X=as_cells_of(sample.X)[:, columns])
+    statistics: Statistics = summary.statistics
+    return summary._replace(statistics=statistics.reorder(columns), sample=sample)
+
+
+def _expanded(summary: Summary, classes: Array) -> Summary:
+    """Place a summary's classes among others, which have no rows in it."""
+    where, sample, scored = places(summary.classes, classes), summary.sample, summary.scored
+    if sample is not None:
+        sample = sample._replace(codes=where[sample.codes])
+    if scored is not None:
+        scores = summary.by_class(scored.X.T, classes, -np.inf).T
+        scored = scored._replace(X=scores, codes=where[scored.codes])
+    return summary._replace(
+        statistics=summary.statistics.expand(where, len(classes)),
+        classes=classes,
+        counts=summary.by_class(summary.counts, classes, 0.0),
+        sizes=summary.by_class(summary.sizes, classes, 0.0),
+        sample=sample,
+        scored=scored,
+    )
 
 
 def union(first: Array, second: Array) -> Array:
@@ -130,12 +166,14 @@ def _require_mergeable(model: "Learner") -> None:
 
 
 def _remembered(model: "Learner") -> Summary | None:
-    if "classifier_" in vars(model) and "summary_" not in vars(model):
+    if "memory_" not in vars(model):
+        return None
+    if model.memory_.summary.statistics is None:
         raise NotMergeableError(
             f"This {type(model).__name__} was fitted by EM on missing cells or by "
             "cross-validation, which more rows cannot update exactly. Call fit on all the rows."
         )
-    return vars(model).get("summary_")
+    return model.memory_.summary
 
 
 def _summarise_chunk(
@@ -163,7 +201,7 @@ def _adopt(model: _Model, summary: Summary | None, declared: Array | None) -> _M
             model.learn(summary, _classes_so_far(model, summary.classes, declared))
         except TooFewRowsError as error:
             model.forget()
-            model.summary_, model.waiting_ = summary, str(error)
+            model.memory_, model.waiting_ = Memory(summary), str(error)
     model.declared_ = declared
     return model
 

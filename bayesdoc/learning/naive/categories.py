@@ -23,7 +23,7 @@ from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.discrete import Categorical
 from bayesdoc.densities.independent import Independent
-from bayesdoc.learning.base import DensityEstimate, Estimator
+from bayesdoc.learning.base import Calibrate, DensityEstimate, Estimator
 from bayesdoc.learning.examples import Examples, Summary
 from bayesdoc.learning.naive.smoothing import Alpha, read_alpha, smooth
 from bayesdoc.learning.naive.tables import ByColumn, Table, zero_counts
@@ -71,6 +71,7 @@ class CategoricalNB(TableEstimator):
         alpha: $\alpha_j$: one number, or one for each column.
         priors: The priors, by label or in sorted class order. None uses the class frequencies.
         loss: The loss that `predict` and `decide` minimise. None is the 0-1 loss.
+        calibrate: Whether to calibrate the posteriors. "auto" does so once there is a loss.
 
     Attributes:
         categories_: Each column's outcomes, sorted.
@@ -88,10 +89,18 @@ class CategoricalNB(TableEstimator):
 
     categories_: list[Array]
 
-    def __init__(self, alpha: Alpha = 1.0, priors: Priors = None, loss: Loss | None = None) -> None:
+    def __init__(
+        self,
+        alpha: Alpha = 1.0,
+        priors: Priors = None,
+        loss: Loss | None = None,
+        *,
+        calibrate: Calibrate = "auto",
+    ) -> None:
         self.alpha = alpha
         self.priors = priors
         self.loss = loss
+        self.calibrate = calibrate
 
     # For the library's other parts.
 

@@ -29,7 +29,7 @@ from bayesdoc._core.inputs.sparse import (
 from bayesdoc._core.types import Array, Floats, Mask, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.multinomial import Multinomial, Presence, present, read_threshold
-from bayesdoc.learning.base import DensityEstimate, Estimator
+from bayesdoc.learning.base import Calibrate, DensityEstimate, Estimator
 from bayesdoc.learning.examples import Examples, Summary
 from bayesdoc.learning.naive.smoothing import Alpha, read_alpha, smooth
 from bayesdoc.learning.naive.tables import Table, Together, zero_counts
@@ -89,6 +89,7 @@ class MultinomialNB(CountEstimator):
         alpha: $\alpha$, added to each total: one number, or one for each feature.
         priors: The priors, by label or in sorted class order. None uses the class frequencies.
         loss: The loss that `predict` and `decide` minimise. None is the 0-1 loss.
+        calibrate: Whether to calibrate the posteriors. "auto" does so once there is a loss.
 
     Attributes:
         feature_counts_: The totals of the known counts, of shape (K, d).
@@ -103,10 +104,18 @@ class MultinomialNB(CountEstimator):
         array([[0.513, 0.487]])
     """
 
-    def __init__(self, alpha: Alpha = 1.0, priors: Priors = None, loss: Loss | None = None) -> None:
+    def __init__(
+        self,
+        alpha: Alpha = 1.0,
+        priors: Priors = None,
+        loss: Loss | None = None,
+        *,
+        calibrate: Calibrate = "auto",
+    ) -> None:
         self.alpha = alpha
         self.priors = priors
         self.loss = loss
+        self.calibrate = calibrate
 
     # For the library's other parts.
 
@@ -172,6 +181,7 @@ class BernoulliNB(CountEstimator):
         binarize: A feature is present if it exceeds this. With None, it must be 0 or 1 already.
         priors: The priors, by label or in sorted class order. None uses the class frequencies.
         loss: The loss that `predict` and `decide` minimise. None is the 0-1 loss.
+        calibrate: Whether to calibrate the posteriors. "auto" does so once there is a loss.
 
     Attributes:
         feature_counts_: $N_{kj}$, of shape (K, d).
@@ -195,11 +205,14 @@ class BernoulliNB(CountEstimator):
         binarize: float | None = 0.0,
         priors: Priors = None,
         loss: Loss | None = None,
+        *,
+        calibrate: Calibrate = "auto",
     ) -> None:
         self.alpha = alpha
         self.binarize = binarize
         self.priors = priors
         self.loss = loss
+        self.calibrate = calibrate
 
     # For the library's other parts.
 

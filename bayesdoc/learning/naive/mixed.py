@@ -31,7 +31,7 @@ from bayesdoc._core.moments import Moments
 from bayesdoc._core.types import Array, Data, Floats, Label, Labels, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
-from bayesdoc.learning.base import DensityEstimate
+from bayesdoc.learning.base import Calibrate, DensityEstimate
 from bayesdoc.learning.examples import Examples, Summary, gather_moments
 from bayesdoc.learning.gaussian import GaussianNB
 from bayesdoc.learning.naive.categories import (
@@ -74,6 +74,7 @@ class NaiveBayes(TableEstimator):
         loss: The loss that `predict` and `decide` minimise. None is the 0-1 loss.
         ddof: As in `GaussianNB`.
         shrinkage: As in `GaussianNB`.
+        calibrate: Whether to calibrate the posteriors. "auto" does so, with or without a loss.
 
     Attributes:
         kinds_: "gaussian" or "categorical" for each column, by name or position.
@@ -91,6 +92,7 @@ class NaiveBayes(TableEstimator):
     """
 
     kinds_: dict[Label, str]
+    always_calibrated = True
 
     def __init__(
         self,
@@ -100,6 +102,8 @@ class NaiveBayes(TableEstimator):
         loss: Loss | None = None,
         ddof: int = 0,
         shrinkage: float | Literal["auto"] = "auto",
+        *,
+        calibrate: Calibrate = "auto",
     ) -> None:
         self.alpha = alpha
         self.categorical = categorical
@@ -107,6 +111,7 @@ class NaiveBayes(TableEstimator):
         self.loss = loss
         self.ddof = ddof
         self.shrinkage = shrinkage
+        self.calibrate = calibrate
 
     # For the library's other parts.
 

@@ -19,7 +19,7 @@ from bayesdoc._core.inputs.sparse import Sparse
 from bayesdoc._core.types import Array, Data, Floats, Label, Priors, Progress
 from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.explanation import Explanation
-from bayesdoc.learning.base import DensityEstimate, Estimator
+from bayesdoc.learning.base import Calibrate, DensityEstimate, Estimator
 from bayesdoc.learning.examples import Examples, Summary
 from bayesdoc.learning.naive.counts import multinomials, tally
 from bayesdoc.learning.naive.smoothing import read_alpha, smooth
@@ -59,6 +59,7 @@ class TextClassifier(Estimator):
         tokeniser: A function from one text to its tokens. None is `tokenise`.
         priors: The priors, by label or in sorted class order. None uses the class frequencies.
         loss: The loss that `predict` and `decide` minimise. None is the 0-1 loss.
+        calibrate: Whether to calibrate the posteriors. "auto" does so, with or without a loss.
 
     Attributes:
         words_: The tokens seen in training, sorted. They are the features of `classifier_`.
@@ -77,6 +78,7 @@ class TextClassifier(Estimator):
     words_: Array
     vocabulary_: dict[Any, int]
     probabilities_: Floats
+    always_calibrated = True
 
     def __init__(
         self,
@@ -85,12 +87,15 @@ class TextClassifier(Estimator):
         tokeniser: Tokeniser | None = None,
         priors: Priors = None,
         loss: Loss | None = None,
+        *,
+        calibrate: Calibrate = "auto",
     ) -> None:
         self.alpha = alpha
         self.binary = binary
         self.tokeniser = tokeniser
         self.priors = priors
         self.loss = loss
+        self.calibrate = calibrate
 
     def top_words(
         self, text: str, n: int = 10, *, label: Label = None, against: Label = None
@@ -130,7 +135,7 @@ class TextClassifier(Estimator):
 
     def explain(self, x: Data, loss: Loss | None = None) -> Explanation:
         """Show how the decision is reached for one text."""
-        return self.fitted().explain(self._one_row(x), loss)
+        return self.fitted(loss).explain(self._one_row(x), loss)
 
     def counts(self, X: Data) -> Sparse:
         """Return texts as the sparse rows that `classifier_` reads, with a column for each word.
@@ -162,7 +167,7 @@ class TextClassifier(Estimator):
 
     def query(self, X: Any) -> Sparse:
         self.fitted()
-        settings, column = self.summary_.settings, self.vocabulary_.get
+        settings, column = self.memory_.summary.settings, self.vocabulary_.get
         return count_words(
             read_texts(X),
             settings["tokeniser"],

@@ -1,0 +1,253 @@
+r"""A model says "99% salmon" of a hundred fish, and ten of them are sea bass. It ranks the fish
+well, but a rule that trusts its numbers will accept risks ten times as large as it thinks.
+
+Probabilities are **calibrated** if, of the cases that are given probability $p$, a share $p$ come
+true. A fitted model seldom is, because its densities have the wrong shape, or come from few rows.
+Both faults show on **held-out rows**: labelled rows that the model did not learn from. A few
+numbers, fitted to those rows, then correct its scores.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesdoc._core.types import Floats, Indices
+from bayesdoc.decision.bayes_rule import log_softmax
+
+LEAST_SLOPE = 1e-9  # above 0, so that the classes keep their order and the impossible stays so
+WIDEST_GAP = 1e50  # in fitting, so that its square fits in a float
+SLOPE_PRECISION = 0.01
+BIAS_PRECISION = 4.0
+FEWEST_ROWS = 40
+SETTLED = 1e-3  # the log likelihood that one more Newton step could still gain
+FEW_CLASSES = 200  # up to which the biases' cross terms are worth forming
+
+
+class Calibration(NamedTuple):
+    """The numbers that correct a model's scores.
+
+    Attributes:
+        slope: $a$, which multiplies each gap.
+        log_slope: $c$, which multiplies its logarithm.
+        biases: $b_k$, of shape (K,).
+    """
+
+    slope: float
+    log_slope: float
+    biases: Floats
+
+
+def calibrated_scores(scores: Floats, calibration: Calibration) -> Floats:
+    r"""Correct log scores $s_k$, by way of their **gaps** $g_k$ below the best one.
+
+    $$
+    % result: Calibrated scores
+    s'_k = b_k - a\, g_k - c \ln(1 + g_k), \qquad g_k = \max_j s_j - s_k
+    $$
+
+    With $a = 1$, $c = 0$ and $b = 0$, the posteriors are the model's own.
+
+    Derivation:
+        1. Adding one number to every score changes no posterior. So only the gaps matter.
+        2. Suppose that a model counts each piece of evidence $m$ times, as naive Bayes does when
+           a feature is repeated. Every gap is then $m$ times too wide, and $a = 1/m$ mends it.
+        3. Suppose that it takes heavy tails for Gaussian ones. At the squared distance $r^2$, a
+           Gaussian's log density falls by $r^2/2$, but a Student t's falls only in proportion
+           to $\ln(1 + r^2/\nu)$. Wide gaps should then count by their logarithm, which is the
+           term in $c$.
+        4. Suppose that it favours a class everywhere. That is a wrong prior, and a prior adds a
+           constant to the log score, which is $b_k$.
+
+    Args:
+        scores: $s_k$, of shape (K, n).
+        calibration: $a$, $c$ and $b_k$.
+    """
+    a, c, b = calibration
+    gaps = scores.max(axis=0) - scores  # step 1
+    calibrated: Floats = b[:, None] - a * gaps - c * np.log1p(gaps)  # steps 4, 2 and 3
+    return calibrated
+
+
+def calibration_slopes(
+    inputs: Floats, posteriors: Floats, targets: Floats, weights: Floats
+) -> tuple[Floats, Floats, Floats]:
+    r"""Return the gradient of the held-out log loss, and the curvature in the input weights.
+
+    Write the calibrated score as $b_k + \sum_j \theta_j u_{jk}$. Its inputs are
+    $u_{1k} = -g_k$ and $u_{2k} = -\ln(1 + g_k)$, with the weights $\theta = (a, c)$. For a row
+    with the one-hot label $y$ and the calibrated posteriors $p$, the log loss $L$ has
+
+    $$
+    % result: Slopes of the calibrated log loss
+    \begin{gathered}
+    \frac{\partial L}{\partial b_k} = p_k - y_k \qquad
+    \frac{\partial L}{\partial \theta_j} = \sum_k (p_k - y_k)\, u_{jk} \\
+    \frac{\partial^2 L}{\partial \theta_i\, \partial \theta_j}
+    = \sum_k p_k\, (u_{ik} - \bar u_i)(u_{jk} - \bar u_j), \qquad \bar u_j = \sum_k p_k u_{jk}
+    \end{gathered}
+    $$
+
+    Derivation:
+        1. The loss is $\ln \sum_k e^{s'_k} - \sum_k y_k s'_k$. Its slope in $s'_k$ is
+           $p_k - y_k$.
+        2. The score $s'_k$ has slope 1 in $b_k$ and slope $u_{jk}$ in $\theta_j$. The chain rule
+           gives the gradient.
+        3. The slope of $p_k$ in $\theta_i$ is $p_k (u_{ik} - \bar u_i)$. Summed over $k$, that is
+           also the curvature between $\theta_i$ and each $b_k$.
+        4. Differentiate step 2 again. The curvature is the covariance of the inputs under $p$,
+           so it is never negative. The loss is therefore convex, and Newton's method finds its
+           least value.
+
+    Args:
+        inputs: $u_{jk}$ for each row, of shape (J, K, n).
+        posteriors: $p_k$, of shape (K, n).
+        targets: $y_k$, of shape (K, n).
+        weights: How many times each row counts, of shape (n,).
+
+    Returns:
+        Sums over the rows: the gradient in $\theta$ and then $b$; the curvature in $\theta$, of
+        shape (J, J); and that between $\theta$ and $b$, of shape (J, K).
+    """
+    errors = (posteriors - targets) * weights  # step 1
+    gradient = np.append(np.tensordot(inputs, errors), errors.sum(axis=1))  # step 2
+    centred = inputs - (inputs * posteriors).sum(axis=1, keepdims=True)
+    changes = centred * (posteriors * weights)  # step 3
+    curvature = np.tensordot(changes, centred, ([1, 2], [1, 2]))  # step 4
+    return gradient, curvature, changes.sum(axis=2)
+
+
+def gain_by_chance(parameters: float) -> float:
+    r"""Return the gain in log likelihood that fitting to noise exceeds about once in 100 times.
+
+    $$
+    % result: Gain by chance
+    G_{99\%} \approx \frac f2 \Big( 1 - \frac{2}{9f} + 2.33 \sqrt{\frac{2}{9f}} \Big)^3
+    $$
+
+    A calibration is used only if it gains more than this. So a model that is right is left alone.
+
+    Derivation:
+        1. Suppose that the model's posteriors are true. Fitting $f$ more parameters still raises
+           the log likelihood, by some $G$. We quote Wilks' theorem: $2G$ is distributed as
+           $\chi^2_f$, a sum of $f$ squared $N(0, 1)$ variables.
+        2. We also quote Wilson and Hilferty: the cube root of $\chi^2_f / f$ is close to Gaussian,
+           with variance $v = 2/(9f)$ and mean $1 - v$.
+        3. A Gaussian exceeds its mean by 2.33 standard deviations once in 100 times. Cube that
+           point, and multiply by $f/2$.
+
+    Args:
+        parameters: $f$.
+    """
+    v = 2 / (9 * parameters)  # step 2
+    return parameters / 2 * (1 - v + 2.33 * math.sqrt(v)) ** 3  # steps 3 and 1
+
+
+def fit_calibration(
+    scores: Floats, log_priors: Floats, truth: Indices, weights: Floats, enough: float = 1.0
+) -> Calibration | None:
+    """Fit held-out scores of shape (K, n), to which `log_priors` are yet to be added.
+
+    Returns None unless the rows show a clear gain, or a gain of the share `enough` of the log loss.
+    """
+    usable = np.isfinite(scores[truth, np.arange(len(truth))] - scores.max(axis=0, initial=-np.inf))
+    scores, truth, weights = scores[:, usable], truth[usable], weights[usable]
+    if weights.sum() < FEWEST_ROWS:
+        return None
+    possible = scores > -np.inf
+    gaps = np.where(possible, np.minimum(scores.max(axis=0) - scores, WIDEST_GAP), 0.0)
+    offsets = np.where(possible, log_priors[:, None], -np.inf)
+    fit = fit_softmax(-np.array([gaps, np.log1p(gaps)]), offsets, truth, weights, start=[0, 1])
+    before = log_softmax(offsets - gaps)[truth, np.arange(len(truth))] @ weights
+    if not fit.log_likelihood - before > min(gain_by_chance(fit.parameters), -before * enough):
+        return None
+    return Calibration(float(fit.slopes[0]), float(fit.slopes[1]), fit.biases)
+
+
+class Softmax(NamedTuple):
+    """Fitted input weights and biases, what they achieve, and how many of them the rows decided."""
+
+    slopes: Floats
+    biases: Floats
+    log_likelihood: float
+    parameters: float
+
+
+def fit_softmax(
+    inputs: Floats, offsets: Floats, truth: Indices, weights: Floats, start: Floats | list[float]
+) -> Softmax:
+    """Minimise the log loss of `offsets + biases + slopes @ inputs`, with no slope below 0.
+
+    One row's worth of each label is moved to the other classes. So even if every held-out row is
+    right, n of them make the result about n / (n + 1) sure on average, and not certain.
+    """
+    (J, K, _), own = inputs.shape, (truth, np.arange(len(truth)))
+    possible, moved = offsets > -np.inf, 1 / (weights.sum() + 2)
+    targets = possible * (moved / possible.sum(axis=0))
+    targets[own] += 1 - moved
+    precisions = np.append(np.full(J, SLOPE_PRECISION), np.full(K, BIAS_PRECISION))
+
+    def evaluate(theta: Floats) -> tuple[float, Floats]:
+        logs = log_softmax(np.tensordot(theta[:J], inputs, 1) + theta[J:, None] + offsets)
+        loss = -np.einsum("kn,kn->n", targets, np.where(possible, logs, 0.0)) @ weights
+        return float(loss + precisions @ theta**2 / 2), logs
+
+    theta = np.append(np.maximum(start, LEAST_SLOPE), np.zeros(K))
+    loss, logs = evaluate(theta)
+    for _ in range(100):
+        posteriors = np.exp(logs)
+        gradient, curvature, cross = calibration_slopes(inputs, posteriors, targets, weights)
+        gradient += precisions * theta
+        step = _newton_step(theta, gradient, curvature, cross, posteriors, weights)
+        if -gradient @ step < 2 * SETTLED:
+            break
+        for _ in range(60):
+            trial = theta + step
+            trial[:J] = np.maximum(trial[:J], LEAST_SLOPE)
+            if (found := evaluate(trial))[0] < loss:
+                break
+            step /= 2
+        else:
+            break
+        theta, (loss, logs) = trial, found
+    information = (posteriors * (1 - posteriors)) @ weights
+    biases_decided = (information / (information + BIAS_PRECISION)).sum() * (K - 1) / K
+    return Softmax(theta[:J], theta[J:], float(logs[own] @ weights), J + float(biases_decided))
+
+
+def _newton_step(
+    theta: Floats,
+    gradient: Floats,
+    curvature: Floats,
+    cross: Floats,
+    posteriors: Floats,
+    weights: Floats,
+) -> Floats:
+    """Go to the bottom of the local quadratic, with any slope that would pass 0 stopped there."""
+    (J, K), weighted = cross.shape, posteriors * weights
+    totals, right = weighted.sum(axis=1) + BIAS_PRECISION, np.column_stack([cross.T, gradient[J:]])
+    if K <= FEW_CLASSES:
+        solved = np.linalg.solve(np.diag(totals) - weighted @ posteriors.T, right)
+    else:  # no two of so many classes share much, and this keeps the work linear in them
+        solved = right / (totals - np.einsum("kn,kn->k", weighted, posteriors))[:, None]
+    # With the biases eliminated, a small problem in the slopes is left.
+    H = curvature + SLOPE_PRECISION * np.eye(J) - cross @ solved[:, :J]
+    g = gradient[:J] - cross @ solved[:, J]
+    step = _bounded_minimum(H, g, LEAST_SLOPE - theta[:J])
+    return np.append(step, -solved[:, J] - solved[:, :J] @ step)
+
+
+def _bounded_minimum(H: Floats, g: Floats, least: Floats) -> Floats:
+    """Minimise gᵀx + ½xᵀHx over x ≥ least, by moving one bound at a time in or out of force."""
+    sd = np.sqrt(np.maximum(H.diagonal(), SLOPE_PRECISION))
+    H, g, least = H / sd / sd[:, None] + 1e-12 * np.eye(len(g)), g / sd, least * sd
+    free = np.ones(len(g), bool)
+    for _ in range(10 * len(g)):
+        x = np.where(free, 0.0, least)
+        x[free] = np.linalg.solve(H[free][:, free], -(g + H @ x)[free])
+        wrong = np.where(free, x < least, g + H @ x < 0)
+        if not wrong.any():
+            break
+        free[wrong.argmax()] ^= True
+    result: Floats = np.maximum(x, least) / sd
+    return result

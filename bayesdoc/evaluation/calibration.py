@@ -1,0 +1,176 @@
+"""Calibrate the probabilities of any model, such as a forest, a network or boosted trees."""
+
+import math
+from collections.abc import Mapping
+from typing import Literal, Self
+
+import numpy as np
+
+from bayesdoc._core.errors import not_fitted
+from bayesdoc._core.inputs.arrays import as_flag, as_numbers, is_frame, log, row_weights
+from bayesdoc._core.inputs.labels import distinct_labels, encode, listing, locate, positions
+from bayesdoc._core.inputs.per_class import labelled_like, read_per_class, sum_tolerance
+from bayesdoc._core.types import Array, Floats, Labelled, Labels, PerClass, Weights
+from bayesdoc.decision.bayes_rule import softmax
+from bayesdoc.decision.calibration import Calibration, calibrated_scores, fit_calibration
+
+MOST_CELLS = 1 << 22  # rows times classes, of those that are fitted to
+MOST_ROWS = 20_000
+ENOUGH = (
+    0.01  # of the log loss: whoever asks for a calibration gets a gain this large, even if unsure
+)
+
+
+class Calibrator:
+    r"""Correct another model's probabilities or log scores, for any number of classes.
+
+    Fit it on rows that the model did not learn from. It changes nothing if they number fewer
+    than 40, or if the gain could be chance and is under 1% of the log loss.
+
+    A probability of 0 is always raised, if `fit` saw one: a forest in which no tree voted for a
+    class has not shown that class to be impossible. The 0 is read as half the least probability
+    above 0 that `fit` saw.
+
+    Computed by:
+        `calibrated_scores`, fitted with `calibration_slopes` and kept if it beats `gain_by_chance`.
+
+    Args:
+        log_scores: Whether the model gives log scores, such as logits or log probabilities.
+            "auto" reads rows that sum to 1 as probabilities, and numbers that are not all from
+            0 to 1 as log scores. Prefer log scores where probabilities would underflow.
+
+    Attributes:
+        classes_: The class of each column.
+        calibration_: The fitted `Calibration`, or None if the rows showed no clear gain.
+
+    Examples:
+        This model counts each fish's length three times, and so is far too sure.
+
+        >>> import bayesdoc as bd
+        >>> fish = bd.BayesClassifier({"salmon": bd.Gaussian(4, 1), "sea bass": bd.Gaussian(6, 1)})
+        >>> X, y = fish.sample(5000, rng=0)
+        >>> calibrator = bd.Calibrator().fit(3 * fish.predict_log_proba(X), y)
+        >>> calibrator.predict_proba(3 * fish.predict_log_proba([4])).round(1)
+        array([[0.9, 0.1]])
+        >>> fish.predict_proba([4]).round(1)
+        array([[0.9, 0.1]])
+    """
+
+    classes_: Array
+    calibration_: Calibration | None
+    log_scores_: bool  # what "auto" found
+    widest_gap_: float  # what a probability of 0 is read as, in logarithms below the best
+
+    def __init__(self, log_scores: bool | Literal["auto"] = "auto") -> None:
+        self.log_scores = log_scores
+
+    def fit(
+        self,
+        probabilities: PerClass,
+        y: Labels,
+        sample_weight: Weights = None,
+        *,
+        classes: Labels | None = None,
+    ) -> Self:
+        """Learn the correction. If it fails, the calibrator stays as it was.
+
+        Args:
+            probabilities: The model's outputs on held-out rows, of shape (n, K), or labelled by
+                class. For two classes, shape (n,) is the second's probability, or its log odds.
+            y: The true classes of those rows.
+            sample_weight: How many times each row counts.
+            classes: The class of each unlabelled column. None means the classes in `y`, sorted.
+        """
+        seen, codes = encode(y)
+        outputs, labels = _read(probabilities, None)
+        if len(outputs) != len(codes) or not len(codes):
+            raise ValueError(
+                f"y has {len(codes)} labels and probabilities has {len(outputs)} rows: give one "
+                "of each for every example, and at least one example."
+            )
+        names = seen if classes is None else distinct_labels(classes, "classes")
+        names, K = names if labels is None else labels, max(outputs.shape[1], 2)
+        if len(names) != K:
+            raise ValueError(
+                f"probabilities is for {K} classes, but they are named {listing(names)}. Pass "
+                "classes= to list them in order, such as model.classes_."
+            )
+        truth, weights = locate(seen, names, "y")[codes], row_weights(sample_weight, len(codes))
+        in_logs = self._reads_logs(outputs)
+        # Every m-th row in class order keeps the frequencies, and bounds the work.
+        step = math.ceil(len(truth) / min(MOST_ROWS, max(MOST_CELLS // K, 1000)))
+        rows = truth.argsort(kind="stable")[::step]
+        scores = _as_scores(_checked(outputs, in_logs)[rows], in_logs)
+        gaps = scores.max(axis=0) - scores
+        widest = gaps[gaps < np.inf].max() + math.log(2) if gaps.max() == np.inf else math.inf
+        scores = -np.minimum(gaps, widest)
+        fitted = fit_calibration(scores, np.zeros(K), truth[rows], weights[rows], ENOUGH)
+        self.classes_, self.calibration_ = names, fitted
+        self.log_scores_, self.widest_gap_ = in_logs, float(widest)
+        return self
+
+    def predict_proba(self, probabilities: PerClass) -> Labelled:
+        """Return calibrated probabilities, for outputs of the kind that `fit` was given."""
+        if "classes_" not in vars(self):
+            raise not_fitted("This Calibrator is not fitted yet: call fit(probabilities, y).")
+        K = len(self.classes_)
+        outputs, labels = _read(probabilities, K)
+        if max(outputs.shape[1], 2) != K:
+            raise ValueError(
+                f"probabilities has {outputs.shape[1]} columns, but the calibrator was fitted on "
+                f"the {K} classes {listing(self.classes_)}."
+            )
+        order = slice(None) if labels is None else positions(labels, self.classes_, "probabilities")
+        scores = _as_scores(_checked(outputs, self.log_scores_)[:, order], self.log_scores_)
+        if self.widest_gap_ < math.inf:
+            scores = np.where(scores > -np.inf, scores, scores.max(axis=0) - self.widest_gap_)
+        if self.calibration_ is not None:
+            scores = calibrated_scores(scores, self.calibration_)
+        result = np.empty(scores.shape[::-1])
+        result[:, order] = softmax(scores).T
+        return result if outputs.shape[1] == 1 else labelled_like(probabilities, result)
+
+    def __repr__(self) -> str:
+        return f"Calibrator({'' if self.log_scores == 'auto' else f'log_scores={self.log_scores}'})"
+
+    def _reads_logs(self, outputs: Array) -> bool:
+        if isinstance(self.log_scores, str) and self.log_scores == "auto":
+            return bool(outputs.min() < 0 or outputs.max() > 1 + sum_tolerance(outputs.dtype))
+        return as_flag(self.log_scores, "log_scores, unless it is 'auto',")
+
+
+def _read(probabilities: PerClass, n_classes: int | None) -> tuple[Array, Array | None]:
+    """Return shape (n, K), or (n, 1) for the second of two classes, and any column labels."""
+    if n_classes in (None, 2) and not isinstance(probabilities, Mapping):
+        probabilities = (
+            probabilities if is_frame(probabilities) else as_numbers(probabilities, "probabilities")
+        )
+        if np.ndim(probabilities) == 1:
+            return np.reshape(probabilities, (-1, 1)), None
+    array, labels = read_per_class(probabilities, "probabilities")
+    return np.atleast_2d(array), labels if array.shape[-1] > 1 else None
+
+
+def _checked(outputs: Array, in_logs: bool) -> Array:
+    """Give two classes a column each, and refuse a row that is not of the expected kind."""
+    if outputs.shape[1] == 1:
+        second = outputs[:, 0].astype(np.float64)
+        first = -np.maximum(second, 0) if in_logs else 1 - second
+        outputs = np.column_stack([first, np.minimum(second, 0) if in_logs else second])
+    if in_logs:
+        valid, wanted = np.isfinite(outputs.max(axis=1)), "log scores, with no NaN or +inf"
+    else:
+        valid = abs(outputs.sum(axis=1, dtype=np.float64) - 1) <= sum_tolerance(outputs.dtype)
+        valid, wanted = valid & (outputs >= 0).all(axis=1), "probabilities that sum to 1"
+    if not valid.all():
+        raise ValueError(
+            f"Row {valid.argmin()} of probabilities must hold {wanted}. Mend that row, or fit "
+            f"with log_scores={not in_logs} if the model's outputs are of the other kind."
+        )
+    return outputs
+
+
+def _as_scores(outputs: Array, in_logs: bool) -> Floats:
+    """Return log scores of shape (K, n)."""
+    columns = np.ascontiguousarray(outputs.T, dtype=np.float64)
+    return columns if in_logs else log(columns)
