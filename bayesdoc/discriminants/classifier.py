@@ -19,7 +19,7 @@ from typing import Any, Literal, Protocol, Self, TypeAlias
 import numpy as np
 
 from bayesdoc._core.immutable import Immutable
-from bayesdoc._core.inputs.arrays import as_count, as_generator
+from bayesdoc._core.inputs.arrays import as_count, as_flag, as_generator
 from bayesdoc._core.inputs.features import read_points
 from bayesdoc._core.inputs.labels import distinct_labels, to_list
 from bayesdoc._core.inputs.per_class import read_priors
@@ -41,13 +41,17 @@ from bayesdoc.discriminants.scoring import Scorer, gaussian_scorer, score_blocks
 
 
 class ClassDensities(Immutable):
-    """The classes and their densities, which the caller has already seen to be comparable."""
+    """The classes and their densities, which the caller has already seen to be comparable.
+
+    Only a fit builds one directly, so they count as estimated unless it is said that they are not.
+    """
 
     classes: Array
     members: tuple[Density, ...]
+    estimated: bool = True
 
-    def __init__(self, classes: Array, members: Sequence[Density]) -> None:
-        self._set(classes=classes, members=tuple(members))
+    def __init__(self, classes: Array, members: Sequence[Density], estimated: bool = True) -> None:
+        self._set(classes=classes, members=tuple(members), estimated=estimated)
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -82,6 +86,8 @@ class BayesClassifier(Classifier):
         loss: $\lambda$. None is the 0-1 loss.
         features: The features' names. If given, a frame's columns are matched to them.
         calibration: A correction to the log likelihoods, such as a fitted model finds.
+        estimated: Whether the densities were fitted to data. If so, the error rates that take them
+            as true say so when printed. None means False, except in a model's `classifier_`.
 
     Attributes:
         classes: The class labels, of shape (K,).
@@ -111,17 +117,21 @@ class BayesClassifier(Classifier):
         *,
         features: Labels | None = None,
         calibration: Calibration | None = None,
+        estimated: bool | None = None,
     ) -> None:
         if not isinstance(densities, ClassDensities):
             members = read_densities(densities)
-            densities = ClassDensities(distinct_labels(densities, "densities"), members)
+            densities = ClassDensities(distinct_labels(densities, "densities"), members, False)
         classes, members = densities.classes, densities.members
+        estimated = densities.estimated if estimated is None else as_flag(estimated, "estimated")
         names = None if features is None else distinct_labels(features, "features")
         d = max(p.n_features for p in members) or (0 if names is None else len(names))
         if names is not None and len(names) != d:
             raise ValueError(f"features has {len(names)} names, but the densities have {d}.")
         if any(p.n_features != d for p in members):  # another library's density may not know d
-            densities = ClassDensities(classes, [p.with_width(d) for p in members])
+            densities = ClassDensities(classes, [p.with_width(d) for p in members], estimated)
+        elif estimated != densities.estimated:
+            densities = ClassDensities(classes, members, estimated)
         self._set(_checked=densities, class_densities=densities.members)
         self._set(classes=classes, n_features=d, features=names)
         if calibration is not None and np.shape(getattr(calibration, "biases", 0)) != classes.shape:
@@ -136,10 +146,15 @@ class BayesClassifier(Classifier):
         """Each class's density, by label."""
         return MappingProxyType(dict(zip(to_list(self.classes), self.class_densities, strict=True)))
 
-    def replace(self, **changes: Any) -> Self:
-        """Return a copy with other `densities`, `priors`, `loss`, `features` or `calibration`.
+    @property
+    def estimated(self) -> bool:
+        """Whether the densities were fitted to data, and so may not be the true ones."""
+        return self._checked.estimated
 
-        A calibration corrects the densities that it was fitted to, so new densities drop it.
+    def replace(self, **changes: Any) -> Self:
+        """Return a copy in which some of the constructor's arguments are changed.
+
+        New `densities` drop the `calibration` and `estimated`, which describe the old ones.
 
         Examples:
             >>> import bayesdoc as bd
@@ -152,6 +167,7 @@ class BayesClassifier(Classifier):
             "loss": self.given_loss,
             "features": self.features,
             "calibration": None if "densities" in changes else self.calibration,
+            "estimated": None,
         }
         if unknown := sorted(changes.keys() - kept.keys()):
             raise ValueError(f"replace takes any of {list(kept)}, not {unknown}.")
