@@ -117,6 +117,7 @@ nav:
       - book/models.md
       - book/singular.md
       - book/leave-one-out.md
+      - book/calibration.md
       - book/rda.md
       - book/fisher.md
       - book/missing.md

@@ -9,6 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 from benchmarks import (
+    calibration,
     densities,
     error_rates,
     estimators,
@@ -21,6 +22,9 @@ from benchmarks import (
 )
 
 SUITES = {
+    "costs": calibration.costs,
+    "calibrator": calibration.calibrator,
+    "calibrated-fits": calibration.calibrated_fits,
     "shapes": estimators.shapes,
     "interfaces": estimators.interfaces,
     "methods": estimators.methods,

@@ -45,6 +45,12 @@ class Target(NamedTuple):
 
 
 TARGETS = {
+    "cost": Target("Cost paid on 43 real tables", "× the best constant action's", 0.72, None, True),
+    "promise": Target("Cost promised", "% from the cost paid", 10, at_most=True),
+    "constant": Target("A constant action is a tenth cheaper", " tables", 4, at_most=True),
+    "calibrator": Target("`Calibrator`'s log loss", "× the best peer's", 1, at_most=True),
+    "calibrator speed": Target("Its fit and prediction", "× faster", 2),
+    "calibrated fit": Target("A calibrated fit, against `CalibratedClassifierCV`", "× faster", 5),
     "gaussian": Target("`fit` and `predict_proba` of LDA, QDA and GaussianNB", "× faster", 2, 5),
     "floor": Target("The same on 100,000 rows or more", "× the floor", mean=3, at_most=True),
     "inputs": Target("The same on frames, string labels and other types", "× faster", 2, 5),

@@ -39,14 +39,14 @@ class Memory:
         sample, earlier = summary.sample, summary.scored
         if sample is None or not len(sample.codes) or self.model is None:
             return earlier
-        rows, first = hold_out(sample)
+        rows, which = hold_out(sample)
         with np.errstate(all="ignore"):
             scores, _ = self.model.held_out_scores(summary, self.estimate, rows)
-        keys = None if sample.keys is None else sample.keys[first]
-        fresh = Sample(scores.T, rows.codes, rows.evidence, keys)
+        fresh = sample._replace(X=scores.T[which], weights=sample.weights / rows.removed.mean())
         if earlier is None:
             return fresh
-        keys = None if keys is None or earlier.keys is None else np.append(earlier.keys, keys)
+        unkeyed = fresh.keys is None or earlier.keys is None
+        keys = None if unkeyed else np.append(np.asarray(earlier.keys), np.asarray(fresh.keys))
         scores, codes, weights = map(np.concatenate, zip(earlier[:3], fresh[:3], strict=True))
         return Sample(scores, codes, weights, keys)
 

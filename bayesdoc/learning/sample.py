@@ -114,7 +114,7 @@ def merge_samples(samples: list[Sample], sizes: Array, by_content: bool) -> Samp
 
 
 def hold_out(sample: Sample) -> tuple[HeldOut, Indices]:
-    """Merge the copies of each row, and also return where in the sample each row first stands.
+    """Merge the copies of each row, and also return which merged row each of the sample's is.
 
     Copies are held out together, or a model would be tested on what it has learned. But where rows
     repeat by chance, new rows will repeat the training rows too, so one copy is held out at a time.
@@ -126,7 +126,7 @@ def hold_out(sample: Sample) -> tuple[HeldOut, Indices]:
     )
     totals, rows = np.bincount(which, weights).astype(np.float64), take_rows(X, first)
     by_chance = totals.max(initial=0) > 1 and repeat_by_chance(rows, prints[first])
-    return HeldOut(rows, codes[first], totals, totals.clip(max=1) if by_chance else totals), first
+    return HeldOut(rows, codes[first], totals, totals.clip(max=1) if by_chance else totals), which
 
 
 def repeat_by_chance(X: Any, prints: Array) -> bool:
@@ -136,8 +136,9 @@ def repeat_by_chance(X: Any, prints: Array) -> bool:
     """
     if len(np.unique(prints)) < 0.95 * len(prints):
         return True
-    if isinstance(X, Sparse) or len(X.shape) == 1:
+    if len(X.shape) == 1 or (isinstance(X, Sparse) and X.shape[1] > 64):
         return False
+    X = X.toarray() if isinstance(X, Sparse) else X
     room = math.log(10 * len(prints))
     for column in columns_of(X):
         if (room := room - math.log(len(encode_column(column, "X")[0]) or 1)) < 0:
