@@ -174,7 +174,7 @@ class Classifier(Immutable, ABC):
     ) -> Iterator[tuple[slice, Floats]]:
         for block, log_likelihoods in self._model_scores(rows, np.zeros(len(self.classes))):
             scores = calibrated_scores(log_likelihoods, calibration)
-            scores[:, (log_likelihoods == log_likelihoods[0]).all(axis=0)] = 0  # no evidence
+            scores[:, np.ptp(log_likelihoods, axis=0) < 1e-12] = 0  # no evidence
             scores += self.log_priors[:, None]
             yield (
                 block,

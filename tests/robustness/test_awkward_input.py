@@ -117,7 +117,8 @@ CASES = {
     "empirical_risk": arguments(bd.empirical_risk, 1.0 * Y, FLAGS[:, 0]),
     "structural_risk": arguments(lambda a: bd.structural_risk(Y, a, complexity=1), FLAGS[:, 0]),
 }
-TAKE_NO_ARRAY = {"ConvergenceWarning", "tokenise"}
+RESULTS = {"CostScorer", "Interval", "PrincipalAxes", "Search", "Sparse"}
+TAKE_NO_ARRAY = {"ConvergenceWarning", "tokenise", *RESULTS}
 
 
 def with_first(good, value):
