@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
 import bayesdoc as bd
+from bayesdoc.learning.sample import HeldOut
 
 
 def posterior_mean(counts, alphas):
@@ -41,6 +42,29 @@ def test_a_held_out_row_leaves_its_own_count_and_total():
     likelihoods = np.array([posterior_mean(n, [2, 2, 2]) for n in ([2, 1, 0], [0, 0, 2])], float)
     found = bd.leave_one_out(bd.CategoricalNB(alpha=2, priors=[0.5, 0.5]), X, y)
     assert_allclose(found[0], likelihoods / likelihoods.sum())
+
+
+def held_out(model, X, y):
+    """Return the first row's held-out log likelihood in its own class."""
+    summary, rows = model.fit(X, y).memory_.summary, model.query(X)[:1]
+    one = HeldOut(rows, np.array(y[:1]), np.ones(1), np.ones(1))
+    return model.held_out_scores(summary, model.estimate_, one)[0][y[0], 0]
+
+
+@pytest.mark.result("Held-out multinomial likelihood")
+def test_a_held_out_document_leaves_the_count_of_each_of_its_words():
+    first, last = posterior_mean([1, 2, 0], [1, 1, 1]), posterior_mean([0, 2, 1], [1, 1, 1])
+    assert first**2 * last == sp.Rational((3 + 1 - 2) ** 2 * (1 + 1 - 1), (6 + 3 - 3) ** 3)
+    found = held_out(bd.MultinomialNB(), [[2, 0, 1], [1, 2, 0], [0, 1, 1]], [0, 0, 1])
+    assert np.exp(found) == pytest.approx(float(first**2 * last))
+
+
+@pytest.mark.result("Held-out Bernoulli likelihood")
+def test_a_held_out_row_leaves_the_counts_of_presence_and_of_absence():
+    shown, absent = stats.beta(1 + 1, 1 + 1).mean(), 1 - stats.beta(0 + 1, 2 + 1).mean()
+    assert shown * absent == pytest.approx((3 - 1) / (3 + 2 - 1) * (4 - 1) / (1 + 4 - 1))
+    found = held_out(bd.BernoulliNB(), [[1, 0], [1, 0], [0, 0], [0, 1]], [0, 0, 0, 1])
+    assert np.exp(found) == pytest.approx(shown * absent)
 
 
 @pytest.mark.result("Smoothed multinomial estimate")

@@ -14,19 +14,21 @@ import numpy as np
 
 from bayesdoc._core.blocks import BLOCK_CELLS, row_blocks
 from bayesdoc._core.inputs.arrays import is_frame
-from bayesdoc._core.inputs.features import as_cells, column_of_x, require_table
+from bayesdoc._core.inputs.features import as_cells, column_of_x, read_points, require_table
 from bayesdoc._core.inputs.frames import columns_of, plain_numbers, select
 from bayesdoc._core.inputs.labels import label_array, to_list
 from bayesdoc._core.inputs.vocabulary import encode_column, refuse_infinite_category
-from bayesdoc._core.types import Array, Data, Floats, Priors
+from bayesdoc._core.types import Array, Data, Floats, Mask, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.discrete import Categorical
 from bayesdoc.densities.independent import Independent
 from bayesdoc.learning.base import Calibrate, DensityEstimate, Estimator
 from bayesdoc.learning.examples import Examples, Summary
+from bayesdoc.learning.naive.held_out import score_outcomes, without_lone_rows
 from bayesdoc.learning.naive.smoothing import Alpha, read_alpha, smooth
 from bayesdoc.learning.naive.tables import ByColumn, Table, zero_counts
+from bayesdoc.learning.sample import HeldOut
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +119,17 @@ class CategoricalNB(TableEstimator):
         densities = products(list(map(categoricals, tables, alphas)), None)
         return CategoryEstimate(densities, [label_array(table.outcomes) for table in tables])
 
+    def held_out_scores(
+        self, summary: Summary, estimate: CategoryEstimate, rows: HeldOut
+    ) -> tuple[Floats, Mask]:
+        """Take each row off its class's counts, in every column."""
+        tables: ByColumn = summary.statistics
+        alphas = read_alpha(self.alpha, len(tables), summary.names)
+        scores = np.zeros((len(summary.classes), len(rows.codes)))
+        for table, alpha, codes in zip(tables, alphas, coded(rows.X, estimate).T, strict=True):
+            scores += score_outcomes(table, alpha, codes, rows)
+        return without_lone_rows(scores, False, summary, rows)
+
     def _adjust_tags(self, tags: Any) -> None:
         tags.input_tags.categorical = tags.input_tags.string = True
 
@@ -136,32 +149,6 @@ def outcome_counts(y: Array, x: Array, weights: Floats | None, K: int, m: int) -
     return counts[:, :m]  # 3.
 
 
-def held_out_probabilities(counts: Floats, y: Array, x: Array, alpha: Floats) -> Floats:
-    r"""Return the probability of each row's outcome $o$ in each class, learned without that row.
-
-    For the row's own class $\omega_k$, that is
-
-    $$
-    % result: Held-out categorical estimate
-    \hat P(x_j = o \mid \omega_k) = \frac{N_{kjo} - 1 + \alpha_j}{n_{kj} - 1 + m_j \alpha_j}
-    $$
-
-    So `leave_one_out` needs no refit for these columns.
-
-    Derivation:
-        1. The other classes never counted the row, so their estimates stay as they are.
-        2. Its own class loses 1 from the count of its outcome, and 1 from the total.
-        3. Divide. If no count is left and $\alpha_j = 0$, the outcomes get equal shares.
-    """
-    n, m = len(y), counts.shape[1]
-    p = smooth(counts, alpha)[:, x]  # 1.
-    count = counts[y, x] - 1 + alpha  # 2.
-    total = counts.sum(axis=1)[y] - 1 + m * alpha
-    equal = np.full(n, 1 / m)
-    p[y, np.arange(n)] = np.divide(count, total, out=equal, where=total > 0)  # 3.
-    return p
-
-
 def categoricals(table: Table, alpha: Floats) -> list[Categorical]:
     """Make one column's density in each class. A column with no values gets the constant 1."""
     if not table.outcomes:
@@ -177,6 +164,12 @@ def products(
     """Multiply each class's parts. The products share one vocabulary."""
     first = Independent([each[0] for each in parts], columns, unseen="missing")
     return list(map(first.with_parts, zip(*parts, strict=True)))
+
+
+def coded(X: Data, estimate: DensityEstimate) -> Array:
+    """Turn training rows into the codes that the fitted densities read."""
+    density = estimate.densities[0]
+    return read_points(X, density.n_features, None, density.vocabulary)[0]
 
 
 def count_column(column: Any, j: int, examples: Examples) -> Table:

@@ -4,8 +4,8 @@ class. That is false, since "sea" makes "bass" likelier, but it leaves only 50,0
 and one pass over the rows finds them all.
 
 The price is confidence. Words that go together are counted as separate evidence, so the posteriors
-lie too near 0 and 1. The class that comes first is often right even so, but its probability
-should not be taken at face value.
+lie too near 0 and 1. The class that comes first is often right even so, and a model that has a
+loss [calibrates][bayesdoc.decision.calibration] its posteriors before it weighs the costs.
 """
 
 from collections.abc import Callable
@@ -15,6 +15,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from bayesdoc._core.errors import warn
 from bayesdoc._core.inputs.features import refuse_negative, refuse_non_binary, require_table
 from bayesdoc._core.inputs.sparse import (
     Rows,
@@ -31,11 +32,13 @@ from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.multinomial import Multinomial, Presence, present, read_threshold
 from bayesdoc.learning.base import Calibrate, DensityEstimate, Estimator
 from bayesdoc.learning.examples import Examples, Summary
+from bayesdoc.learning.naive.held_out import score_counts, score_flags, without_lone_rows
 from bayesdoc.learning.naive.smoothing import Alpha, read_alpha, smooth
-from bayesdoc.learning.naive.tables import Table, Together, zero_counts
+from bayesdoc.learning.naive.tables import Table, Together, remainder, zero_counts
+from bayesdoc.learning.sample import HeldOut
 
 FEW_CLASSES = 24
-ROUNDING = 1e-12  # of a sum of weights, in proportion to its size
+ENOUGH_ROWS = 20
 
 # Takes a block of rows, and returns what to add up and which entries are missing, if any are.
 Reading: TypeAlias = Callable[[Rows], tuple[Rows, Mask | None]]
@@ -135,8 +138,19 @@ class MultinomialNB(CountEstimator):
             summary.counts[:, None],
             read_alpha(self.alpha, totals.shape[1], summary.names),
         )
-        p = word_probabilities(totals, rows, _remainder(rows, missing), alpha)
+        p = word_probabilities(totals, rows, remainder(rows, missing), alpha)
         return CountEstimate(multinomials(p), totals.copy(), p)
+
+    def held_out_scores(
+        self, summary: Summary, estimate: CountEstimate, rows: HeldOut
+    ) -> tuple[Floats, Mask]:
+        """Take each row off its class's totals. The means that fill in missing counts are kept."""
+        totals, missing = (table.counts for table in summary.statistics)
+        known = remainder(sizes := summary.counts[:, None], missing)
+        alpha = read_alpha(self.alpha, totals.shape[1], summary.names)
+        scores = score_counts(totals * (sizes / np.where(known > 0, known, sizes)), alpha, rows)
+        inexact = missing.any(axis=1)[rows.codes] | (not alpha.all())
+        return without_lone_rows(scores, inexact, summary, rows)
 
     def _adjust_tags(self, tags: Any) -> None:
         super()._adjust_tags(tags)
@@ -179,6 +193,7 @@ class BernoulliNB(CountEstimator):
     Args:
         alpha: $\alpha_j$: one number, or one for each feature.
         binarize: A feature is present if it exceeds this. With None, it must be 0 or 1 already.
+            If most features exceed it in every row, or none varies, `fit` gives a warning.
         priors: The priors, by label or in sorted class order. None uses the class frequencies.
         loss: The loss that `predict` and `decide` minimise. None is the 0-1 loss.
         calibrate: Whether to calibrate the posteriors. "auto" does so once there is a loss.
@@ -223,11 +238,21 @@ class BernoulliNB(CountEstimator):
 
     def estimate(self, summary: Summary) -> CountEstimate:
         """Smooth the counts of presence and of absence."""
-        yes, missing = (table.counts for table in summary.statistics)
-        no = _remainder(_remainder(summary.counts[:, None], missing), yes)
+        yes, no = _presence_and_absence(summary)
         p = presence_probabilities(yes, no, read_alpha(self.alpha, yes.shape[1], summary.names))
         densities = [Presence(row, summary.settings["binarize"]) for row in p]
+        _check_threshold(yes, no, summary)
         return CountEstimate(densities, yes.copy(), p)
+
+    def held_out_scores(
+        self, summary: Summary, estimate: CountEstimate, rows: HeldOut
+    ) -> tuple[Floats, Mask]:
+        """Take each row off its class's counts of presence and of absence."""
+        yes, no = _presence_and_absence(summary)
+        alpha = read_alpha(self.alpha, yes.shape[1], summary.names)
+        threshold = read_threshold(summary.settings["binarize"], "binarize")
+        scores, rounded = score_flags(yes + alpha, no + alpha, threshold, rows)
+        return without_lone_rows(scores, rounded | (not alpha.all()), summary, rows)
 
 
 def presence_probabilities(yes: Floats, no: Floats, alpha: Floats) -> Floats:
@@ -254,6 +279,26 @@ def presence_probabilities(yes: Floats, no: Floats, alpha: Floats) -> Floats:
 def multinomials(p: Floats) -> list[Multinomial]:
     """Make a density of each row of probabilities, checking only the first."""
     return list(map(Multinomial(p[0]).with_probabilities, p.copy()))
+
+
+def _presence_and_absence(summary: Summary) -> tuple[Floats, Floats]:
+    yes, missing = (table.counts for table in summary.statistics)
+    return yes, remainder(remainder(summary.counts[:, None], missing), yes)
+
+
+def _check_threshold(yes: Floats, no: Floats, summary: Summary) -> None:
+    """Warn if the threshold does not part the values, as 0 does not part measurements."""
+    always, never = ~no.any(axis=0), ~yes.any(axis=0)
+    # In a few rows, many features are always present by chance.
+    mostly = summary.sizes.sum() >= ENOUGH_ROWS and (always & ~never).mean() > 0.5
+    if (threshold := summary.settings["binarize"]) is not None and (
+        mostly or (always | never).all()
+    ):
+        warn(
+            f"In {(always | never).sum()} of the {yes.shape[1]} features of X, every value is on "
+            f"the same side of binarize={threshold}, so they cannot tell the classes apart. Set "
+            "binarize to a value that parts them. For measurements, use GaussianNB."
+        )
 
 
 def _read_counts(examples: Examples, block: Rows) -> tuple[Rows, Mask | None]:
@@ -316,10 +361,3 @@ def _add_rows(totals: Floats, X: Rows, codes: Array, weights: Floats | None) -> 
     kind = np.float32 if X.dtype.kind == "b" and weights is None else np.float64
     Y = members.astype(kind) if weights is None else members * weights
     totals[first : last + 1] += Y @ X.astype(kind, copy=False)
-
-
-def _remainder(whole: Floats, part: Floats) -> Floats:
-    """Subtract one sum of weights from another, and give exactly 0 if they held the same rows."""
-    rest = whole - part
-    rest[rest <= ROUNDING * whole] = 0
-    return rest

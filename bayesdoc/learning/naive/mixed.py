@@ -28,23 +28,25 @@ from bayesdoc._core.inputs.frames import columns_of, holds_numbers, row_slice
 from bayesdoc._core.inputs.labels import distinct_labels, encode, position, to_list
 from bayesdoc._core.inputs.vocabulary import encode_column
 from bayesdoc._core.moments import Moments
-from bayesdoc._core.types import Array, Data, Floats, Label, Labels, Priors
+from bayesdoc._core.types import Array, Data, Floats, Label, Labels, Mask, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
 from bayesdoc.learning.base import Calibrate, DensityEstimate
 from bayesdoc.learning.examples import Examples, Summary, gather_moments
-from bayesdoc.learning.gaussian import GaussianNB
+from bayesdoc.learning.gaussian import GaussianEstimate, GaussianNB
 from bayesdoc.learning.naive.categories import (
     CategoricalNB,
     TableEstimator,
     categoricals,
+    coded,
     count_column,
-    held_out_probabilities,
     outcome_counts,
     products,
 )
+from bayesdoc.learning.naive.held_out import held_out_outcomes, score_outcomes, without_lone_rows
 from bayesdoc.learning.naive.smoothing import Alpha, read_alpha
 from bayesdoc.learning.naive.tables import ByColumn, Table, Together
+from bayesdoc.learning.sample import HeldOut
 
 _CURE = "Convert it to numbers, or list it in categorical=."
 
@@ -54,6 +56,7 @@ class MixedEstimate(DensityEstimate):
     """The densities, and the kind of each column."""
 
     kinds_: dict[Label, str]
+    gaussian: GaussianEstimate | None  # of the numeric columns
 
 
 class NaiveBayes(TableEstimator):
@@ -142,17 +145,33 @@ class NaiveBayes(TableEstimator):
                 )
         parts: list[Sequence[Density]] = [categoricals(tables[j], alphas[j]) for j in named]
         columns, labels = [[j] for j in named], np.arange(len(tables)) if names is None else names
+        gaussian = None
         if len(numeric):
-            numbers = summary._replace(
-                statistics=moments.reorder(numeric), names=labels[numeric], width=len(numeric)
-            )
-            gaussian = GaussianNB(ddof=self.ddof, shrinkage=self.shrinkage)
-            parts.append(gaussian.estimate(numbers).densities)
+            gaussian = self._gaussian().estimate(_numeric_summary(summary, numeric))
+            parts.append(gaussian.densities)
             columns.append(numeric.tolist())
         kinds = np.where(is_numeric, "gaussian", "categorical").tolist()
         return MixedEstimate(
-            products(parts, columns), dict(zip(to_list(labels), kinds, strict=True))
+            products(parts, columns), dict(zip(to_list(labels), kinds, strict=True)), gaussian
         )
+
+    def held_out_scores(
+        self, summary: Summary, estimate: MixedEstimate, rows: HeldOut
+    ) -> tuple[Floats, Mask]:
+        """Add up the held-out scores of the columns of each kind."""
+        tables, kinds = summary.statistics[1], np.array(list(estimate.kinds_.values()))
+        alphas, X = read_alpha(self.alpha, len(tables), summary.names), coded(rows.X, estimate)
+        scores, inexact = np.zeros((len(summary.classes), len(X))), np.zeros(len(X), bool)
+        if len(numeric := np.flatnonzero(kinds == "gaussian")):
+            numbers = rows._replace(X=X[:, numeric].astype(np.float64, copy=False))
+            own = _numeric_summary(summary, numeric)
+            scores, inexact = self._gaussian().held_out_scores(own, estimate.gaussian, numbers)
+        for j in np.flatnonzero(kinds == "categorical").tolist():
+            scores += score_outcomes(tables[j], alphas[j], X[:, j], rows)
+        return without_lone_rows(scores, inexact, summary, rows)
+
+    def _gaussian(self) -> GaussianNB:
+        return GaussianNB(ddof=self.ddof, shrinkage=self.shrinkage)
 
     def _adjust_tags(self, tags: Any) -> None:
         tags.input_tags.string = True
@@ -174,8 +193,24 @@ def split_table(
         counts = outcome_counts(y, x, examples.weights, K, len(outcomes))
         # An outcome that only this row shows is new to the others, and so counts as missing.
         if len(rows := np.flatnonzero(np.append(counts.sum(axis=0), 0)[x] > 1)):
-            scores[:, rows] += log(held_out_probabilities(counts, y[rows], x[rows], alpha))
+            ones = np.ones(len(rows))
+            scores[:, rows] += log(held_out_outcomes(counts, alpha, y[rows], x[rows], ones))
     return scores, numbers
+
+
+def _numeric_summary(summary: Summary, numeric: Array) -> Summary:
+    """Return what `GaussianNB` would have kept of the numeric columns."""
+    if (sample := summary.sample) is not None:
+        columns = columns_of(sample.X)
+        numbers = [as_numbers(columns[j], "X") for j in numeric.tolist()]
+        sample = sample._replace(X=np.array(numbers, np.float64).T)
+    return summary._replace(
+        statistics=summary.statistics[0].reorder(numeric),
+        names=numeric if summary.names is None else summary.names[numeric],
+        width=len(numeric),
+        sample=sample,
+        scored=None,
+    )
 
 
 def _numeric_columns(

@@ -9,6 +9,8 @@ from bayesdoc._core.inputs.labels import in_sorted_order
 from bayesdoc._core.limits import MOST_COUNT_CELLS
 from bayesdoc._core.types import Floats, Indices
 
+ROUNDING = 1e-12  # of a sum of weights, in proportion to its size
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -67,6 +69,13 @@ class ByColumn(Together):
 
     def reorder(self, columns: Indices) -> Self:
         return type(self)(self[j] for j in columns.tolist())
+
+
+def remainder(whole: Floats, part: Floats) -> Floats:
+    """Subtract one sum of weights from another, and give exactly 0 if they held the same rows."""
+    rest = whole - part
+    rest[rest <= ROUNDING * whole] = 0
+    return rest
 
 
 def zero_counts(n_classes: int, width: int) -> Floats:

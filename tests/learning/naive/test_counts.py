@@ -74,12 +74,24 @@ def test_no_smoothing_gives_exact_zeros(model, layout):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.filterwarnings("ignore:.*same side of binarize")
 def test_a_feature_always_present_is_certain_whatever_the_weights(layout):
     weights, X = np.random.default_rng(0).random(5000), layout(np.ones((5000, 3)))
     assert (bd.BernoulliNB(alpha=0).fit(X, np.arange(5000) % 2, weights).probabilities_ == 1).all()
     assert (bd.BernoulliNB(alpha=1e-20).fit(X, np.arange(5000) % 2).probabilities_ < 1).all()
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_measurements_on_one_side_of_the_threshold_give_a_warning(sign):
+    X, y = bd.datasets.iris()
+    with pytest.warns(UserWarning, match="4 of the 4 features.*binarize=0"):
+        bd.BernoulliNB().fit(sign * X, y)
+    with pytest.warns(UserWarning, match="4 of the 5 features.*binarize=0"):
+        bd.BernoulliNB().fit(np.column_stack([X, y == 0]), y)
+    assert bd.BernoulliNB(binarize=sign * 1.7).fit(sign * X, y).score(sign * X, y) > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:.*same side of binarize")
 @pytest.mark.parametrize("model", MODELS)
 def test_a_class_with_no_counts_gets_equal_shares(model):
     fitted = model(alpha=0).fit([[1, 0], [np.nan, np.nan]], [0, 1])

@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
@@ -18,6 +19,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import bayesdoc as bd
 from bayesdoc._core import blocks
 from bayesdoc._core.inputs import features
+from bayesdoc.learning.sample import hold_out
 
 N = 60
 rng = np.random.default_rng(0)
@@ -27,11 +29,12 @@ GAPPED = np.where(rng.random(COUNTS.shape) < 0.15, np.nan, COUNTS)
 NAMES = [None if np.isnan(x) else f"kind {x:.0f}" for x in GAPPED[:, 0]]
 MIXED = {"length": GAPPED[:, 1] + rng.random(N), "kind": NAMES, "big": COUNTS[:, 2] > 0}
 TEXTS = [
-    " ".join(np.repeat(["sea", "river", "银色的", "spines", f"x{i % 7}"], row))
+    " ".join(np.repeat(["sea", "river", "银色的", "spines", f"x{i % 47}"], row))
     for i, row in enumerate(COUNTS)
 ]
 CASES = {
     "multinomial": (bd.MultinomialNB(), GAPPED),
+    "multinomial, complete": (bd.MultinomialNB(alpha=[1, 2, 3, 4, 5]), sparse.csr_array(COUNTS)),
     "multinomial, sparse": (bd.MultinomialNB(), sparse.csr_array(GAPPED)),
     "bernoulli": (bd.BernoulliNB(), pd.DataFrame(GAPPED, columns=list("vwxyz"))),
     "bernoulli, sparse": (bd.BernoulliNB(binarize=1), sparse.csr_matrix(GAPPED)),
@@ -73,6 +76,28 @@ def test_any_chunks_in_any_order_equal_one_fit(case, chunks):
     for i, rows in enumerate(np.array_split(np.arange(N), chunks)[::-1]):
         halves[i % 2].partial_fit(take(X, rows), y[rows])
     assert_allclose(halves[0].merge(halves[1]).predict_proba(X), expected)
+
+
+@pytest.mark.parametrize("weights", ["none", "few", "many"])
+@pytest.mark.parametrize("merged", [False, True])
+def test_held_out_scores_are_those_of_refits(case, weights, merged):
+    model, X = case
+    w = {"none": np.ones(N), "few": 0.5 + np.arange(N) % 3, "many": np.linspace(0.5, 3, N)}[weights]
+    model.set_params(calibrate=False)
+    for part in np.array_split(np.arange(N), 1 + merged):
+        model.partial_fit(take(X, part), y[part], sample_weight=w[part])
+    summary = model.memory_.summary
+    rows, first = hold_out(summary.sample)
+    rows = rows._replace(removed=w[first])
+    scores, inexact = clone(model).held_out_scores(summary, model.estimate_, rows)
+    if isinstance(model, bd.CategoricalNB | bd.TextClassifier):
+        assert not inexact.any()
+    for i in range(0, len(first), 7):
+        refit = clone(model).set_params(priors=[1 / 3] * 3)
+        refit.fit(X, y, w * (np.arange(N) != first[i]))
+        expected = refit.predict_proba(take(X, first[i : i + 1]))[0]
+        near = 0.3 if isinstance(model, bd.NaiveBayes) else 0.03
+        assert_allclose(softmax(scores[:, i]), expected, atol=near if inexact[i] else 1e-10)
 
 
 def test_a_declared_class_with_no_rows_has_probability_zero(case):

@@ -64,7 +64,7 @@ def test_scikit_learn_agrees_given_the_same_tokens(binary, tokeniser, monkeypatc
     expected = (
         make_pipeline(counter, MultinomialNB(alpha=0.5)).fit(texts[:1000], y).predict_proba(texts)
     )
-    model = bd.TextClassifier(binary=binary, tokeniser=tokeniser)
+    model = bd.TextClassifier(binary=binary, tokeniser=tokeniser, calibrate=False)
     model.fit(texts[:1000], y, progress=lambda given: steps.extend(given) or given)
     assert len(steps) == 3
     assert model.words_.tolist() == counter.get_feature_names_out().tolist()

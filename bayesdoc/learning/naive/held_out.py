@@ -1,0 +1,233 @@
+r"""A model that has counted a row is too fond of it. The fair score comes from the other rows, and
+naive Bayes needs no refit to find it: take the row off its class's counts. That gives
+`leave_one_out` its posteriors, and a [calibration][bayesdoc.decision.calibration] its rows.
+
+Below, the row belongs to class $\omega_k$ and was counted $r$ times. Without weights or copies,
+$r = 1$.
+"""
+
+import numpy as np
+
+from bayesdoc._core.inputs.sparse import (
+    Rows,
+    Sparse,
+    blocks_of,
+    entries,
+    row_totals,
+    tidied,
+    times,
+    with_entries,
+)
+from bayesdoc._core.types import Array, Floats, Mask
+from bayesdoc.densities.multinomial import present
+from bayesdoc.learning.examples import Summary
+from bayesdoc.learning.naive.smoothing import smooth
+from bayesdoc.learning.naive.tables import Table, remainder
+from bayesdoc.learning.sample import HeldOut
+
+TINY = 1e-300
+FEW_WEIGHTS = 32  # up to which each gets its own pass over the absent features
+
+
+def held_out_outcomes(N: Floats, alpha: Floats, y: Array, x: Array, r: Floats) -> Floats:
+    r"""Return the probability of each row's outcome $o$ in each class, learned without that row.
+
+    For the row's own class, that is
+
+    $$
+    % result: Held-out categorical estimate
+    \hat P(x_j = o \mid \omega_k) = \frac{N_{kjo} - r + \alpha_j}{n_{kj} - r + m_j \alpha_j}
+    $$
+
+    Derivation:
+        1. The other classes never counted the row, so their estimates stay as they are.
+        2. Its own class loses $r$ from the count of its outcome, and $r$ from the total.
+        3. Divide. If no count is left and $\alpha_j = 0$, the outcomes get equal shares.
+        4. If no other row has the outcome, it is new to them. It then counts as missing, and has
+           probability 1 in every class.
+
+    Args:
+        N: $N_{kjo}$ for one column $j$, of shape (K, m).
+        alpha: $\alpha_j$.
+        y: Each row's class $k$, of shape (n,).
+        x: Each row's outcome $o$.
+        r: Each row's $r$.
+    """
+    n, m = len(y), N.shape[1]
+    p = smooth(N, alpha).take(x, axis=1)  # 1.
+    count = remainder(N[y, x], r) + alpha  # 2.
+    total = remainder(N.sum(axis=1)[y], r) + m * alpha
+    p[y, np.arange(n)] = np.divide(count, total, out=np.full(n, 1 / m), where=total > 0)  # 3.
+    p[:, remainder(N.sum(axis=0)[x], r) == 0] = 1  # 4.
+    return p
+
+
+def held_out_counts(a: Floats, log_a: Floats, X: Rows, out: Mask, y: Array, r: Floats) -> Floats:
+    r"""Return the log likelihood of each document's words in each class, learned without it.
+
+    Let $a_{kj} = N_{kj} + \alpha_j$, and let the document have $m = \sum_j x_j$ words. For its own
+    class,
+
+    $$
+    % result: Held-out multinomial likelihood
+    \ln P(x \mid \omega_k) = \sum_j x_j \ln (a_{kj} - r x_j) - m \ln \Big( \sum_j a_{kj} - r m \Big)
+    $$
+
+    Only the document's own words are visited, so a sparse matrix stays sparse.
+
+    Derivation:
+        1. A word is left out of the language if its count is missing. In a text, so is a word that
+           no other text has. Such words leave every sum, for every class.
+        2. Word $j$ has the probability $a_{kj} / \sum_i a_{ki}$, and occurs $x_j$ times. For the
+           other classes nothing else changes, so $r = 0$ in the formula.
+        3. The document's own class loses $r x_j$ from each word, and so $r m$ from the total.
+
+    Args:
+        a: $a_{kj}$, of shape (K, d).
+        log_a: Its logarithm, transposed.
+        X: The counts $x_j$, of shape (n, d), dense or sparse.
+        out: Which of the stored counts are left out.
+        y: Each row's class $k$, of shape (n,).
+        r: Each row's $r$.
+    """
+    own, x = (y, np.arange(len(y))), np.where(out, 0.0, entries(X))  # 1.
+    totals = a.sum(axis=1)[:, None] - _sums_at(X, out, a)
+    m = _row_sums(X, x)
+    scores = times(with_entries(X, x), log_a) - m * _log(totals)  # 2.
+    words = _log(_own_cells(a, X, y) - _by_entry(X, r) * x)  # 3.
+    scores[own] = _row_sums(X, x * words) - m * _log(totals[own] - r * m)
+    return scores
+
+
+def held_out_flags(
+    yes: Floats, no: Floats, B: Rows, missing: Mask, r: Floats, r_absent: float
+) -> Floats:
+    r"""Return the log likelihood of some rows of flags $b_j$ in their own class, without each.
+
+    Feature $j$ is present in $N_{kj}$ of the $n_{kj}$ rows of the class in which it is known. Let
+    $u_j = N_{kj} + \alpha_j$ and $v_j = n_{kj} - N_{kj} + \alpha_j$. Then
+
+    $$
+    % result: Held-out Bernoulli likelihood
+    \ln P(x \mid \omega_k) = \sum_{j :\, b_j = 1} \ln \frac{u_j - r}{u_j + v_j - r}
+    + \sum_{j :\, b_j = 0} \ln \frac{v_j - r}{u_j + v_j - r}
+    $$
+
+    Derivation:
+        1. A feature that is present loses $r$ from its count of presence, and from its total.
+        2. One that is absent loses $r$ from its count of absence instead. That term is the same
+           for every row of the class that has this $r$.
+        3. So add those terms up once, over all the features. Each row then takes away the terms
+           of the features that are present or missing in it, and a sparse matrix stays sparse.
+
+    Args:
+        yes: $u_j$, of shape (d,).
+        no: $v_j$, of shape (d,).
+        B: The flags, of shape (n, d), dense or sparse.
+        missing: Which of the stored flags are missing.
+        r: Each row's $r$.
+        r_absent: The $r$ that the rows share, for step 2.
+    """
+    b, j, r = entries(B), B.indices if isinstance(B, Sparse) else slice(None), _by_entry(B, r)
+    shown = _log(yes[j] - r) - _log(yes[j] + no[j] - r)  # 1.
+    absent = _log(no - r_absent) - _log(yes + no - r_absent)  # 2.
+    scores: Floats = absent.sum() + _row_sums(B, b * shown - (b | missing) * absent[j])  # 3.
+    return scores
+
+
+def score_outcomes(table: Table, alpha: Floats, codes: Array, rows: HeldOut) -> Floats:
+    """Score one column of categories, whose `codes` are NaN where a value is missing."""
+    known = ~np.isnan(codes) if table.outcomes else np.zeros(len(codes), bool)
+    if not known.any():
+        return np.zeros((len(table.counts), len(codes)))
+    x = np.where(known, codes, 0).astype(np.intp)
+    p = held_out_outcomes(table.counts, alpha, rows.codes, x, rows.removed)
+    return np.log(p, out=np.zeros_like(p), where=known)
+
+
+def score_counts(N: Floats, alpha: Floats, rows: HeldOut, *, words: bool = False) -> Floats:
+    """Score rows of counts. Among `words`, one that only a single row has is left out."""
+    X, y, _, r = rows
+    a, in_all = N + alpha, N.sum(axis=0, keepdims=True)
+    log_a, scores = _log(np.ascontiguousarray(a.T)), np.empty((len(N), len(y)))
+    for block in blocks_of(X, len(N), least=512):
+        part = tidied(X[block])
+        x = entries(part)
+        if words:
+            out = (
+                remainder(_own_cells(in_all, part, 0 * y[block]), _by_entry(part, r[block]) * x)
+                == 0
+            )
+        else:
+            out = np.isnan(x)
+        scores[:, block] = held_out_counts(a, log_a, part, out, y[block], r[block])
+    return scores
+
+
+def score_flags(
+    yes: Floats, no: Floats, threshold: float | None, rows: HeldOut
+) -> tuple[Floats, Mask]:
+    """Score rows of flags, from smoothed counts, and mark those whose weights had to be rounded."""
+    X, y, _, r = rows._replace(X=tidied(rows.X))
+    B, missing = with_entries(X, present(X, threshold)), np.isnan(entries(X))
+    log_total = _log(yes + no)
+    log_yes, log_no = _log(yes) - log_total, _log(no) - log_total
+    scores = log_no.sum(axis=1)[:, None] + times(B, (log_yes - log_no).T)
+    scores -= _sums_at(X, missing, log_no)
+    shared = r
+    if len(set(r.tolist())) > FEW_WEIGHTS:
+        digits, power = np.frexp(r)
+        shared = np.ldexp(np.floor(digits * 16) / 16, power)
+    order = np.lexsort((shared, y))
+    starts = np.flatnonzero((np.diff(y[order]) != 0) | (np.diff(shared[order]) != 0)) + 1
+    gaps = with_entries(X, missing)
+    for group in np.split(order, starts) if len(y) else ():
+        k, own = y[group[0]], (B[group], entries(gaps[group]), r[group], shared[group[0]])
+        scores[k, group] = held_out_flags(yes[k], no[k], *own)
+    return scores, shared != r
+
+
+def without_lone_rows(
+    scores: Floats, inexact: Mask | bool, summary: Summary, rows: HeldOut
+) -> tuple[Floats, Mask]:
+    """Rule out a row's class if it has no other rows, and mark that row as inexact too."""
+    alone = remainder(summary.counts[rows.codes], rows.removed) == 0
+    scores[rows.codes[alone], np.flatnonzero(alone)] = -np.inf
+    return scores, alone | inexact
+
+
+def _log(values: Floats) -> Floats:
+    """Take logarithms that stay finite, so that 0 times one is 0. Only α = 0 reaches the floor."""
+    return np.log(np.maximum(values, TINY))
+
+
+def _by_entry(X: Rows, values: Array) -> Array:
+    """Spread one value for each row over that row's entries."""
+    return values.repeat(X.row_sizes()) if isinstance(X, Sparse) else values[:, None]
+
+
+def _own_cells(table: Floats, X: Rows, y: Array) -> Floats:
+    """Look up each entry's column, in the row of `table` that belongs to its class."""
+    if isinstance(X, Sparse):
+        return table.take(_by_entry(X, y.astype(np.intp) * X.shape[1]) + X.indices)
+    return table[y]
+
+
+def _row_sums(X: Rows, values: Floats) -> Floats:
+    if not isinstance(X, Sparse):
+        return row_totals(X, values)
+    sums, filled = np.zeros(len(X)), X.row_sizes() > 0
+    sums[filled] = np.add.reduceat(values, X.indptr[:-1][filled])
+    return sums
+
+
+def _sums_at(X: Rows, chosen: Mask, table: Floats) -> Floats:
+    """Add up each class's row of `table`, over the columns of each row's chosen entries."""
+    if not chosen.any():
+        return np.zeros((len(table), len(X)))
+    if not isinstance(X, Sparse):
+        return times(chosen, table.T)
+    at = np.flatnonzero(chosen)
+    columns = table.take(X.indices[at], axis=1).T
+    few = Sparse(np.ones(len(at)), np.arange(len(at)), at.searchsorted(X.indptr), (len(X), len(at)))
+    return times(few, columns)
