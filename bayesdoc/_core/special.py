@@ -1,6 +1,7 @@
 """Special functions that NumPy lacks."""
 
 import math
+from numbers import Real
 
 import numpy as np
 
@@ -72,6 +73,13 @@ def student_reach(outside: float, dof: float) -> float:
         z = -beta_log_odds(dof / 2, 0.5, 2 * outside)
     with np.errstate(over="ignore"):
         return math.sqrt(dof) * float(np.exp(z / 2))
+
+
+def read_level(level: object) -> float:
+    """Check a level of confidence."""
+    if not isinstance(level, Real) or not 0.5 <= float(level) < 1:
+        raise ValueError(f"level must be at least 0.5 and below 1, such as 0.95; got {level!r}.")
+    return float(level)
 
 
 def gamma_interval(shape: float, outside: float) -> tuple[float, float]:

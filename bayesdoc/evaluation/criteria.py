@@ -18,25 +18,30 @@ But a rule may give something other than an action, and then needs another kind 
 """
 
 import inspect
-from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.inputs.arrays import as_array, as_finite, as_floats, is_frame, log
-from bayesdoc._core.inputs.labels import distinct_labels, encode, listing, locate, places, to_list
-from bayesdoc._core.inputs.per_class import read_per_class
-from bayesdoc._core.types import Array, Floats, Indices, Labels, Numbers, PerClass
-from bayesdoc.decision._probabilities import Probabilities, as_posteriors
-from bayesdoc.decision.loss import REJECT, Loss, require_loss
+from bayesdoc._core.inputs.arrays import as_finite, as_floats, log
+from bayesdoc._core.inputs.labels import locate, places
+from bayesdoc._core.types import Floats, Labels, Numbers, PerClass
+from bayesdoc.decision.loss import Loss, require_loss
+from bayesdoc.evaluation._reading import (
+    Coded,
+    read_choices,
+    read_classes,
+    read_labels,
+    read_probabilities,
+    read_signs,
+    read_targets,
+)
 
 Predictions: TypeAlias = Labels | PerClass
 """What a rule gives for each example: an action, a number or a row of probabilities."""
 
 LossFunction: TypeAlias = Callable[..., Numbers]
 """A function of the truth and the predictions that returns the loss on each example."""
-
-Coded: TypeAlias = tuple[Array, Array]  # the distinct labels, and each row's position among them
 
 
 def zero_one_loss(y: Labels, predicted: Labels) -> Floats:
@@ -62,7 +67,7 @@ def zero_one_loss(y: Labels, predicted: Labels) -> Floats:
         >>> bd.zero_one_loss(["salmon", "salmon"], bd.datasets.fish().predict([5, 7.2]))
         array([0., 1.])
     """
-    truth, chosen = _read_choices(y, predicted)
+    truth, chosen = read_choices(y, predicted)
     wrong: Floats = (chosen != truth).astype(np.float64)
     return wrong
 
@@ -113,7 +118,7 @@ def squared_loss(y: Labels, predicted: PerClass, classes: Labels | None = None) 
         array([0.08])
     """
     # Each row of targets is y: a number, or a one-hot class.
-    targets, a = _read_targets(y, predicted, classes)
+    targets, a = read_targets(y, predicted, classes)
     # The squared distance that step 1 expands.
     with np.errstate(over="ignore"):
         losses: Floats = ((targets - a) ** 2).sum(axis=1)
@@ -160,7 +165,7 @@ def cross_entropy_loss(y: Labels, probabilities: PerClass, classes: Labels | Non
         >>> bd.cross_entropy_loss(["salmon", "sea bass"], [[0.9, 0.1], [0.9, 0.1]]).round(3)
         array([0.105, 2.303])
     """
-    truth, a = _read_probabilities(y, probabilities, classes)
+    truth, a = read_probabilities(y, probabilities, classes)
     # The one-hot y keeps only the true class's probability.
     stated = a[np.arange(len(truth)), truth]
     # Step 1 averages this loss. Rounding can pass 1.
@@ -225,7 +230,7 @@ def hinge_loss(y: Labels, scores: Numbers, classes: Labels | None = None) -> Flo
         >>> bd.hinge_loss(["salmon", "salmon", "sea bass"], [-3, -0.5, -0.5])
         array([0. , 0.5, 1.5])
     """
-    signs, f = _read_signs(y, scores, classes)
+    signs, f = read_signs(y, scores, classes)
     # Flat past 1 (step 1), and a line before it (step 2).
     losses: Floats = np.maximum(0, 1 - signs * f)
     return losses
@@ -310,7 +315,7 @@ def empirical_risk(
         found = function(y, predicted, classes=classes) if ordered else function(y, predicted)
         losses = as_floats(found, "The result of loss").ravel()
     else:
-        losses = losses_paid(*_read_labels(y, predicted), require_loss(function), classes)
+        losses = losses_paid(*read_labels(y, predicted), require_loss(function), classes)
     if not losses.size or not losses.min() > -np.inf:
         raise ValueError("loss must return a number for each example, and none NaN or -inf.")
     return mean_loss(losses, np.ones(len(losses)))
@@ -367,101 +372,7 @@ def losses_paid(
         return np.where(places(taken, seen)[chosen] == truth, 0.0, 1.0)
     loss.require_examples(len(truth))
     if not loss.named:
-        loss = loss.for_classes(_read_classes(classes, seen, len(loss.classes)))
+        loss = loss.for_classes(read_classes(classes, seen, len(loss.classes)))
     i = locate(taken, loss.actions, "predicted", ", or give the model this loss too")[chosen]
     j = locate(seen, loss.classes, "y")[truth]
     return loss.costs[(i, j) if loss.examples is None else (np.arange(len(truth)), i, j)]
-
-
-def _read_labels(y: Labels, predicted: Predictions) -> tuple[Coded, Coded]:
-    truth, chosen = encode(y), encode(predicted, "predicted")
-    _require_one_each(len(truth[1]), len(chosen[1]), "predicted")
-    return truth, chosen
-
-
-def _read_choices(y: Labels, predicted: Labels) -> tuple[Array, Indices]:
-    """Return the positions of the true and the predicted classes. Any other action is -1."""
-    (classes, truth), (taken, chosen) = _read_labels(y, predicted)
-    for name, labels in ("y", classes), ("predicted", taken):
-        if labels.dtype.kind == "f" and np.isinf(labels).any():
-            raise ValueError(f"{name} holds infinity, which is not a class: drop those rows.")
-    as_classes = places(taken, classes)
-    if any(isinstance(a, float) and a % 1 for a in to_list(taken[as_classes < 0])):
-        raise ValueError(
-            "predicted holds fractions that are not classes of y. Pass the predicted classes, "
-            "or score probabilities with cross_entropy_loss."
-        )
-    text = [all(isinstance(a, str) for a in to_list(labels)) for labels in (classes, taken)]
-    if text[0] != text[1] and to_list(taken) != [REJECT] and as_classes.max() < 0:
-        raise ValueError(
-            f"y holds {listing(classes)} and predicted holds {listing(taken)}: one is text and the "
-            "other is not, so none can match. Pass the predicted labels, not their positions."
-        )
-    return truth, as_classes[chosen]
-
-
-def _read_targets(y: Labels, predicted: PerClass, classes: Labels | None) -> tuple[Array, Floats]:
-    """Return the truth and the predictions, both of shape (n, 1) or both of shape (n, K)."""
-    labelled = classes is not None or isinstance(predicted, Mapping)
-    cells: Any = predicted if is_frame(predicted) else as_array(predicted, "predicted")
-    if labelled or (len(cells.shape) == 2 and cells.shape[1] > 1):
-        truth, table = _read_probabilities(y, predicted, classes)
-        return truth[:, None] == np.arange(table.shape[1]), table
-    values, guesses = _read_column(y, "y"), _read_column(predicted, "predicted")
-    _require_one_each(len(values), len(guesses), "predicted")
-    return values[:, None], guesses[:, None]
-
-
-def _read_probabilities(
-    y: Labels, probabilities: PerClass, classes: Labels | None
-) -> tuple[Indices, Floats]:
-    """Return the column of each true class, and the checked probabilities, of shape (n, K)."""
-    seen, codes = encode(y)
-    array, labels = read_per_class(probabilities, "probabilities")
-    if array.ndim == 1 and len(codes) > 1:
-        raise ValueError(
-            "probabilities needs a row for each example and a column for each class. "
-            "For two classes, pass np.column_stack([1 - p, p])."
-        )
-    if labels is None:
-        probabilities, classes = array, _read_classes(classes, seen, array.shape[-1])
-    given = Probabilities(probabilities, None, classes)
-    _require_one_each(len(codes), given.n, "probabilities")
-    return locate(seen, given.loss.classes, "y")[codes], as_posteriors(given.array).T
-
-
-def _read_signs(y: Labels, scores: Numbers, classes: Labels | None) -> tuple[Floats, Floats]:
-    """Return the classes as -1 and +1, and the scores."""
-    (seen, codes), values = encode(y), _read_column(scores, "scores")
-    _require_one_each(len(codes), len(values), "scores")
-    if classes is None and set(to_list(seen)) <= {-1, 1}:
-        classes = [-1, 1]
-    return 2.0 * locate(seen, _read_classes(classes, seen, 2), "y")[codes] - 1, values
-
-
-def _read_column(values: object, name: str) -> Floats:
-    """Read one finite number for each example."""
-    array = as_finite(values, name)
-    if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
-        raise ValueError(f"{name} must hold one number for each example; got shape {array.shape}.")
-    return array.ravel()
-
-
-def _read_classes(classes: Labels | None, seen: Array, count: int) -> Array:
-    """Name `count` unlabelled classes: as given, or else as those seen in y."""
-    names = seen if classes is None else distinct_labels(classes, "classes")
-    if len(names) != count:
-        raise ValueError(
-            f"{'y' if classes is None else 'classes'} holds {listing(names)}, where {count} "
-            "classes are needed. Pass classes= to list them in order, such as model.classes_."
-        )
-    return names
-
-
-def _require_one_each(labels: int, outputs: int, name: str) -> None:
-    """Insist on one output for each label, and on at least one."""
-    if labels != outputs or not labels:
-        raise ValueError(
-            f"y has {labels} labels and {name} has {outputs} rows: give one of each for every "
-            "example, and at least one example."
-        )

@@ -1,0 +1,414 @@
+r"""A model has sorted 2,000 fish whose classes we now know. Was it worth having?
+
+Its accuracy does not say, because mistakes differ in price. We need to know what its decisions
+cost, how much of that figure is luck, and whether a rule with no model would have cost less. We
+also want to know whether its probabilities can be believed. `evaluate` answers all of these.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayesdoc._core.immutable import Immutable
+from bayesdoc._core.inputs.arrays import as_count, as_floats, as_fraction, log, read_only
+from bayesdoc._core.inputs.labels import label_at, listing, places, position, to_list
+from bayesdoc._core.printing import printable
+from bayesdoc._core.special import read_level
+from bayesdoc._core.types import Array, Floats, Label, Labels, Mask, Numbers, PerClass, Weights
+from bayesdoc.decision.loss import Loss, Rows, rows_are_truth
+from bayesdoc.decision.risk import Decision, conditional_risks, least_risk
+from bayesdoc.estimation.likelihood import Interval
+from bayesdoc.evaluation._cases import Cases, best_actions, read_cases
+from bayesdoc.evaluation._printing import Page, between, figure
+from bayesdoc.evaluation.confidence import allowed_alarms, mean_interval
+from bayesdoc.evaluation.criteria import mean_loss
+from bayesdoc.evaluation.cross_fitting import cross_calibrated
+from bayesdoc.evaluation.thresholds import (
+    DecisionCurve,
+    PrecisionRecall,
+    Rejections,
+    Reliability,
+    Roc,
+    Threshold,
+    alarm_counts,
+    net_benefit,
+    reliability_bins,
+)
+
+MOST_PRINTED = 12  # classes or actions
+MOST_RELIABILITY_BINS = 100
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """How much more one rule costs than another, on the same rows.
+
+    Attributes:
+        difference: The mean cost of the first rule, less that of the second.
+        interval: A confidence interval for it. If it lies below 0, the first rule is cheaper.
+        level: The interval's level of confidence.
+    """
+
+    difference: float
+    interval: Interval
+    level: float
+
+    def __repr__(self) -> str:
+        low, high = self.interval
+        verdict = "The first" if high < 0 else "The second" if low > 0 else "Neither"
+        return (
+            f"Difference in cost {figure(self.difference)}, {between(low, high, self.level)}. "
+            f"{verdict} rule is clearly cheaper."
+        )
+
+
+class Report(Immutable):
+    """What a rule cost on labelled rows, and how good its probabilities were. `evaluate` makes one.
+
+    Costs are means over the rows. A figure that needs probabilities is None if only actions were
+    given. The slower figures and the curves are computed when they are first used.
+
+    Attributes:
+        cost: The mean loss that was paid.
+        promised: The mean conditional risk of the actions: the cost, if the probabilities are true.
+        baseline: The cost of the best constant action on these rows.
+        baseline_action: That action.
+        savings: `baseline - cost`, as a share of the size of `baseline`. NaN if that is 0 or
+            infinite.
+        classes: The classes, in the order of the columns.
+        actions: The actions, in the order of the loss.
+        positive: The class that the curves detect. None for more than two, unless one was named.
+        level: The level of confidence of every interval.
+    """
+
+    cost: float
+    promised: float | None
+    baseline: float
+    baseline_action: Label
+    savings: float
+    classes: Array
+    actions: Array
+    positive: Label
+    level: float
+    cases: Cases
+    _constant: int  # the position of the baseline's action
+    _sampled: bool  # whether the weights are sampling weights, and not counts
+
+    def __init__(self, cases: Cases, positive: Label, level: float) -> None:
+        weights, classes = cases.weights, cases.classes
+        if positive is not None or len(classes) == 2:
+            index = 1 if positive is None else position(classes, positive, "class")
+            positive = label_at(classes, index)
+        constant = _best_constant(cases)
+        cost = mean_loss(cases.paid(cases.chosen), weights)
+        baseline = mean_loss(cases.paid(np.full(len(weights), constant)), weights)
+        self._set(
+            cost=cost,
+            promised=None if cases.risk is None else mean_loss(cases.risk, weights),
+            baseline=baseline,
+            baseline_action=label_at(cases.actions, constant),
+            savings=(baseline - cost) / abs(baseline) if baseline else math.nan,
+            classes=classes,
+            actions=cases.actions,
+            positive=positive,
+            level=level,
+            cases=cases,
+            _constant=constant,
+            _sampled=bool((weights != np.floor(weights)).any()),
+        )
+
+    @cached_property
+    def interval(self) -> Interval:
+        """A confidence interval for the rule's expected cost on new rows."""
+        cases = self.cases
+        paid, bounds = cases.paid(cases.chosen), cases.bounds()
+        return mean_interval(paid, cases.weights, self._sampled, bounds, self.level)
+
+    @cached_property
+    def calibration_gain(self) -> float | None:
+        """How much of `cost` calibration would remove, by `cross_calibrated`. It can be below 0."""
+        cases = self.cases
+        if cases.probabilities is None:
+            return None
+        counts = cases.weights / (cases.weights.mean() if self._sampled else 1)
+        mended = cross_calibrated(cases.probabilities, cases.truth, counts)
+        return self.cost - mean_loss(cases.paid(best_actions(mended, cases.loss)[0]), cases.weights)
+
+    @cached_property
+    def log_loss(self) -> float | None:
+        """The mean cross-entropy. It is infinite if a true class was given probability 0."""
+        if (P := self.cases.probabilities) is None:
+            return None
+        stated = P[np.arange(len(P)), self.cases.truth]
+        return 0.0 - mean_loss(log(np.minimum(stated, 1)), self.cases.weights)
+
+    @cached_property
+    def brier(self) -> float | None:
+        """The mean squared loss. As is usual, for two classes it is that of one column alone."""
+        if (P := self.cases.probabilities) is None:
+            return None
+        errors = P.copy()
+        errors[np.arange(len(P)), self.cases.truth] -= 1
+        total = mean_loss(np.einsum("nk,nk->n", errors, errors), self.cases.weights)
+        return total / 2 if len(self.classes) == 2 else total
+
+    def table(self, *, rows: Rows) -> Floats:
+        """Count the rows of each class that got each action, with "action" or "truth" down."""
+        by_truth, cases = rows_are_truth(rows), self.cases
+        A, K = len(self.actions), len(self.classes)
+        counts = np.bincount(cases.chosen.astype(np.intp) * K + cases.truth, cases.weights, A * K)
+        table = counts.astype(np.float64, copy=False).reshape(A, K)
+        return table.T if by_truth else table
+
+    def compare(self, other: "Report | None" = None) -> Comparison:
+        """Find how much more this rule costs than another, from the difference on each row.
+
+        A row that both rules get wrong cancels out. So two rules can differ clearly even though
+        their own intervals overlap.
+
+        Args:
+            other: A report on the same rows, in the same order. None is the best constant action.
+        """
+        ours = self.cases
+        if other is None:
+            theirs, chosen = ours, np.full(len(ours.truth), self._constant)
+            least, most = ours.bounds_of(self._constant)
+        else:
+            theirs = _same_rows(ours, other)
+            chosen = theirs.chosen
+            least, most = theirs.bounds()
+        low, high = ours.bounds()
+        first, second = ours.paid(ours.chosen), theirs.paid(chosen)
+        if first.max() == second.max() == np.inf:
+            raise ValueError("Both rules have an infinite cost. Compare them under finite losses.")
+        bounds = low - most, high - least
+        interval = mean_interval(first - second, ours.weights, self._sampled, bounds, self.level)
+        return Comparison(mean_loss(first - second, ours.weights), interval, self.level)
+
+    def roc(self) -> Roc:
+        """Trace detections against false alarms, for every threshold."""
+        thresholds, TP, FP = self._alarms
+        self._require(TP[-1] > 0 and FP[-1] > 0, "An ROC curve needs positive and negative rows")
+        F, D = FP / FP[-1], TP / TP[-1]
+        return Roc(thresholds, F, D, float(np.diff(F) @ (D[1:] + D[:-1]) / 2))
+
+    def precision_recall(self) -> PrecisionRecall:
+        """Trace precision against recall, for every threshold."""
+        thresholds, TP, FP = self._alarms
+        self._require(TP[-1] > 0, "Recall needs positive rows")
+        precision, recall = TP[1:] / (TP[1:] + FP[1:]), TP / TP[-1]
+        average = float(np.diff(recall) @ precision)
+        return PrecisionRecall(thresholds[1:], precision, recall[1:], average)
+
+    def decision_curve(self, thresholds: Numbers | None = None) -> DecisionCurve:
+        """Find the net benefit at each threshold. None means 0.01, 0.02 and so on, to 0.99."""
+        t = np.arange(1, 100) / 100 if thresholds is None else as_floats(thresholds, "thresholds")
+        if t.ndim > 1 or not t.size or not ((t >= 0) & (t < 1)).all():
+            raise ValueError("thresholds must be a list of probabilities, from 0 to below 1.")
+        (scores, TP, FP), t = self._alarms, np.atleast_1d(t)
+        at, n = len(scores) - 1 - scores[::-1].searchsorted(t), TP[-1] + FP[-1]
+        model, everybody = net_benefit(TP[at], FP[at], n, t), net_benefit(TP[-1], FP[-1], n, t)
+        return DecisionCurve(t, model, everybody)
+
+    def threshold(self, false_alarm: float = 0.05) -> Threshold:
+        """Find the lowest threshold whose false alarm rate on new rows stays within a limit.
+
+        Args:
+            false_alarm: The limit. The threshold keeps it with the report's level of confidence.
+        """
+        if not 0 < (limit := as_fraction(false_alarm, "false_alarm")) < 1:
+            raise ValueError(f"false_alarm must be between 0 and 1, such as 0.05; got {limit:g}.")
+        scores, TP, FP = self._alarms
+        # No row may count for more than one observation.
+        unit = self.cases.weights[~self._scores()[1]].max() if self._sampled and FP[-1] else 1.0
+        n = int(FP[-1] / unit + 1e-6)
+        if (allowed := allowed_alarms(n, limit, self.level)) < 0:
+            raise ValueError(
+                f"Keeping false alarms within {limit:g} with confidence {self.level:g} needs "
+                f"{math.ceil(math.log1p(-self.level) / math.log1p(-limit)):,} negative rows, and "
+                f"there are {n:,}. Add rows, raise false_alarm, or evaluate with a lower level=."
+            )
+        at = int(FP.searchsorted((allowed + 1e-6) * unit, side="right"))
+        detection = TP[at - 1] / TP[-1] if TP[-1] else math.nan
+        return Threshold(float(scores[at]), float(FP[at - 1] / FP[-1]), float(detection))
+
+    def reliability(self, bins: int = 10) -> Reliability:
+        """Set stated probabilities beside how often they came true.
+
+        They are the positive class's, or each row's largest if no class is positive.
+
+        Args:
+            bins: How many bins of equal width to make, from 0 to the highest probability.
+        """
+        if as_count(bins, "bins", least=1) > MOST_RELIABILITY_BINS:
+            raise ValueError(f"bins must be at most {MOST_RELIABILITY_BINS}; got {bins}.")
+        stated, came_true = self._likeliest() if self.positive is None else self._scores()
+        weights = self.cases.weights
+        return reliability_bins(stated, came_true, weights, self._sampled, int(bins), self.level)
+
+    def error_reject(self) -> Rejections:
+        """Trace the error of the likeliest class, as the least sure rows are rejected."""
+        thresholds, right, wrong = alarm_counts(*self._likeliest(), self.cases.weights)
+        accepted, n = right + wrong, right[-1] + wrong[-1]
+        promised = np.append(0, (np.diff(accepted) * (1 - thresholds[1:])).cumsum())
+        columns = thresholds, 1 - accepted / n, wrong / n, promised / n
+        return Rejections(*(column[::-1] for column in columns))
+
+    def __repr__(self) -> str:
+        return self._page().text()
+
+    def _repr_html_(self) -> str:
+        return self._page().html()
+
+    @cached_property
+    def _alarms(self) -> tuple[Floats, Floats, Floats]:
+        thresholds, TP, FP = alarm_counts(*self._scores(), self.cases.weights)
+        return read_only(thresholds), TP, FP
+
+    def _probabilities(self) -> Floats:
+        if self.cases.probabilities is None:
+            raise ValueError("This report is of actions alone. Give evaluate the probabilities.")
+        return self.cases.probabilities
+
+    def _scores(self) -> tuple[Floats, Mask]:
+        """Return the positive class's probability on each row, and whether the row is of it."""
+        P = self._probabilities()
+        if self.positive is None:
+            raise ValueError(
+                f"Say which of {listing(self.classes)} to detect: pass positive= to evaluate."
+            )
+        k = position(self.classes, self.positive, "class")
+        return P[:, k], self.cases.truth == k
+
+    def _likeliest(self) -> tuple[Floats, Mask]:
+        """Return each row's largest probability, and whether its class was the true one."""
+        best = (P := self._probabilities()).argmax(axis=1)
+        return P[np.arange(len(P)), best], best == self.cases.truth
+
+    def _require(self, enough: bool, need: str) -> None:
+        if not enough:
+            raise ValueError(f"{need}. The positive class is {self.positive!r}: check y.")
+
+    def _page(self) -> Page:
+        lines = [("cost", figure(self.cost), between(*self.interval, self.level))]
+        if self.promised is not None:
+            lines.append(("promised", figure(self.promised), "if the probabilities are true"))
+        always = f"always {printable(self.baseline_action)}"
+        lines.append(("baseline", figure(self.baseline), always))
+        if min(self.cost, self.baseline) < math.inf:
+            low, high = self.compare().interval
+            saved = figure(self.baseline - self.cost)
+            lines.append(("saved", saved, between(-high, -low, self.level)))
+        if math.isfinite(self.savings):
+            lines.append(("savings", f"{self.savings:.1%}", "of the baseline"))
+        for name, value, note in (
+            ("calibration gain", self.calibration_gain, "the cost that it would remove"),
+            ("log loss", self.log_loss, ""),
+            ("Brier score", self.brier, ""),
+        ):
+            if value is not None:
+                lines.append((name, figure(value), note))
+        weights, table = self.cases.weights, None
+        title = f"Mean costs on {len(weights):,} row{'s' * (len(weights) > 1)}"
+        if self._sampled:
+            title += ", with sampling weights"
+        elif weights.sum() > len(weights):
+            title += f", which count as {figure(weights.sum())}"
+        if max(len(self.classes), len(self.actions)) <= MOST_PRINTED:
+            counts = zip(to_list(self.actions), self.table(rows="action"), strict=True)
+            table = [["action \\ class", *map(printable, to_list(self.classes))]]
+            table += [[printable(action), *map(figure, row)] for action, row in counts]
+        return Page(title, lines, table)
+
+
+def evaluate(
+    y: Labels,
+    probabilities: PerClass | Labels | Decision,
+    loss: Loss | None = None,
+    classes: Labels | None = None,
+    *,
+    sample_weight: Weights = None,
+    positive: Label = None,
+    level: float = 0.95,
+) -> Report:
+    r"""Judge any model's probabilities, or any rule's actions, by what happened.
+
+    The rows must be independent, and the model must not have learned from them. A model's own
+    training rows can be scored with `leave_one_out`.
+
+    Computed by:
+        `mean_loss` for the costs, `upper_mean` for their intervals, and `cross_calibrated` for what
+        calibration would remove.
+
+    Args:
+        y: The true classes, of shape (n,). Where it and another argument both have a pandas
+            index, rows are matched by that.
+        probabilities: One of three things. Probabilities, of shape (n, K) or labelled by class,
+            on which `decide` then acts; for two classes, shape (n,) is the positive one's. Or the
+            actions that were taken, of shape (n,). Or a `Decision` that was made under `loss`.
+        loss: $\lambda$, which may have a table for each row. None is the 0-1 loss.
+        classes: The class of each unlabelled column. None means the loss's classes, or else those
+            in `y`, in sorted order.
+        sample_weight: Whole numbers count copies of their rows. Any others are sampling weights,
+            whose scale does not matter. So divide sampling weights by their sum if they are whole.
+        positive: The class that the curves detect. None is the second of two.
+        level: The confidence of the intervals, and of `Report.threshold`.
+
+    Examples:
+        >>> import bayesdoc as bd
+        >>> fish = bd.BayesClassifier({"salmon": bd.Gaussian(4, 1), "sea bass": bd.Gaussian(6, 1)})
+        >>> loss = bd.Loss([[0, 5], [1, 0]], rows="action", classes=["salmon", "sea bass"])
+        >>> X, y = fish.sample(2000, rng=0)
+        >>> bd.evaluate(y, fish.predict_proba(X), loss)
+        Mean costs on 2,000 rows
+        <BLANKLINE>
+        cost                0.29  95% interval 0.2585 to 0.3272
+        promised          0.2902  if the probabilities are true
+        baseline          0.5035  always sea bass
+        saved             0.2135  95% interval 0.1721 to 0.2492
+        savings            42.4%  of the baseline
+        calibration gain       0  the cost that it would remove
+        log loss           0.339
+        Brier score       0.1083
+        <BLANKLINE>
+        action \ class  salmon  sea bass
+        salmon             607        36
+        sea bass           400       957
+    """
+    level = read_level(level)
+    cases = read_cases(y, probabilities, loss, classes, positive, sample_weight)
+    return Report(cases, positive, level)
+
+
+def _best_constant(cases: Cases) -> int:
+    """Find the action that costs least if it is taken on every row."""
+    shares = cases.weights / cases.weights.sum()
+    frequencies = np.bincount(cases.truth, shares, len(cases.classes)).astype(np.float64)
+    if cases.loss is None:
+        return int(frequencies.argmax())
+    if cases.loss.examples is None:
+        risks = conditional_risks(cases.loss.costs, frequencies[:, None])
+    else:
+        risks = (shares @ cases.loss.costs[np.arange(len(shares)), :, cases.truth])[:, None]
+    order = cases.loss.tie_order()
+    return int(order[least_risk(risks[order], max(0.0, -float(cases.loss.costs.min())))[0][0]])
+
+
+def _same_rows(ours: Cases, other: Report) -> Cases:
+    """Insist that another report has the same classes and weights, row for row."""
+    if not isinstance(other, Report):
+        raise ValueError(
+            f"other must be a Report, not {type(other).__name__}: pass bd.evaluate(y, ...) of the "
+            "other rule."
+        )
+    truth = places(other.classes, ours.classes)[other.cases.truth]
+    if not (
+        np.array_equal(truth, ours.truth) and np.array_equal(other.cases.weights, ours.weights)
+    ):
+        raise ValueError(
+            "The two reports are not on the same rows. Evaluate both rules with the same y and "
+            "sample_weight, in the same order."
+        )
+    return other.cases
