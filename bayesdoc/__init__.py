@@ -43,6 +43,7 @@ _CHAPTERS = {
     "evaluation.criteria": (
         "cross_entropy_loss empirical_risk hinge_loss squared_loss structural_risk zero_one_loss"
     ),
+    "evaluation.report": "Report evaluate",
     "learning.any_density": "DensityClassifier",
     "learning.costs": "CostScorer cost_scorer",
     "learning.cross_validation": "Search",

@@ -46,6 +46,7 @@ from bayesdoc.evaluation.criteria import (
     structural_risk,
     zero_one_loss,
 )
+from bayesdoc.evaluation.report import Report, evaluate
 from bayesdoc.learning.any_density import DensityClassifier
 from bayesdoc.learning.costs import CostScorer, cost_scorer
 from bayesdoc.learning.cross_validation import Search
@@ -104,6 +105,7 @@ __all__ = [
     "Quadric",
     "Rate",
     "Region",
+    "Report",
     "RocCurve",
     "Search",
     "Sparse",
@@ -123,6 +125,7 @@ __all__ = [
     "empirical_risk",
     "error_reject_curve",
     "estimate_priors",
+    "evaluate",
     "evidence",
     "expected_risk",
     "fit_dask",
