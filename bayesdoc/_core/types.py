@@ -1,7 +1,7 @@
 """The names that signatures use for arguments and results."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,11 +16,19 @@ class SparseMatrix(Protocol):
     def shape(self) -> tuple[int, ...]: ...
 
 
+class ArrowTable(Protocol):
+    """A pyarrow table, a DuckDB relation, or any other table that offers Arrow data."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
 Numbers: TypeAlias = ArrayLike
 """A number, or an array or nested lists of numbers."""
 
-Data: TypeAlias = ArrayLike | Sequence[Any] | SparseMatrix
-"""Rows of features: an array, nested lists or a frame. Models of counts also take them sparse."""
+Data: TypeAlias = ArrayLike | Sequence[Any] | Mapping[Any, Any] | ArrowTable | SparseMatrix
+"""Rows of features: an array, nested lists, a frame, an Arrow table, a list of dicts, or a dict of
+one row or of columns. A key that is left out is a missing value. Models of counts also take sparse
+matrices."""
 
 Label: TypeAlias = Hashable
 """The name of a class, an action or a column, such as a string or an integer."""
@@ -28,11 +36,14 @@ Label: TypeAlias = Hashable
 Labels: TypeAlias = Iterable[Any]
 """Labels in order: a list, an array or a Series."""
 
+RowLabels: TypeAlias = Any
+"""The pandas index of some rows, or None if they have no labels."""
+
 PerClass: TypeAlias = ArrayLike | Mapping[Any, Any]
 """One number, or one column, for each class: by label in a dict, Series or frame, or in order."""
 
-Priors: TypeAlias = PerClass | None
-"""A probability for each class. They sum to 1."""
+Priors: TypeAlias = PerClass | Literal["equal"] | None
+"""A probability for each class, which sum to 1, or "equal" to give every class the same."""
 
 Weights: TypeAlias = ArrayLike | None
 """How many times each row counts. None counts each once."""

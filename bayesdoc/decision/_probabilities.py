@@ -12,14 +12,14 @@ from bayesdoc._core.inputs.labels import (
     positions,
     to_list,
 )
-from bayesdoc._core.inputs.per_class import read_per_class, sum_tolerance
+from bayesdoc._core.inputs.per_class import mend_bfloat16, read_per_class, sum_tolerance
 from bayesdoc._core.types import Array, Floats, Labels, PerClass
 from bayesdoc.decision.bayes_rule import softmax
 from bayesdoc.decision.loss import Loss, require_loss
 
 
 class Probabilities:
-    """Rows of class probabilities, and the loss with its columns in their order."""
+    """Rows of class probabilities, and the loss with its classes and examples in their order."""
 
     def __init__(self, probabilities: PerClass, loss: Loss | None, classes: Labels | None) -> None:
         array, labels = read_per_class(probabilities, "probabilities")
@@ -37,6 +37,8 @@ class Probabilities:
         require_columns(array, loss.classes)
         self.array, self.single, self.loss = np.atleast_2d(array), array.ndim == 1, loss
         self.n = len(self.array)
+        if not self.single:
+            self.loss = loss.for_rows(probabilities)
 
     def blocks(self) -> Iterator[tuple[slice, Floats]]:
         """Yield checked rows, a block at a time, with classes on the first axis."""
@@ -50,6 +52,10 @@ def as_posteriors(rows: Array, first_row: int = 0) -> Floats:
     if block.min(initial=0) >= 0 and block.max(initial=0) <= 1 + tolerance:
         sums = block @ np.ones(block.shape[1])
         if 1 - tolerance <= sums.min(initial=1) and sums.max(initial=1) <= 1 + tolerance:
+            return block.T
+    block = mend_bfloat16(rows).astype(np.float64, copy=False)
+    with np.errstate(all="ignore"):
+        if block.min() >= 0 and (abs(block.sum(axis=1) - 1) <= tolerance).all():
             return block.T
     raise _not_probabilities(block, first_row, tolerance)
 

@@ -24,8 +24,10 @@ from bayesdoc._core.immutable import Immutable
 from bayesdoc._core.inputs.arrays import as_floats, is_frame
 from bayesdoc._core.inputs.frames import frame_numbers, index_names
 from bayesdoc._core.inputs.labels import distinct_labels, label_array, listing, positions, to_list
+from bayesdoc._core.inputs.row_labels import in_one_order, is_numbered, row_labels, row_order
+from bayesdoc._core.inputs.tables import as_frame
 from bayesdoc._core.limits import LARGEST_LOSS, MOST_ZERO_ONE_CLASSES
-from bayesdoc._core.types import Array, Floats, Indices, Label, Labels, Numbers
+from bayesdoc._core.types import Array, Floats, Indices, Label, Labels, Numbers, RowLabels
 
 Rows: TypeAlias = Literal["action", "truth"]
 Table: TypeAlias = Numbers | Mapping[Any, Mapping[Any, Numbers]]
@@ -46,7 +48,8 @@ class Loss(Immutable):
 
     Args:
         table: $\lambda$, as a dict of dicts, a frame or a 2-D array. A 3-D array, or a dict of
-            dicts with arrays in its cells, holds one table per example. A negative entry is a
+            dicts with arrays in its cells, holds one table per example. Cells that are pandas
+            Series are matched by index, to each other and to labelled rows. A negative entry is a
             gain, and `inf` forbids an action wherever that class is possible.
         rows: What the rows, or the outer keys, stand for: "action" or "truth".
         classes: The names of the classes, where the table has none. Left out, they follow the
@@ -72,6 +75,7 @@ class Loss(Immutable):
     classes: Array
     actions: Array
     costs: Floats  # (actions, classes), or (examples, actions, classes)
+    index: RowLabels = None  # of the examples, if their costs came as Series
     named: bool  # False while the classes are mere positions
     _guesses: bool  # True if the first K actions took their names from the classes
 
@@ -84,7 +88,7 @@ class Loss(Immutable):
         actions: Labels | None = None,
     ) -> None:
         by_truth = rows_are_truth(rows)
-        values, down, across = _read_table(table)
+        values, down, across, index = _read_table(table)
         if by_truth:
             values, down, across = values.mT, across, down
         values, class_names = _name_axis(values, -1, across, classes, "classes")
@@ -96,7 +100,7 @@ class Loss(Immutable):
         if action_names is None:
             action_names = class_names if guesses else np.arange(n_actions)
         self._set(classes=class_names, actions=action_names, named=named, _guesses=guesses)
-        self._set(costs=np.ascontiguousarray(values))
+        self._set(costs=np.ascontiguousarray(values), index=index)
 
     @classmethod
     def zero_one(cls, classes: Labels) -> Self:
@@ -131,7 +135,7 @@ class Loss(Immutable):
         r"""Add an action that declines to decide, at one cost whatever the truth.
 
         Args:
-            cost: $\lambda_r$, a number, or one for each example.
+            cost: $\lambda_r$, a number, or one for each example. A Series is matched by index.
             name: What to call the action.
 
         Returns:
@@ -151,6 +155,15 @@ class Loss(Immutable):
             or (costs.ndim and self.examples not in (None, len(costs)))
         ):
             raise ValueError("The reject cost must be one number, or one for each example.")
+        index = row_labels(cost)
+        if (order := row_order(index, self.index, "the reject cost")) is not None:
+            costs = costs[order]
+        if (
+            index is None
+            or order is not None
+            or not (self.index is None or is_numbered(self.index))
+        ):
+            index = self.index
         floor = min(0.0, float(self.costs.min()))
         if not (costs >= floor).all():
             raise ValueError(
@@ -161,7 +174,7 @@ class Loss(Immutable):
         values = np.empty((*examples, len(self.actions) + 1, len(self.classes)))
         values[..., :-1, :], values[..., -1, :] = self.costs, costs[..., None]
         actions = distinct_labels([*to_list(self.actions), name], "actions")
-        return self._with(costs=values, actions=actions)
+        return self._with(costs=values, actions=actions, index=index)
 
     def table(self, *, rows: Rows) -> Floats:
         """Return the costs as a read-only array, with "action" or "truth" along its rows."""
@@ -175,6 +188,11 @@ class Loss(Immutable):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Loss):
             return NotImplemented
+        if self.index is not None and other.index is not None:
+            if not self.index.equals(other.index):
+                return False
+        elif not all(index is None or is_numbered(index) for index in (self.index, other.index)):
+            return False
         return self.signature() == other.signature() and np.array_equal(self.costs, other.costs)
 
     def __hash__(self) -> int:
@@ -196,7 +214,7 @@ class Loss(Immutable):
 
     def with_costs(self, costs: Floats, actions: Array) -> Self:
         """Return a loss on the same classes, with other actions or costs that need no checks."""
-        return self._with(costs=costs, actions=actions, _guesses=False)
+        return self._with(costs=costs, actions=actions, _guesses=False, index=None)
 
     def for_classes(self, classes: Array) -> Self:
         """Reorder the columns to follow `classes`, or name them if they have no names."""
@@ -215,6 +233,14 @@ class Loss(Immutable):
             renamed = to_list(classes) + to_list(actions)[len(classes) :]
             actions = distinct_labels(renamed, "actions")
         return self._with(classes=classes, actions=actions, named=True)
+
+    def for_rows(self, table: object) -> Self:
+        """Reorder the examples to follow the rows of `table`, if both have an index."""
+        if self.index is None:
+            return self
+        index = row_labels(table)
+        order = row_order(self.index, index, "the loss")
+        return self if order is None else self._with(costs=self.costs[order], index=index)
 
     def require_examples(self, n: int) -> None:
         """Insist that one table serves all n examples, or that each has its own."""
@@ -254,12 +280,12 @@ def rows_are_truth(rows: object) -> bool:
     return rows == "truth"
 
 
-def _read_table(table: Any) -> tuple[Floats, list[Any] | None, list[Any] | None]:
-    """Return the numbers, and the labels down and across where the table has them."""
-    down = across = None
+def _read_table(table: Any) -> tuple[Floats, list[Any] | None, list[Any] | None, RowLabels]:
+    """Return the numbers, and any labels that they have: down, across, and of the examples."""
+    down = across = index = None
     if isinstance(table, Mapping):
-        values, down, across = _read_nested(table)
-    elif is_frame(table):
+        values, down, across, index = _read_nested(table)
+    elif is_frame(table := as_frame(table, "The loss table")):
         values = frame_numbers(table, "The loss table").astype(np.float64)
         down = index_names(table.index) if hasattr(table, "index") else None
         across = index_names(table.columns)
@@ -272,7 +298,7 @@ def _read_table(table: Any) -> tuple[Floats, list[Any] | None, list[Any] | None]
     if not values.min() > -np.inf:
         raise ValueError("The loss table holds NaN or -inf: give a cost in every cell.")
     _require_in_range(values, "The loss table")
-    return values, down, across
+    return values, down, across, index
 
 
 def _require_in_range(costs: Floats, name: str) -> None:
@@ -283,19 +309,22 @@ def _require_in_range(costs: Floats, name: str) -> None:
         )
 
 
-def _read_nested(table: Mapping[Any, Any]) -> tuple[Floats, list[Any], list[Any]]:
+def _read_nested(table: Mapping[Any, Any]) -> tuple[Floats, list[Any], list[Any], RowLabels]:
     if not table or not all(isinstance(row, Mapping) and row for row in table.values()):
         raise ValueError("The loss table must be a dict of dicts, such as {'wait': {'ill': 6}}.")
     across = list(next(iter(table.values())))
-    cells = []
+    names, given = [], []
     for label, row in table.items():
         name = f"Row {label!r} of the loss table"
         entries = list(row.values())
-        cells += [as_floats(entries[i], name) for i in positions(list(row), across, name)]
+        given += [entries[i] for i in positions(list(row), across, name)]
+        names += [name] * len(across)
+    given, index = in_one_order(given, "the loss table")
+    cells = list(map(as_floats, given, names))
     if len({cell.shape for cell in cells} - {()}) > 1:
         raise ValueError("Each cell of the loss table must be one number, or one per example.")
     values = np.stack(np.broadcast_arrays(*cells), axis=-1)
-    return values.reshape(*values.shape[:-1], len(table), len(across)), list(table), across
+    return values.reshape(*values.shape[:-1], len(table), len(across)), list(table), across, index
 
 
 def _name_axis(

@@ -81,7 +81,7 @@ def reject_rule(probabilities: PerClass, cost: Numbers, classes: Labels | None =
         ['salmon', 'reject', 'sea bass']
     """
     given = Probabilities(probabilities, None, classes)
-    loss = given.loss.with_reject(cost)
+    loss = given.loss.with_reject(cost).for_rows(None if given.single else probabilities)
     loss.require_examples(given.n)
     choices = accept_or_reject(as_posteriors(given.array), loss.costs[..., -1, 0])
     return Decision(*label_choices(loss.actions, *choices, given.single))

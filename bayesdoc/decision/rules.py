@@ -122,7 +122,8 @@ def map_rule(likelihoods: PerClass, priors: Priors) -> Decision:
         ('sea bass', 0.268)
     """
     probabilities = posterior(likelihoods, priors)
-    unnamed = priors is not None and read_per_class(probabilities, "likelihoods")[1] is None
+    listed = priors is not None and not isinstance(priors, str)
+    unnamed = listed and read_per_class(probabilities, "likelihoods")[1] is None
     classes = read_per_class(priors, "priors")[1] if unnamed else None
     given = Probabilities(probabilities, None, classes)
     return Decision(*label_choices(given.loss.actions, *most_probable(given.array.T), given.single))

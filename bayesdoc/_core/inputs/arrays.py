@@ -26,6 +26,8 @@ def is_frame(value: object) -> bool:
     kind = type(value)
     if kind is np.ndarray or not (hasattr(kind, "columns") and hasattr(kind, "dtypes")):
         return False
+    if hasattr(kind, "fetchnumpy"):  # a DuckDB relation is a query, which `as_frame` runs
+        return False
     if kind.__name__ == "LazyFrame":
         raise ValueError("A LazyFrame has not computed its rows: call .collect() first.")
     if kind.__module__.startswith("dask"):
@@ -69,6 +71,8 @@ def as_numbers(values: Any, name: str) -> Array:
     kind = array.dtype.kind
     if kind in "biuf":
         return array if array.itemsize <= 8 else array.astype(np.float64)
+    if array.dtype.name == "bfloat16":
+        return array.astype(np.float32)
     if kind == "c":
         raise NotNumericError(f"Complex data not supported: {name} must hold real numbers.")
     if kind in "mM":

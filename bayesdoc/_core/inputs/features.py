@@ -10,6 +10,7 @@ from bayesdoc._core.inputs.arrays import as_array, as_numbers, is_frame, is_seri
 from bayesdoc._core.inputs.frames import frame_numbers, index_names, row_slice, select
 from bayesdoc._core.inputs.labels import distinct_labels, label_at, positions
 from bayesdoc._core.inputs.sparse import Rows, as_sparse, entries, locate_entry, tidied
+from bayesdoc._core.inputs.tables import Frame, as_frame
 from bayesdoc._core.inputs.vocabulary import Vocabulary
 from bayesdoc._core.types import Array, Indices, Mask
 
@@ -18,7 +19,19 @@ WINDOW_CELLS = 1 << 21
 
 def feature_names(X: Any) -> Array | None:
     """Return a frame's column names, or None for anything without names."""
+    X = as_frame(X)
     return distinct_labels(X.columns, "The header of X") if is_frame(X) else None
+
+
+def as_query(X: Any, names: Array | None) -> Any:
+    """Do as `as_frame`, for a model whose features are fixed. Dicts need them to have names."""
+    X = as_frame(X)
+    if names is None and isinstance(X, Frame) and X.keyed and X.shape[1] > 1:
+        raise ValueError(
+            "X holds dicts, which are matched by name, but the features have no names. Fit on a "
+            "frame or on dicts, give a BayesClassifier its features=, or pass rows as lists."
+        )
+    return X
 
 
 def describe_column(names: Array | None, index: int) -> str:
@@ -28,7 +41,7 @@ def describe_column(names: Array | None, index: int) -> str:
 
 def read_cells(X: Any, names: Array | None = None) -> Array:
     """Make an array of `X`, with named columns put in the order of `names`."""
-    if is_frame(X):
+    if is_frame(X := as_frame(X)):
         return frame_numbers(select(X, names), "X")
     return _in_order(X, as_numbers(X, "X"), names)
 
@@ -49,10 +62,13 @@ def read_points(
     """
     if sparse:
         return as_points(cast(Array, as_sparse(X)), d)[0], len(X.shape) == 1
+    X = as_query(X, names)
+    single = isinstance(X, Frame) and X.single
     if vocabulary is None:
-        return as_points(read_cells(X, names), d)
+        rows, point = as_points(read_cells(X, names), d)
+        return rows, point or single
     if is_frame(X):
-        table, single = select(X, names), False
+        table = select(X, names)
         as_points(np.empty((0, table.shape[1])), d)
     else:
         table, single = as_points(_in_order(X, as_cells(X), names), d)

@@ -4,14 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from bayesdoc._core.errors import warn
 from bayesdoc._core.inputs.arrays import as_numbers, is_frame
 from bayesdoc._core.inputs.labels import listing, to_list
+from bayesdoc._core.inputs.row_labels import is_numbered
+from bayesdoc._core.inputs.tables import Frame
 from bayesdoc._core.types import Array
 
 
 def index_names(index: Any) -> list[Any] | None:
     """List the labels of an axis, or None where pandas merely numbered it."""
-    if type(index).__name__ == "RangeIndex" and (index.start, index.step) == (0, 1):
+    if is_numbered(index):
         return None
     return index.tolist() if hasattr(index, "tolist") else to_list(index)
 
@@ -25,12 +28,30 @@ def select(frame: Any, features: Array | None) -> Any:
         return frame
     known = set(have)
     absent = [column for column in names if column not in known]
-    if absent:
+    # A dict may leave keys out. But one that has only other keys is surely a mistake.
+    if isinstance(frame, Frame) and frame.keyed and (len(absent) < len(names) or not have):
+        _warn_of_misspelling(absent, known.difference(names))
+    elif absent:
         raise ValueError(
             f"X lacks the columns {listing(absent)}: it has {listing(have)}. "
             "Columns are matched by name, so add or rename them."
         )
     return frame[names]
+
+
+def _warn_of_misspelling(absent: list[Any], unused: set[Any]) -> None:
+    if not (absent and unused):
+        return
+    from difflib import get_close_matches
+
+    names = {str(name).lower(): name for name in absent}
+    for key in unused:
+        for near in get_close_matches(str(key).lower(), names, n=1, cutoff=0.8):
+            warn(
+                f"X has the key {key!r}, which is ignored, and lacks {names[near]!r}, which "
+                "counts as missing. If they are the same, rename the key.",
+                UserWarning,
+            )
 
 
 def columns_of(table: Any) -> list[Any]:

@@ -8,15 +8,19 @@ import numpy as np
 from bayesdoc._core.inputs.arrays import as_numbers, is_frame, is_series
 from bayesdoc._core.inputs.frames import frame_numbers, index_names
 from bayesdoc._core.inputs.labels import distinct_labels, label_at, listing, positions
+from bayesdoc._core.inputs.row_labels import in_one_order
+from bayesdoc._core.inputs.tables import as_frame
 from bayesdoc._core.types import EPS, Array, Floats
+
+BFLOAT16_TOLERANCE = 2**-6  # four roundings to its 8 bits, as in a softmax
 
 
 def read_per_class(values: Any, name: str) -> tuple[Array, Array | None]:
     """Return an array of shape (K,) or (n, K), and the class labels if the input has them."""
     labels: list[Any] | None = None
     if isinstance(values, Mapping):
-        labels, array = list(values), as_numbers(list(values.values()), name).T
-    elif is_frame(values):
+        labels, array = list(values), as_numbers(in_one_order(values.values(), name)[0], name).T
+    elif is_frame(values := as_frame(values, name)):
         labels, array = index_names(values.columns), frame_numbers(values, name)
     else:
         labels = index_names(values.index) if is_series(values) else None
@@ -38,6 +42,10 @@ def labelled_like(values: Any, array: Floats) -> Any:
         return type(values)(array, index=values.index, columns=values.columns)
     if is_frame(values):
         return type(values)(dict(zip(values.columns, array.T, strict=True)))
+    if is_frame(frame := as_frame(values)):
+        if isinstance(values, list | tuple):
+            return [dict(zip(frame.columns, row, strict=True)) for row in array.tolist()]
+        return getattr(values, "from_pydict", dict)(dict(zip(frame.columns, array.T, strict=True)))
     return array
 
 
@@ -46,12 +54,30 @@ def sum_tolerance(dtype: np.dtype[Any]) -> float:
     return 4e-3 if dtype == np.float16 else 2e-5
 
 
+def mend_bfloat16(probabilities: Array) -> Array:
+    """Rescale the rows that miss a sum of 1 only because they were rounded to bfloat16.
+
+    Such a row is known by its values, whatever dtype it has now: each has only 8 significant bits.
+    A decimal such as 0.33 has more, so a row that was mistyped is left as it is, to be refused.
+    """
+    with np.errstate(all="ignore"):
+        sums = probabilities.sum(axis=-1, dtype=np.float64, keepdims=True)
+        short = (np.frexp(probabilities)[0] * 256 % 1 == 0).all(axis=-1, keepdims=True)
+        rounded = short & (abs(sums - 1) <= BFLOAT16_TOLERANCE)
+    if probabilities.dtype == np.float16 or not rounded.any():  # float16 has its own tolerance
+        return probabilities
+    mended: Array = probabilities / np.where(rounded, sums, 1)
+    return mended
+
+
 def read_priors(
     priors: Any, classes: Array | int, name: str = "priors", kind: str = "class"
 ) -> Floats:
     """Check priors and put them in class order. An integer stands for so many unnamed classes."""
     count = classes if isinstance(classes, int) else len(classes)
-    if priors is None:
+    if isinstance(priors, str) and priors != "equal":
+        raise ValueError(f"{name} must hold numbers, or be 'equal'; got the text {priors!r}.")
+    if priors is None or isinstance(priors, str):
         return np.full(count, 1 / count)
     array, labels = read_per_class(priors, name)
     if is_series(priors) and not isinstance(classes, int) and set(priors.index) == set(classes):
@@ -73,7 +99,7 @@ def read_priors(
             f"but {kind} {k if known is None else label_at(known, k)!r} has {result[k]:g}."
         )
     total = float(result.sum())
-    if abs(total - 1) > sum_tolerance(array.dtype):
+    if abs(total - 1) > sum_tolerance(array.dtype) and mend_bfloat16(array) is array:
         raise ValueError(f"{name} must sum to 1, not {total:.6g}: divide each by their sum.")
     return normalised(result)
 
