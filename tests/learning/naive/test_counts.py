@@ -87,7 +87,7 @@ def test_measurements_on_one_side_of_the_threshold_give_a_warning(sign):
     with pytest.warns(UserWarning, match="4 of the 4 features.*binarize=0"):
         bd.BernoulliNB().fit(sign * X, y)
     with pytest.warns(UserWarning, match="4 of the 5 features.*binarize=0"):
-        bd.BernoulliNB().fit(np.column_stack([X, y == 0]), y)
+        bd.BernoulliNB().fit(np.column_stack([X, y == y[0]]), y)
     assert bd.BernoulliNB(binarize=sign * 1.7).fit(sign * X, y).score(sign * X, y) > 0.9
 
 

@@ -87,7 +87,8 @@ def test_held_out_scores_are_those_of_refits(case, weights, merged):
     for part in np.array_split(np.arange(N), 1 + merged):
         model.partial_fit(take(X, part), y[part], sample_weight=w[part])
     summary = model.memory_.summary
-    rows, first = hold_out(summary.sample)
+    rows, which = hold_out(summary.sample)
+    first = np.unique(which, return_index=True)[1]
     rows = rows._replace(removed=w[first])
     scores, inexact = clone(model).held_out_scores(summary, model.estimate_, rows)
     if isinstance(model, bd.CategoricalNB | bd.TextClassifier):
