@@ -1,6 +1,7 @@
 """The methods here are common to every density."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from bayesdoc._core.inputs.features import read_points, refuse_infinity
 from bayesdoc._core.inputs.sparse import is_sparse
 from bayesdoc._core.inputs.vocabulary import Vocabulary
 from bayesdoc._core.limits import MOST_FOREIGN_LEVELS
+from bayesdoc._core.special import student_tail
 from bayesdoc._core.types import Array, Data, Floats, PerRow, Seed
 
 
@@ -130,6 +132,7 @@ class Foreign(Density):
 
     source: Any
     name: str
+    by_columns = False  # whether the source takes a point to a column, as SciPy's dirichlet does
 
     def __init__(self, source: Any, name: str) -> None:
         has_mass, has_density = hasattr(source, "logpmf"), hasattr(source, "logpdf")
@@ -148,11 +151,12 @@ class Foreign(Density):
             except (TypeError, ValueError) as error:
                 raise ValueError(f"{name} cannot draw a sample: check its parameters.") from error
         self._set(n_features=int(width))
+        self._set(by_columns=self.n_features > 1 and self.can_sample and self._takes_columns())
 
     @property
     def can_sample(self) -> bool:
         """Whether the source has a way to draw points."""
-        return hasattr(self.source, "rvs") or hasattr(self.source, "sample")
+        return any(hasattr(self.source, name) for name in ("rvs", "sample", "resample"))
 
     def __repr__(self) -> str:
         return repr(self.source)
@@ -169,8 +173,7 @@ class Foreign(Density):
         usable = np.isfinite(X).all(axis=1)
         if usable.any():
             rows = X[usable].astype(np.float64)
-            method = self.source.logpmf if self.discrete else self.source.logpdf
-            found = np.ravel(method(rows[:, 0] if rows.shape[1] == 1 else rows))
+            found = self._ask(rows.T if self.by_columns else rows)
             if len(found) != len(rows) or np.isnan(found).any():
                 raise ValueError(
                     f"{self.name} must give one log density for each row of X, and none NaN. "
@@ -179,6 +182,28 @@ class Foreign(Density):
             scores[usable] = found
         return scores
 
+    def _ask(self, table: Floats) -> Floats:
+        method = self.source.logpmf if self.discrete else self.source.logpdf
+        return np.ravel(method(table[:, 0] if self.n_features <= 1 == table.shape[1] else table))
+
+    def _takes_columns(self) -> bool:
+        """Try both layouts, on a number of points that cannot be taken for the features."""
+        n = 2 if self.n_features > 3 else 5
+
+        def reads(table: Floats) -> bool:
+            try:
+                with np.errstate(all="ignore"):
+                    return len(self._ask(table)) == n
+            except (TypeError, ValueError, IndexError):
+                return False
+
+        try:
+            drawn = self._sample(32, np.random.default_rng(0))
+        except (TypeError, ValueError):  # its `sample` is not one that the library can call
+            return False
+        central = np.tile(drawn.mean(axis=0), (n, 1))  # a draw can lie on the edge of the support
+        return not reads(drawn[:n]) and (reads(drawn[:n].T) or reads(central.T))
+
     def _sample(self, n: int, rng: "np.random.Generator") -> Array:
         if not self.can_sample:
             raise ValueError(f"{self.name} cannot be sampled: give it rvs(size, random_state).")
@@ -186,15 +211,34 @@ class Foreign(Density):
             return np.empty((0, self.n_features))
         if hasattr(self.source, "rvs"):
             return np.reshape(self.source.rvs(size=n, random_state=rng), (n, -1))
-        return np.reshape(self.source.sample(n, rng=rng), (n, -1))
+        if hasattr(self.source, "sample"):
+            return np.reshape(self.source.sample(n, rng=rng), (n, -1))
+        return np.reshape(self.source.resample(n, seed=rng), (-1, n)).T
+
+    @cached_property
+    def _has_exact_cdf(self) -> bool:
+        """A cdf that is found by random draws gives two answers, and cannot place a cut."""
+        if not hasattr(self.source, "cdf"):
+            return False
+        x = self._sample(3, np.random.default_rng(0))[:, 0] if self.can_sample else np.zeros(1)
+        with np.errstate(all="ignore"):
+            return np.array_equal(self.source.cdf(x), self.source.cdf(x), equal_nan=True)
 
     def _tails(self, x: Floats) -> tuple[Floats, Floats] | None:
-        if self.n_features > 1 or not hasattr(self.source, "cdf"):
+        if self.n_features > 1:
+            return None
+        if type(self.source).__name__ == "multivariate_t_frozen":  # whose own cdf is random
+            with np.errstate(over="ignore"):
+                t = (x - self.source.loc[0]) / np.sqrt(self.source.shape[0, 0])
+            return student_tail(-t, self.source.df), student_tail(t, self.source.df)
+        if not self._has_exact_cdf:
             return None
         upper = getattr(self.source, "sf", getattr(self.source, "ccdf", None))
         with np.errstate(all="ignore"):
             below = np.asarray(self.source.cdf(x.ravel()), dtype=np.float64)
             above = 1 - below if upper is None else np.asarray(upper(x.ravel()), dtype=np.float64)
+        # Beside the end of its range, SciPy may fail to find the smaller tail.
+        below, above = np.where(np.isnan([below, above]), [1 - above, 1 - below], [below, above])
         return below.reshape(x.shape), above.reshape(x.shape)
 
     def levels(self) -> list[Floats] | None:

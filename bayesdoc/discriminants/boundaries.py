@@ -6,6 +6,9 @@ beats both. Regions show what is finally decided.
 
 With one feature, cuts between Gaussians and their mixtures are exact. Other densities need a
 `cdf`, and are searched over all but $10^{-15}$ of each tail.
+
+Boundaries and regions follow a classifier's calibration, if it has one. With more than two classes
+its cuts are always searched for, between Gaussians out to $10^6$ standard deviations.
 """
 
 from collections.abc import Sequence
@@ -16,18 +19,24 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesdoc._core.inputs.features import read_cells
-from bayesdoc._core.inputs.labels import label_at, position
+from bayesdoc._core.inputs.labels import label_at, position, to_list
 from bayesdoc._core.limits import FARTHEST_FOR_REGIONS
 from bayesdoc._core.types import Array, Data, Floats, Label, PerRow
+from bayesdoc.decision.calibration import Calibration
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.discrete import Bernoulli
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.multinomial import Presence, present
-from bayesdoc.discriminants.quadric import Quadric, no_quadratic, precisions, within_range
+from bayesdoc.discriminants.quadric import Quadric, is_zero, no_quadratic, precisions, within_range
 from bayesdoc.discriminants.regions.crossings import GaussianCurves, gaussian_sums
 from bayesdoc.discriminants.regions.partition import Curves, partition, risk_differences
 from bayesdoc.discriminants.regions.scan import has_tails, scan
+from bayesdoc.discriminants.regions.thresholds import (
+    EVEN,
+    equivalent_loss,
+    ratio_before_calibration,
+)
 
 MOST_PRINTED = 64  # entries of one coefficient
 
@@ -98,6 +107,10 @@ class Boundary:
     Where the two actions' losses differ on more than two classes, as for "reject" among three,
     there is no quadric. With one feature, `points` is still exact.
 
+    A calibration changes only $w_0$. With more than two classes, the quadric is then the boundary
+    wherever one of its two classes has the greatest likelihood, and its printed form says so.
+    Elsewhere the true boundary bends away from it. `points` is exact everywhere.
+
     Computed by:
         `boundary_quadric`, for Gaussian classes.
 
@@ -115,14 +128,17 @@ class Boundary:
     _priors: Floats
     _loss: Loss  # of the two actions only
     _features: Array | None
+    _calibration: Calibration | None = None
 
     @cached_property
     def points(self) -> Floats:
         """With one feature, the points at which the better action changes, in order."""
-        curves = _curves(self._densities, "boundary(...).points")
-        if np.isinf(self._loss.costs).any():
-            return partition(curves, self._priors, self._loss)[1][1:]
-        return curves.crossings(self._weights)[1]
+        curves, priors, loss = _on_line(
+            self._densities, self._priors, self._loss, self._calibration, "boundary(...).points"
+        )
+        if np.isinf(loss.costs).any():
+            return partition(curves, priors, loss)[1][1:]
+        return curves.crossings(risk_differences(loss, priors, 0, 1))[1]
 
     @property
     def quadratic(self) -> Floats:
@@ -152,7 +168,11 @@ class Boundary:
             part.tolist() if part.size <= MOST_PRINTED else f"<{part.shape}>"
             for part in (self.quadratic, self.linear)
         )
-        return f"Boundary(quadratic={A}, linear={w}, constant={self.constant})"
+        text = f"Boundary(quadratic={A}, linear={w}, constant={self.constant})"
+        both = to_list(self._loss.classes[self._weights != 0])
+        if self._calibration is None or len(self._densities) == 2 or len(both) != 2:
+            return text
+        return f"{text}, wherever {both[0]!r} or {both[1]!r} has the greatest likelihood"
 
     @cached_property
     def _weights(self) -> Floats:
@@ -172,17 +192,22 @@ class Boundary:
                 "not a quadric. Use decide(X) on a grid, or with one feature, .points."
             )
         both = [int(ahead[0]), int(behind[0])]
-        (first, second), weights = (self._densities[k] for k in both), abs(self._weights[both])
+        first, second = (self._densities[k] for k in both)
         with np.errstate(all="ignore"):
             if isinstance(first, Gaussian) and isinstance(second, Gaussian):
-                return within_range(boundary_quadric(first, second, weights), 0.0)
-            if isinstance(first, Bernoulli) and isinstance(second, Bernoulli):
+                ratio = boundary_quadric(first, second, np.ones(2))
+            elif isinstance(first, Bernoulli) and isinstance(second, Bernoulli):
                 ratio = _bernoulli_log_ratio(first.p, second.p, self._loss.classes[both])
-                return within_range(ratio, np.log(weights[0]) - np.log(weights[1]))
-        raise ValueError(
-            "A quadric needs both classes' densities to be a bd.Gaussian, or both a "
-            "bd.Bernoulli. Use decide(X) on the values that you care about."
-        )
+            else:
+                raise ValueError(
+                    "A quadric needs both classes' densities to be a bd.Gaussian, or both a "
+                    "bd.Bernoulli. Use decide(X) on the values that you care about."
+                )
+        offset = np.subtract(*np.log(abs(self._weights[both])))
+        if self._calibration is not None and (len(self._densities) > 2 or not is_zero(ratio)):
+            a, c, b = self._calibration
+            offset = ratio_before_calibration(offset + np.subtract(*b[both]), a, c)
+        return within_range(ratio, float(offset))
 
 
 class Region(NamedTuple):
@@ -206,21 +231,26 @@ def find_boundary(
     features: Array | None,
     first: Label,
     second: Label,
+    calibration: Calibration | None = None,
 ) -> Boundary:
     """Build the boundary between two actions, given by label."""
     a, b = position(loss.actions, first, "action"), position(loss.actions, second, "action")
     if a == b:
         raise ValueError(f"A boundary lies between two actions, but both are {first!r}.")
     pair = loss.with_costs(loss.costs[[a, b]], loss.actions[[a, b]])
-    boundary = Boundary(densities, priors, pair, features)
+    boundary = Boundary(densities, priors, pair, features, calibration)
     # Whatever cannot be had is refused now, and not on first use.
     _ = boundary.points if _has_points(densities) else boundary.constant
     return boundary
 
 
-def find_regions(densities: Sequence[Density], priors: Floats, loss: Loss) -> list[Region]:
+def find_regions(
+    densities: Sequence[Density], priors: Floats, loss: Loss, calibration: Calibration | None = None
+) -> list[Region]:
     """List the decision regions of a problem with one feature."""
-    _, lower, upper, actions = partition(_curves(densities, "regions()"), priors, loss)
+    _, lower, upper, actions = partition(
+        *_on_line(densities, priors, loss, calibration, "regions()")
+    )
     labels = [label_at(loss.actions, action) for action in actions]
     return list(map(Region, lower.tolist(), upper.tolist(), labels))
 
@@ -229,7 +259,14 @@ def _has_points(densities: Sequence[Density]) -> bool:
     return densities[0].n_features == 1 and not all(isinstance(p, Bernoulli) for p in densities)
 
 
-def _curves(densities: Sequence[Density], purpose: str) -> Curves:
+def _on_line(
+    densities: Sequence[Density],
+    priors: Floats,
+    loss: Loss,
+    calibration: Calibration | None,
+    purpose: str,
+) -> tuple[Curves, Floats, Loss]:
+    """Return curves, priors and a loss that between them decide as the rule does."""
     if densities[0].n_features > 1:
         raise ValueError(
             f"{purpose} needs one feature, and there are {densities[0].n_features}. "
@@ -237,24 +274,31 @@ def _curves(densities: Sequence[Density], purpose: str) -> Curves:
         )
     if isinstance(densities[0], Gaussian) and not densities[0].rank:
         # A feature that was dropped as constant says nothing, as identical curves do.
-        return GaussianCurves(np.zeros((1, len(densities))), np.zeros(1), np.ones(1))
+        return GaussianCurves(np.zeros((1, len(densities))), np.zeros(1), np.ones(1)), priors, loss
     if sums := gaussian_sums(densities, np.zeros(1), np.ones((1, 1))):
-        curves = sums.on_line(np.zeros((1, 1)))
-        # Each pair is compared in the wider curve's units.
-        spreads = np.sqrt(np.maximum(curves.variances, curves.variances.T))
-        means = curves.means / FARTHEST_FOR_REGIONS
-        if (abs(means - means.T) > spreads).any():
-            raise ValueError(
-                f"{purpose} needs classes within {FARTHEST_FOR_REGIONS:g} standard deviations of "
-                "each other. Check their units: a Gaussian's second argument is its variance."
-            )
-        return curves
+        curves = _within_reach(sums.on_line(np.zeros((1, 1))), purpose)
+        if calibration is None or sums.alike:
+            return curves, priors, loss
+        if (equivalent := equivalent_loss(priors, loss, calibration)) is not None:
+            return curves, EVEN, equivalent
     if not all(map(has_tails, densities)):
         raise ValueError(
             f"{purpose} needs continuous densities that each have a cdf. "
             "Use decide(X) on the values that you care about."
         )
-    return scan(densities)
+    return scan(densities, calibration=calibration), priors, loss
+
+
+def _within_reach(curves: GaussianCurves, purpose: str) -> GaussianCurves:
+    # Each pair is compared in the wider curve's units.
+    spreads = np.sqrt(np.maximum(curves.variances, curves.variances.T))
+    means = curves.means / FARTHEST_FOR_REGIONS
+    if (abs(means - means.T) > spreads).any():
+        raise ValueError(
+            f"{purpose} needs classes within {FARTHEST_FOR_REGIONS:g} standard deviations of "
+            "each other. Check their units: a Gaussian's second argument is its variance."
+        )
+    return curves
 
 
 def _bernoulli_log_ratio(p: Floats, q: Floats, classes: Array) -> Quadric:

@@ -19,7 +19,7 @@ from typing import Any, Literal, Protocol, Self, TypeAlias
 import numpy as np
 
 from bayesdoc._core.immutable import Immutable
-from bayesdoc._core.inputs.arrays import as_count, as_flag, as_generator
+from bayesdoc._core.inputs.arrays import as_count, as_finite, as_flag, as_generator, read_only
 from bayesdoc._core.inputs.features import read_points
 from bayesdoc._core.inputs.labels import distinct_labels, to_list
 from bayesdoc._core.inputs.per_class import read_priors
@@ -28,7 +28,7 @@ from bayesdoc._core.inputs.vocabulary import Vocabulary
 from bayesdoc._core.limits import MOST_MATRIX_CELLS
 from bayesdoc._core.types import Array, Data, Floats, Label, Labels, Priors, Seed
 from bayesdoc.decision.bayes_rule import log_joint_scores, log_sum_exp
-from bayesdoc.decision.calibration import Calibration
+from bayesdoc.decision.calibration import LEAST_SLOPE, Calibration
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density, as_density
 from bayesdoc.densities.gaussian import Gaussian
@@ -134,11 +134,9 @@ class BayesClassifier(Classifier):
             densities = ClassDensities(classes, members, estimated)
         self._set(_checked=densities, class_densities=densities.members)
         self._set(classes=classes, n_features=d, features=names)
-        if calibration is not None and np.shape(getattr(calibration, "biases", 0)) != classes.shape:
-            raise ValueError(
-                "calibration must be that of a model fitted on these classes, or None."
-            )
-        self._set(calibration=calibration)
+        self._set(
+            calibration=None if calibration is None else _read_calibration(calibration, classes)
+        )
         self._set(priors=read_priors(priors, classes), given_loss=read_loss(loss, classes))
 
     @cached_property
@@ -239,7 +237,13 @@ class BayesClassifier(Classifier):
             array([7.3662])
         """
         return find_boundary(
-            self.class_densities, self.priors, self.loss, self.features, first, second
+            self.class_densities,
+            self.priors,
+            self.loss,
+            self.features,
+            first,
+            second,
+            self.calibration,
         )
 
     def regions(self) -> list[Region]:
@@ -254,7 +258,7 @@ class BayesClassifier(Classifier):
              6.769 to 7.231: reject
              7.231 to   inf: sea bass
         """
-        return find_regions(self.class_densities, self.priors, self.loss)
+        return find_regions(self.class_densities, self.priors, self.loss, self.calibration)
 
     def sample(self, n: int, rng: Seed = None) -> tuple[Array, Array]:
         """Draw examples: a class from the priors, then features from that class's density.
@@ -401,6 +405,20 @@ def read_densities(densities: Mapping[Any, Any]) -> tuple[Density, ...]:
         return tuple(members.values())
     shared = reduce(Vocabulary.union, vocabularies)
     return tuple(density.recoded(shared) for density in members.values())
+
+
+def _read_calibration(calibration: Calibration, classes: Array) -> Calibration:
+    """Refuse numbers that would not keep the classes in the order of their likelihoods."""
+    if np.shape(getattr(calibration, "biases", 0)) != classes.shape:
+        raise ValueError("calibration must be that of a model fitted on these classes, or None.")
+    slopes = as_finite(calibration[:2], "calibration's slopes")
+    if slopes.shape != (2,) or slopes[0] < LEAST_SLOPE or slopes[1] < 0:
+        raise ValueError(
+            f"calibration needs a slope of at least {LEAST_SLOPE:g} and a log_slope of at least 0; "
+            f"got {calibration.slope!r} and {calibration.log_slope!r}."
+        )
+    biases = read_only(as_finite(calibration.biases, "calibration's biases").copy())
+    return Calibration(float(slopes[0]), float(slopes[1]), biases)
 
 
 def _kinds(density: Density, d: int) -> list[str]:

@@ -12,6 +12,11 @@ answers fall out. The more that the classes' covariances have in common, the mor
 
 These discriminants rank the classes by posterior, which is the rule for the 0-1 loss.
 `BayesClassifier.boundary` takes other losses into account.
+
+For a calibrated classifier of two classes, one constant is moved so that the larger discriminant
+still belongs to the larger posterior. With more classes no polynomials can do that. They are then
+those of the densities and priors alone, and `BayesClassifier.discriminants` gives the calibrated
+values.
 """
 
 from collections.abc import Iterable
@@ -24,6 +29,7 @@ from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.discriminants import quadric
 from bayesdoc.discriminants.classifier import BayesClassifier, Problem, require_problem
 from bayesdoc.discriminants.quadric import Quadric
+from bayesdoc.discriminants.regions.thresholds import uncalibrated
 
 
 @np.errstate(all="ignore")
@@ -50,7 +56,7 @@ def qdf(problem: Problem) -> dict[Label, Quadric]:
     known, gaussians, means = _read(problem, "qdf")
     precisions = quadric.precisions(gaussians)
     log_dets = np.array([gaussian.factors.log_det for gaussian in gaussians])
-    A, w, w0 = quadric.qdf_coefficients(means, precisions, log_dets, known.log_priors)
+    A, w, w0 = quadric.qdf_coefficients(means, precisions, log_dets, _log_priors(known, gaussians))
     return _by_label(known, w, w0, A)
 
 
@@ -86,7 +92,7 @@ def ldf(problem: Problem) -> dict[Label, Quadric]:
                 f"ldf needs one covariance for all classes, but {labels[0]!r} and {label!r} "
                 "differ. Use bd.qdf."
             )
-    w, w0 = quadric.ldf_coefficients(means, gaussians[0].solve, known.log_priors)
+    w, w0 = quadric.ldf_coefficients(means, gaussians[0].solve, _log_priors(known, gaussians))
     return _by_label(known, w, w0)
 
 
@@ -123,7 +129,7 @@ def nearest_mean(problem: Problem) -> dict[Label, Quadric]:
                 "nearest_mean needs every covariance to be the same multiple of the identity, "
                 f"and that of {label!r} is not. Use bd.ldf or bd.qdf."
             )
-    w, w0 = quadric.nearest_mean_coefficients(means, variance, known.log_priors)
+    w, w0 = quadric.nearest_mean_coefficients(means, variance, _log_priors(known, gaussians))
     return _by_label(known, w, w0)
 
 
@@ -134,6 +140,16 @@ def _read(problem: Problem, purpose: str) -> tuple[BayesClassifier, list[Gaussia
     if len(gaussians) < len(known.classes):
         raise ValueError(f"{purpose} needs every class's density to be a bd.Gaussian.")
     return known, gaussians, np.array([gaussian.mean for gaussian in gaussians])
+
+
+def _log_priors(known: BayesClassifier, gaussians: list[Gaussian]) -> Floats:
+    """Return the log priors that, with no calibration, rank two classes as the classifier does."""
+    logs, first, second = known.log_priors, gaussians[0], gaussians[-1]
+    if known.calibration is None or len(logs) > 2 or not known.priors.all():
+        return logs
+    if np.array_equal(first.mean, second.mean) and _same_covariance(first, second):
+        return logs
+    return np.append(logs[0], logs[0] - uncalibrated(logs[:1] - logs[1:], known.calibration))
 
 
 def _by_label(

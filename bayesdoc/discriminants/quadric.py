@@ -197,6 +197,11 @@ def within_range(quadric: Quadric, offset: float) -> Quadric:
     return replace(quadric, constant=float(quadric.constant + offset))
 
 
+def is_zero(quadric: Quadric) -> bool:
+    """Tell whether the function is 0 everywhere."""
+    return not (quadric.constant or quadric.linear.any() or quadric.quadratic.any())
+
+
 def no_quadratic(d: int) -> Floats:
     """Return a (d, d) matrix of zeros that takes no memory."""
     return np.broadcast_to(0.0, (d, d))

@@ -15,6 +15,8 @@ The method is chosen to suit the problem, and the answer says which was used.
 | `"monte carlo"` | Anything that can be sampled | a 99% interval |
 
 Covariances that are nearly singular fix fewer digits than this, and the uncertainty then says so.
+A calibrated rule for two classes is integrated by the same methods. With more classes it is
+sampled, unless its features are discrete or it has only one.
 """
 
 from dataclasses import dataclass
@@ -37,7 +39,7 @@ from bayesdoc.error_rates.methods.integral import Cuts, Integral, Rule, Tally, f
 from bayesdoc.error_rates.methods.intervals import by_intervals
 from bayesdoc.error_rates.methods.sampling import by_enumeration, by_monte_carlo, read_samples
 from bayesdoc.error_rates.methods.slicing import by_lines
-from bayesdoc.error_rates.rate import Rate
+from bayesdoc.error_rates.rate import ASSUMPTION, Rate, Result
 
 Method: TypeAlias = Literal["auto", "intervals", "contour", "lines", "enumeration", "monte carlo"]
 
@@ -104,7 +106,8 @@ def bayes_error(
 
     Args:
         problem: A `BayesClassifier`, or a fitted estimator, whose densities are then taken as
-            true. Its loss plays no part: for the least *risk*, use `expected_risk`.
+            true. Its loss and its calibration play no part, since they change the rule and not
+            the floor. For what its own rule achieves, use `expected_risk` or `confusion`.
         method: "auto", or one from the table above, which is refused if it does not apply.
         samples: The number of draws, if it comes to Monte Carlo. None is 200,000.
         rng: The seed or NumPy generator for those draws.
@@ -123,7 +126,8 @@ def bayes_error(
     by_one_tail = method in ("auto", "contour") and plain.n_features > 1
     if by_one_tail and (error := least_error(plain)) is not None:
         return error
-    plain = plain if plain.given_loss is None else plain.replace(loss=None)
+    if plain.given_loss is not None or plain.calibration is not None:
+        plain = plain.replace(loss=None, calibration=None)
     return confusion(plain, method=method, samples=samples, rng=rng).error
 
 
@@ -175,7 +179,7 @@ def expected_risk(
         rule: $\alpha$: a `BayesClassifier`, a fitted estimator, or for one feature a list of
             `Region`s.
         truth: The problem that supplies $p(x \mid \omega_j)$ and $P(\omega_j)$. None is the
-            rule's own, which gives the Bayes risk.
+            rule's own, which gives the Bayes risk unless the rule is calibrated.
         loss: $\lambda$. None takes the loss that `truth` was given, or failing that the rule's,
             or else the 0-1 loss. So to compare rules that have different losses, state one here.
             It must price each of a classifier's actions, or each action that a region takes.
@@ -201,19 +205,20 @@ def expected_risk(
         '0.00054, 0.00029'
     """
     integral = Integral(rule, truth)
-    optimal = integral.rule is integral.truth and loss is None
+    optimal = integral.optimal and loss is None
     costs = np.where(integral.truth.priors[:, None] > 0, _costs(integral, loss), 0.0)
     found = tally(integral, method, samples, rng)
     priors, forbidden = integral.truth.priors, np.isinf(costs)
     if forbidden.any() and _happens(integral, found)[forbidden].any():
-        return Rate(np.inf, 0.0, found.method)
+        return Rate(np.inf, 0.0, found.method, estimated=integral.truth.estimated)
     costs[forbidden] = 0.0
     risk = risk_from_table(priors, costs, found.table)
-    return Rate(risk, found.uncertainty(priors[:, None] * costs, optimal), found.method)
+    uncertainty = found.uncertainty(priors[:, None] * costs, optimal)
+    return Rate(risk, uncertainty, found.method, estimated=integral.truth.estimated)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Confusion:
+class Confusion(Result):
     r"""How often each class meets each action. It prints as a table.
 
     An action that bears a class's name is a guess at that class, even if the rule has the class and
@@ -224,6 +229,7 @@ class Confusion:
         classes: The true classes, of shape (K,).
         actions: The rule's actions, of shape (A,).
         priors: The true priors, of shape (K,).
+        estimated: As for a `Rate`.
     """
 
     classes: Array
@@ -268,7 +274,7 @@ class Confusion:
         rows = [["truth \\ action", *map(printable, to_list(self.actions))]]
         for label, row in zip(to_list(self.classes), self._tally.table, strict=True):
             rows.append([printable(label), *(f"{cell:.4g}" for cell in row)])
-        return text_table(rows)
+        return text_table(rows) + f"\n{ASSUMPTION}" * self.estimated
 
     def _wrong(self) -> Mask:
         right = places(self.actions, self.classes) == np.arange(len(self.classes))[:, None]
@@ -281,7 +287,8 @@ class Confusion:
 
     def _share(self, cells: Mask, optimal: bool) -> Rate:
         uncertainty = self._tally.uncertainty(self.priors[:, None] * cells, optimal)
-        return Rate(error_integral(self.priors, self._tally.table, cells), uncertainty, self.method)
+        share = error_integral(self.priors, self._tally.table, cells)
+        return Rate(share, uncertainty, self.method, estimated=self.estimated)
 
 
 def confusion(
@@ -313,11 +320,12 @@ def confusion(
         '0.000241, 0.0058'
     """
     integral = Integral(rule, truth)
-    optimal = integral.rule is integral.truth and integral.truth.given_loss is None
+    optimal = integral.optimal and integral.truth.given_loss is None
     classes, actions = integral.truth.classes, integral.rule.actions
     guesses = places(actions, [*classes, *getattr(integral.rule, "classes", ())]) >= 0
     found = tally(integral, method, samples, rng)
-    return Confusion(classes, actions, integral.truth.priors, found, guesses, optimal)
+    priors, estimated = integral.truth.priors, integral.truth.estimated
+    return Confusion(classes, actions, priors, found, guesses, optimal, estimated=estimated)
 
 
 def tally(integral: Integral, method: Method, samples: int | None, rng: Seed) -> Tally:

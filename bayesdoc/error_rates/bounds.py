@@ -24,7 +24,7 @@ from bayesdoc.error_rates.methods.contour import Pair, Quadratic, cumulant, gaus
 from bayesdoc.error_rates.rate import Number
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Bound(Number):
     """An upper bound on the Bayes error. Like a `Rate`, it compares, rounds and does arithmetic.
 
@@ -32,6 +32,7 @@ class Bound(Number):
         value: The bound.
         s: The exponent on the second class. None for more than two classes, where each pair has
             its own.
+        estimated: As for a `Rate`.
     """
 
     value: float
@@ -87,7 +88,8 @@ def chernoff_bound(problem: Problem) -> Bound:
         `least_chernoff`, for each pair of classes.
 
     Args:
-        problem: A `BayesClassifier` of Gaussians, or a fitted estimator. Its loss plays no part.
+        problem: A `BayesClassifier` of Gaussians, or a fitted estimator. As for `bayes_error`,
+            its loss and its calibration play no part.
 
     Examples:
         >>> import bayesdoc as bd
@@ -98,8 +100,8 @@ def chernoff_bound(problem: Problem) -> Bound:
     """
     known = require_problem(problem)
     found = [least_chernoff(pair.own[0], logs) for pair, logs in _pairs(known, "chernoff_bound")]
-    s = found[0][1] if found else 0.5
-    return Bound(math.fsum(bound for bound, _ in found), s if len(known.classes) == 2 else None)
+    total, s = math.fsum(bound for bound, _ in found), found[0][1] if found else 0.5
+    return Bound(total, s if len(known.classes) == 2 else None, estimated=known.estimated)
 
 
 def bhattacharyya_distance(delta: Floats, ratios: Floats) -> float:
@@ -170,7 +172,7 @@ def bhattacharyya_bound(problem: Problem) -> Bound:
     known, total = require_problem(problem), 0.0
     for pair, logs in _pairs(known, "bhattacharyya_bound"):
         total += math.exp(logs.mean() - bhattacharyya_distance(pair.shift, pair.ratios))
-    return Bound(total, 0.5 if len(known.classes) == 2 else None)
+    return Bound(total, 0.5 if len(known.classes) == 2 else None, estimated=known.estimated)
 
 
 def _pairs(problem: BayesClassifier, name: str) -> Iterator[tuple[Pair, Floats]]:

@@ -5,7 +5,7 @@ Move the cut down to 6, and only 3 get through. The price is that 2.3% of the sa
 bass. Priors and losses pick one point in such a trade. A curve shows the whole of it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,8 +14,10 @@ from bayesdoc._core.inputs.arrays import as_floats, check_seed, distinct, log
 from bayesdoc._core.inputs.labels import label_at, listing, position, to_list
 from bayesdoc._core.limits import MOST_REJECT_COSTS, MOST_SORTED_SAMPLES
 from bayesdoc._core.types import EPS, Floats, Label, Numbers, Seed
+from bayesdoc.decision.calibration import Calibration
 from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.classifier import BayesClassifier, Problem, require_problem
+from bayesdoc.discriminants.regions.thresholds import thresholds, uncalibrated
 from bayesdoc.error_rates.bayes_error import tally
 from bayesdoc.error_rates.methods.contour import gaussian_pair, tails_at
 from bayesdoc.error_rates.methods.integral import Integral
@@ -23,10 +25,9 @@ from bayesdoc.error_rates.methods.intervals import (
     between_cuts,
     by_intervals,
     line_sweep,
-    thresholds,
 )
 from bayesdoc.error_rates.methods.sampling import bernstein, draws, outcomes, read_samples
-from bayesdoc.error_rates.rate import Rate
+from bayesdoc.error_rates.rate import Rate, Result
 
 
 def two_classes(given: Problem, positive: Label, purpose: str) -> tuple[BayesClassifier, int]:
@@ -131,8 +132,8 @@ def roc_areas(tau: Floats, F: Floats, D: Floats) -> tuple[Floats, Floats]:
     return under_chords, np.minimum(triangles, abs(dF * dD) / 2)
 
 
-@dataclass(frozen=True, eq=False)
-class RocCurve:
+@dataclass(frozen=True, eq=False, repr=False)
+class RocCurve(Result):
     r"""Points on an ROC curve, in order from (0, 0) to (1, 1).
 
     Attributes:
@@ -144,6 +145,7 @@ class RocCurve:
         positive: The label of the positive class.
         operating_point: The false alarm and detection rates of the problem's own rule, or None
             if none of its actions bears the positive class's name.
+        estimated: As for a `Rate`.
     """
 
     false_alarm: Floats
@@ -161,7 +163,8 @@ def roc_curve(
     r"""Trace detections against false alarms, for every threshold on the likelihood ratio.
 
     The curve plots $D = P(h > \tau \mid \omega_+)$ against $F = P(h > \tau \mid \omega_-)$, where
-    $h$ is the log likelihood ratio of the positive class to the negative.
+    $h$ is the log likelihood ratio of the positive class to the negative. A calibration keeps the
+    order of $h$, so it leaves the curve alone and moves the operating point along it.
 
     Computed by:
         `roc_areas`, which also shows where the curve needs more points. For two Gaussians, the
@@ -185,15 +188,18 @@ def roc_curve(
     if h.pair is not None and h.pair.own[0].spread:
         lead = h.pair.own[1].minus(h.pair.own[0])  # a positive's score less a negative's
         _, area, slack, drift = tails_at(lead, 0.0, h.rounding).tolist()
-        total = Rate(area, slack + drift + EPS, "contour")
+        total = Rate(area, slack + drift + EPS, "contour", estimated=known.estimated)
     else:
         area, missed = np.sum(roc_areas(cuts, *rates), axis=1).tolist()
-        total = Rate(area + missed / 2, 2 * uncertainty + 8 * EPS + missed / 2, h.method)
+        slack = 2 * uncertainty + 8 * EPS + missed / 2
+        total = Rate(area + missed / 2, slack, h.method, estimated=known.estimated)
     label, point = label_at(known.classes, index), _operating_point(known, index, h, rng)
-    return RocCurve(rates[0], rates[1], cuts, uncertainty, total, label, point)
+    return RocCurve(
+        rates[0], rates[1], cuts, uncertainty, total, label, point, estimated=known.estimated
+    )
 
 
-def rejection_rates(joint: Floats, c: Floats) -> Floats:
+def rejection_rates(joint: Floats, c: Floats, believed: Floats | None = None) -> Floats:
     r"""Return the share that is rejected at each cost, and the share that is accepted and wrong.
 
     Let a mistake cost 1 and a rejection $c$. Of all examples, a share $r(c)$ is rejected, and a
@@ -214,28 +220,33 @@ def rejection_rates(joint: Floats, c: Floats) -> Floats:
            lies below $e$. The mean of that length is $\int_0^c P(e > t)\, dt$. The same risk is
            $E(c) + c\, r(c)$, and equating the two gives the formula.
 
-        So $dE/dr = -c$: the last example rejected saves just what rejecting costs.
+        So $dE/dr = -c$: the last example rejected saves just what rejecting costs. A calibrated
+        rule decides by other posteriors than these, so the formula does not hold for it.
 
     Args:
         joint: $P(\omega_j)\, p(x \mid \omega_j)$ for each outcome or draw, of shape (K, points).
         c: The costs.
+        believed: The posteriors by which the rule decides, if they are not those of `joint`.
     """
-    evidence = joint.sum(axis=0)
+    believed = joint if believed is None else believed
     # step 1
-    lost = np.sort(joint, axis=0)[:-1].sum(axis=0)
+    others = np.arange(len(joint))[:, None] != believed.argmax(axis=0)
+    lost, feared = (joint * others).sum(axis=0), (believed * others).sum(axis=0)
     # step 2, where a tie is accepted
-    rejected = lost > c[:, None] * evidence * (1 + 64 * EPS)
+    rejected = feared > c[:, None] * believed.sum(axis=0) * (1 + 64 * EPS)
     # r(c), and step 3's E(c)
-    return np.array([rejected @ evidence, ~rejected @ lost])
+    return np.array([rejected @ joint.sum(axis=0), ~rejected @ lost])
 
 
-def rejection_band(h: LogRatio, priors: Floats, c: Floats) -> tuple[Floats, Floats, float]:
+def rejection_band(
+    h: LogRatio, priors: Floats, c: Floats, calibration: Calibration | None = None
+) -> tuple[Floats, Floats, float]:
     r"""Return the same two shares for two classes, from the tails of the log likelihood ratio.
 
     Derivation:
         1. The posterior log odds are $h - \tau$, where $\tau = \ln [P(\omega_1) / P(\omega_2)]$.
         2. Both posteriors exceed $c$ where $\lvert h - \tau \rvert < \ln [(1 - c) / c]$. That band
-           is rejected. From $c = 1/2$ upward it is empty.
+           is rejected. From $c = 1/2$ upward it is empty. A calibration moves its two ends.
         3. The first class is mistaken above the band, and the second class below it.
 
     Returns:
@@ -247,15 +258,15 @@ def rejection_band(h: LogRatio, priors: Floats, c: Floats) -> tuple[Floats, Floa
     radius = log(1 - c.clip(max=0.5)) - log(c.clip(max=0.5))
     # a tie is accepted
     radius -= 64 * EPS * (1 + radius + abs(tau))
-    below, above, slack = h.tails(np.array([tau - radius, tau + radius]))
+    below, above, slack = h.tails(uncalibrated(tau + np.array([-radius, radius]), calibration))
     band = np.where(c < 0.5, (above[:, 0] - above[:, 1]).clip(0), 0.0)
     # step 3
     mistaken = [above[0, 1], np.where(c < 0.5, below[1, 0], below[1, 1])]
     return priors @ band, priors @ mistaken, 2 * float(slack.max())
 
 
-@dataclass(frozen=True, eq=False)
-class ErrorRejectCurve:
+@dataclass(frozen=True, eq=False, repr=False)
+class ErrorRejectCurve(Result):
     """Error and reject rates, as shares of all examples.
 
     Attributes:
@@ -264,6 +275,7 @@ class ErrorRejectCurve:
         error: The share accepted and wrong.
         uncertainty: A bound on the error in any one of those shares.
         method: How they were found.
+        estimated: As for a `Rate`.
     """
 
     cost: Floats
@@ -286,7 +298,8 @@ def error_reject_curve(
         `rejection_rates` on every outcome or on random draws.
 
     Args:
-        problem: A `BayesClassifier` or fitted estimator. Its loss plays no part.
+        problem: A `BayesClassifier` or fitted estimator. Its loss plays no part. If it is
+            calibrated, the rule uses the calibrated posteriors, as its own `decide` does.
         costs: The costs $c$, each above 0. None runs from nearly 0 to $1 - 1/K$, where nothing
             is rejected.
         samples: As for `bayes_error`. More than two classes are sampled, unless they are
@@ -315,10 +328,22 @@ def error_reject_curve(
         raise ValueError(f"costs must be a list of numbers above 0; got {costs!r}.")
     n = read_samples(samples, len(known.classes))
     check_seed(rng)
-    if len(known.classes) == 2 and known.priors.all():
+    if len(known.classes) == 2 and known.priors.all() and _by_thresholds(known):
         h = LogRatio(known, 1, samples, rng)
-        return ErrorRejectCurve(c, *rejection_band(h, known.priors, c), h.method)
-    return _interval_rejection(known, c) or _point_rejection(known, c, n, rng)
+        curve = ErrorRejectCurve(
+            c, *rejection_band(h, known.priors, c, known.calibration), h.method
+        )
+    else:
+        curve = _interval_rejection(known, c) or _point_rejection(known, c, n, rng)
+    return replace(curve, estimated=known.estimated)
+
+
+def _by_thresholds(problem: BayesClassifier) -> bool:
+    """Tell whether cuts in h describe the rule. A calibration makes an exception of h = 0."""
+    if problem.calibration is None:
+        return True
+    pair = gaussian_pair(*problem.class_densities)
+    return pair is not None and pair.own[0].spread > 0
 
 
 def _trace(h: LogRatio) -> tuple[Floats, Floats, float]:
@@ -349,11 +374,12 @@ def _operating_point(
     actions = to_list(problem.actions)
     if (label := label_at(problem.classes, index)) not in actions:
         return None
-    if h.pair is None and (h.method == "enumeration" or np.isinf(problem.loss.costs).any()):
-        # Where one class is impossible h is infinite, and no cut says what the rule does there.
+    # Where one class is impossible h is infinite, and no cut says what the rule does there.
+    infinite = h.pair is None and (h.method == "enumeration" or np.isinf(problem.loss.costs).any())
+    if infinite or not _by_thresholds(problem):
         taken = tally(Integral(problem), "auto", h.n, rng).table[:, actions.index(label)]
         return float(taken[1 - index]), float(taken[index])
-    cuts, chosen = thresholds(problem.priors, problem.loss)
+    cuts, chosen = thresholds(problem.priors, problem.loss, problem.calibration)
     # A score that ties at a cut goes to the action that the rule prefers.
     if h.pair is None or not h.pair.own[0].spread:
         rank = problem.loss.tie_order().argsort()[chosen]
@@ -369,7 +395,8 @@ def _interval_rejection(problem: BayesClassifier, c: Floats) -> ErrorRejectCurve
     n_classes, rates, uncertainty = len(problem.classes), [], 0.0
     if n_classes > 10:  # each cost needs its own regions, which would take minutes
         return None
-    numbered = BayesClassifier(dict(enumerate(problem.class_densities)), problem.priors)
+    densities = dict(enumerate(problem.class_densities))
+    numbered = BayesClassifier(densities, problem.priors, calibration=problem.calibration)
     for cost in c.clip(max=1):
         loss = Loss.zero_one(numbered.classes).with_reject(cost)
         if (found := by_intervals(Integral(numbered.replace(loss=loss)))) is None:
@@ -383,10 +410,15 @@ def _interval_rejection(problem: BayesClassifier, c: Floats) -> ErrorRejectCurve
 
 def _point_rejection(problem: BayesClassifier, c: Floats, n: int, rng: Seed) -> ErrorRejectCurve:
     blocks, rates, total = outcomes(problem), np.zeros((2, len(c))), 0.0
-    for _, masses in blocks or draws(problem, n, rng):
-        joint = problem.priors[:, None] * masses
+    for rows, masses in blocks or draws(problem, n, rng):
+        joint, believed = problem.priors[:, None] * masses, None
+        if problem.calibration is not None:
+            believed = np.zeros_like(joint)
+            real = np.flatnonzero(joint.any(axis=0))
+            for block, scores in problem.score_blocks(rows[real]):
+                believed[:, real[block]] = np.exp(scores)
         for some in row_blocks(len(c), joint.shape[1], least=64):
-            rates[:, some] += rejection_rates(joint, c[some].clip(max=1))
+            rates[:, some] += rejection_rates(joint, c[some].clip(max=1), believed)
         total += joint.sum()
     if blocks is not None:
         return ErrorRejectCurve(c, rates[0], rates[1], 1e-12, "enumeration")

@@ -8,19 +8,24 @@ likelihood ratio, so each is the Bayes rule for some priors.
 
 Where the likelihood ratio takes one value with positive probability, as with discrete features,
 no threshold may hit the target exactly. The rule then tosses a coin between two neighbouring ones.
+
+Both criteria take the densities as true, and set their thresholds on the densities' own ratio. A
+calibration would only move those thresholds off their target, so the rules returned have none.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from bayesdoc._core.inputs.arrays import as_fraction, as_generator
 from bayesdoc._core.types import Data, Floats, Label, PerRow, Seed
 from bayesdoc.discriminants.classifier import BayesClassifier, Problem
+from bayesdoc.discriminants.regions.thresholds import thresholds
 from bayesdoc.error_rates.curves import LogRatio, two_classes
-from bayesdoc.error_rates.methods.intervals import between_cuts, thresholds
-from bayesdoc.error_rates.rate import Rate
+from bayesdoc.error_rates.methods.intervals import between_cuts
+from bayesdoc.error_rates.rate import Rate, Result
 
 # Log odds beyond this cannot be written as priors.
 WIDEST = 700.0
@@ -29,14 +34,15 @@ WIDEST = 700.0
 Solution = tuple[Floats, float, Floats, Floats]
 
 
-@dataclass(frozen=True, eq=False)
-class TunedRule:
+@dataclass(frozen=True, eq=False, repr=False)
+class TunedRule(Result):
     """A classifier, or a coin toss between two.
 
     Attributes:
         classifier: The rule.
         alternative: The rule to follow instead with probability `chance`, or None.
         chance: 0 unless a coin is needed.
+        estimated: As for a `Rate`.
     """
 
     classifier: BayesClassifier
@@ -94,7 +100,7 @@ def equalise_risks(h: LogRatio, cuts: Floats, losses: Floats) -> Solution:
     return solve_for_odds(risks, lambda R: R[0] - R[1])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Minimax(TunedRule):
     """The rule whose worst risk is least.
 
@@ -140,10 +146,13 @@ def minimax(problem: Problem, *, samples: int | None = None, rng: Seed = 0) -> M
         # One prior is lost in rounding, so an action that is worse only for its class would tie.
         used = np.sort(actions)
         loss = known.loss.with_costs(table[used], known.actions[used])
-    rules = [known.replace(priors=_priors_from_odds(each), loss=loss) for each in odds]
+    rules = [known.replace(priors=_priors_from_odds(o), loss=loss, calibration=None) for o in odds]
     imbalance = np.ptp(values) * (abs(odds[0]) < WIDEST - 1)
-    risk = Rate(float(values.max()), float(slack.max() + imbalance), h.method)
-    return Minimax(rules[0], rules[1] if chance else None, chance, rules[0].priors, risk)
+    risk = Rate(
+        float(values.max()), float(slack.max() + imbalance), h.method, estimated=known.estimated
+    )
+    other = rules[1] if chance else None
+    return Minimax(rules[0], other, chance, rules[0].priors, risk, estimated=known.estimated)
 
 
 def most_powerful_test(h: LogRatio, a: float) -> Solution:
@@ -189,7 +198,7 @@ def most_powerful_test(h: LogRatio, a: float) -> Solution:
     return solve_for_odds(rates, lambda above: above[0] - a)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class NeymanPearson(TunedRule):
     r"""The most powerful rule of a given size.
 
@@ -238,10 +247,11 @@ def neyman_pearson(
     target, h = as_fraction(size, "size"), LogRatio(known, index, samples, rng)
     odds, chance, values, slack = most_powerful_test(h, target)
     priors = [_priors_from_odds(each if index else -each) for each in odds]
-    rules = [known.replace(priors=each, loss=None) for each in priors]
-    reached, power = map(Rate, values.tolist(), slack.tolist(), [h.method] * 2)
-    threshold = float(np.exp(-odds[0]))
-    return NeymanPearson(rules[0], rules[1] if chance else None, chance, threshold, reached, power)
+    rules = [known.replace(priors=each, loss=None, calibration=None) for each in priors]
+    rate = partial(Rate, method=h.method, estimated=known.estimated)
+    reached, power = map(rate, values.tolist(), slack.tolist())
+    other, k = rules[1] if chance else None, float(np.exp(-odds[0]))
+    return NeymanPearson(rules[0], other, chance, k, reached, power, estimated=known.estimated)
 
 
 def _priors_from_odds(log_odds: float) -> Floats:

@@ -213,6 +213,12 @@ class GaussianSums:
         """A matrix of shape (classes, terms), with a 1 for each term's class."""
         return np.eye(self.owners.max() + 1)[:, self.owners]
 
+    @property
+    def alike(self) -> bool:
+        """Whether every class has the same terms."""
+        terms = np.column_stack([self.weights, self.means, self.roots.reshape(len(self.roots), -1)])
+        return len({terms[own > 0].tobytes() for own in self.membership}) == 1
+
     def mapped(self, matrix: Floats) -> Self:
         """Return the densities of matrix @ x."""
         return replace(self, means=self.means @ matrix.T, roots=matrix @ self.roots)

@@ -5,7 +5,7 @@ values, agrees with its distribution function. No spike or step can then hide be
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,10 +13,15 @@ from bayesdoc._core.inputs.arrays import log
 from bayesdoc._core.limits import MOST_SCAN_CELLS
 from bayesdoc._core.types import EPS, Floats, Indices, Mask
 from bayesdoc.decision.bayes_rule import log_sum_exp
+from bayesdoc.decision.calibration import Calibration, calibrated_scores
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
 
 UNSEEN = 1e-15  # the most probability that lies beyond either end of the scan
+FADED = 1e-10  # a balance that is this small before it ties has only been lost in rounding
+# In standard deviations. A Gaussian's logarithm stays accurate far beyond its probability.
+FAR = np.geomspace(4, 1e6, 120)
+NO_EVIDENCE = 1e-12  # a classifier does not calibrate log likelihoods that are this close
 BOOLE = np.array([7, 32, 12, 32, 7]) / 90
 
 
@@ -70,12 +75,17 @@ def tail_area(a: Floats, b: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """Class densities on one feature. Each row of `boosts` adds to their logs, and is a line."""
+    """Class densities on one feature. Each row of `boosts` adds to their logs, and is a line.
+
+    With a calibration, the calibrated scores stand in for the logs.
+    """
 
     densities: Sequence[Density]
     x: Floats  # the points of the scan
     logs: Floats  # each class's log density at each point
     boosts: Floats
+    below: Floats  # the classes' mean probability below each point
+    calibration: Calibration | None
 
     @property
     def n_lines(self) -> int:
@@ -86,8 +96,8 @@ class Scan:
         """Find where the weighted sum changes sign, as (line, t) sorted by line then t."""
         turns = self._turning_points(weights)
         x, order = np.unique(np.append(self.x, turns), return_index=True)
-        logs = np.concatenate([self.logs, _logs(self.densities, turns)], axis=1)[:, order]
-        signs = np.array([_balance(weights, logs + each[:, None]) < 0 for each in self.boosts])
+        logs = np.concatenate([self.logs, self.scores(turns)], axis=1)[:, order]
+        signs = np.array([_signs(weights, logs + each[:, None]) for each in self.boosts])
         lines, cells = (signs[:, 1:] != signs[:, :-1]).nonzero()
         lower, upper = x[cells], x[cells + 1]
         while (((middle := _midway(lower, upper)) > lower) & (middle < upper)).any():
@@ -97,12 +107,29 @@ class Scan:
 
     def is_negative(self, weights: Floats, lines: Indices, t: Floats) -> Mask:
         """Tell whether the sum is below zero at each point, with weights of shape (n, K)."""
-        return _balance(weights, _logs(self.densities, t) + self.boosts[lines].T) < 0
+        return _balance(weights, self.scores(t) + self.boosts[lines].T) < 0
 
     def inside(self, lines: Indices, lower: Floats, upper: Floats) -> Floats:
-        """Pick a point inside each interval."""
-        result: Floats = np.maximum(lower, self.x[0]) / 2 + np.minimum(upper, self.x[-1]) / 2
-        return result
+        """Pick a point inside each interval, among its probability if it has some."""
+        start, end = (np.interp(t, self.x, self.below) for t in (lower, upper))
+        typical = np.interp(start + (end - start) / np.pi, self.below, self.x)
+        middle = np.maximum(lower, self.x[0]) / 2 + np.minimum(upper, self.x[-1]) / 2
+        usable = (end - start > 1e-12) & (lower < typical) & (typical < upper)
+        return np.where(usable, typical, middle)
+
+    def scores(self, t: Floats) -> Floats:
+        """Return what the rule takes for each class's log density, up to a term that all share."""
+        logs = _logs(self.densities, t)
+        if self.calibration is None:
+            return logs
+        with np.errstate(invalid="ignore"):
+            scores = np.where(logs == -np.inf, logs, calibrated_scores(logs, self.calibration))
+        # Equal likelihoods get the priors. That makes a region only if they are equal beside t too.
+        if len(tied := np.flatnonzero(_level(logs))):
+            step = 1e-6 * np.median(np.diff(self.x)) + 1e-12 * abs(t[tied])
+            beside = _level(_logs(self.densities, t[tied] + [-step, step])).any(axis=0)
+            scores[:, tied[beside]] = 0
+        return scores
 
     def _turning_points(self, weights: Floats) -> Floats:
         """Close in on each peak and trough of the balance, where two crossings may lie close."""
@@ -114,16 +141,26 @@ class Scan:
         lower, upper, way = self.x[at], self.x[at + 2], np.sign(steps[at] - steps[at + 1])
         for _ in range(12 * bool(len(at))):
             points = lower[:, None] + (upper - lower)[:, None] * np.linspace(0, 1, 9)
-            found = _balance(weights, _logs(self.densities, points.ravel())).reshape(-1, 9)
+            found = _balance(weights, self.scores(points.ravel())).reshape(-1, 9)
             best = (found * way[:, None]).argmax(axis=1).clip(1, 7)
             lower, upper = (points[np.arange(len(at)), best + step] for step in (-1, 1))
         return lower / 2 + upper / 2
 
 
-def scan(densities: Sequence[Density], others: Sequence[Density] = ()) -> Scan:
+def scan(
+    densities: Sequence[Density],
+    others: Sequence[Density] = (),
+    calibration: Calibration | None = None,
+) -> Scan:
     """Evaluate densities at points that also show every turn of the `others`."""
     x = _points([*densities, *(each for each in others if each not in densities)])
-    return Scan(densities, x, _logs(densities, x), np.zeros((1, len(densities))))
+    gaussians = [density for density in densities if isinstance(density, Gaussian)]
+    if calibration is not None and len(gaussians) == len(densities):
+        far = [p.mean + np.sqrt(p.variances) * np.append(-FAR, FAR) for p in gaussians]
+        x = np.unique(np.concatenate([x, *far]))
+    below = np.maximum.accumulate(tails(densities, x)[0].mean(axis=0))
+    line = Scan(densities, x, np.empty(0), np.zeros((1, len(densities))), below, calibration)
+    return replace(line, logs=line.scores(x))
 
 
 def _points(densities: Sequence[Density]) -> Floats:
@@ -163,6 +200,22 @@ def _logs(densities: Sequence[Density], x: Floats) -> Floats:
     logs = np.array([density.checked_log_density(x.reshape(-1, 1)) for density in densities])
     result: Floats = np.minimum(logs, 1e300).reshape(len(densities), *x.shape)
     return result
+
+
+def _level(logs: Floats) -> Mask:
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.ptp(logs, axis=0) < NO_EVIDENCE)
+
+
+def _signs(weights: Floats, logs: Floats) -> Mask:
+    """Tell where the sum is below zero. One that fades to 0 in a tail keeps its sign to the end."""
+    balance = _balance(weights, logs)
+    signs, rounding = balance < 0, 32 * EPS * (1 + abs(logs[weights != 0].max(0, initial=-1e300)))
+    if len(clear := np.flatnonzero(abs(balance) > rounding)):
+        for last, beyond in (clear[0], slice(clear[0])), (clear[-1], slice(clear[-1], None)):
+            if abs(balance[last]) < FADED:
+                signs[beyond] = signs[last]
+    return signs
 
 
 def _balance(weights: Floats, logs: Floats) -> Floats:

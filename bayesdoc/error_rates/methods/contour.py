@@ -24,16 +24,18 @@ from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.discriminants.classifier import BayesClassifier
 from bayesdoc.discriminants.regions.crossings import gaussian_sums, mapped_root
+from bayesdoc.discriminants.regions.thresholds import thresholds
 from bayesdoc.error_rates.methods.integral import (
     UNDERFLOW,
     Integral,
     Tally,
     conditioning,
     confusion_table,
+    magnification,
     same_support,
     whitening_axes,
 )
-from bayesdoc.error_rates.methods.intervals import between_cuts, thresholds
+from bayesdoc.error_rates.methods.intervals import between_cuts
 from bayesdoc.error_rates.rate import Rate
 
 STEP = 1 / 24
@@ -342,7 +344,8 @@ def least_error(problem: BayesClassifier) -> Rate | None:
     rounding = pair.rounding(problem)
     error, slack, drift = error_as_one_tail(pair.own[0], problem.priors, rounding).tolist()
     uncertainty = slack + drift + rounding * error + UNDERFLOW
-    return Rate(error, uncertainty, "contour") if slack < 1e-4 * problem.priors[0] else None
+    found = Rate(error, uncertainty, "contour", estimated=problem.estimated)
+    return found if slack < 1e-4 * problem.priors[0] else None
 
 
 def by_contour(integral: Integral) -> Tally | None:
@@ -350,15 +353,17 @@ def by_contour(integral: Integral) -> Tally | None:
     rule = integral.rule
     if not isinstance(rule, BayesClassifier) or len(possible := rule.priors.nonzero()[0]) > 2:
         return None
+    if rule.calibration is not None and len(rule.classes) > 2:  # a third class still sets the gaps
+        return None
     if (pair := gaussian_pair(*(rule.class_densities[k] for k in possible[[0, -1]]))) is None:
         return None
     table, slack, drift = np.zeros((3, *integral.shape))
-    rounding = pair.rounding(rule, integral.truth)
+    rounding = pair.rounding(rule, integral.truth) * magnification(rule)
     if not pair.own[0].spread:  # the features say nothing
         table[:, rule.decide(pair.first.mean[None]).index[0]] = 1
         drift += (pair.first.variances != pair.second.variances).any()  # if only by rounding
         return Tally(table, slack + 4 * EPS * (conditioning(rule) - 1), drift, "contour")
-    cuts, actions = thresholds(rule.priors, rule.loss)
+    cuts, actions = thresholds(rule.priors, rule.loss, rule.calibration)
     for k, density in enumerate(integral.truth.class_densities):
         with np.errstate(all="ignore"):
             terms = pair.under(density, integral.columns.argsort())

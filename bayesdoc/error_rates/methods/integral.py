@@ -20,6 +20,7 @@ from bayesdoc.discriminants.base import Classifier
 from bayesdoc.discriminants.boundaries import Region
 from bayesdoc.discriminants.classifier import BayesClassifier, Problem, require_problem
 from bayesdoc.discriminants.regions.crossings import GaussianSums, gaussian_sums
+from bayesdoc.discriminants.regions.thresholds import EVEN, equivalent_loss
 
 UNDERFLOW = 5e-324  # the least that a float can hold, and so the most that it can drop
 
@@ -67,7 +68,8 @@ class Integral:
         if isinstance(rule, list | tuple) and truth is None:
             raise ValueError("A list of regions has no densities to score it on: pass truth=.")
         source, name = (rule, "rule") if truth is None else (truth, "truth")
-        self.truth, model = require_problem(source, name), getattr(rule, "classifier_", rule)
+        self.truth = require_problem(source, name)
+        model = self.truth if truth is None else getattr(rule, "classifier_", rule)
         if isinstance(rule, list | tuple):
             self.rule, d, names = Cuts(rule, self.truth.classes), 1, None
         else:
@@ -82,6 +84,24 @@ class Integral:
         if names is not None and self.truth.features is not None:
             self.columns = positions(self.truth.features, names, "truth's list of features")
         self.shape = len(self.truth.classes), len(self.rule.actions)
+
+    @property
+    def optimal(self) -> bool:
+        """Whether the rule is the truth's own Bayes rule."""
+        return self.rule is self.truth and self.truth.calibration is None
+
+    @cached_property
+    def plain(self) -> BayesClassifier | None:
+        """The rule with no calibration, if one that decides alike on `reduced` can be found."""
+        rule = self.rule
+        if not isinstance(rule, BayesClassifier) or self.reduced is None:
+            return None
+        if rule.calibration is None:
+            return rule
+        if self.reduced[0].alike:
+            return rule.replace(calibration=None)
+        loss = equivalent_loss(rule.priors, rule.loss, rule.calibration)
+        return None if loss is None else rule.replace(priors=EVEN, loss=loss, calibration=None)
 
     @cached_property
     def reduced(self) -> tuple[GaussianSums, GaussianSums] | None:
@@ -211,6 +231,16 @@ def conditioning(*problems: BayesClassifier) -> float:
         if isinstance(p, Gaussian) and not p.is_diagonal and p.rank:
             sizes.append(float((p.factors.whitener**2 @ p.variances).sum()) / p.rank)
     return max(sizes)
+
+
+def magnification(rule: Classifier | Cuts) -> float:
+    """Return by how much a calibration can magnify rounding in where a rule's boundaries lie."""
+    if isinstance(rule, Cuts) or rule.calibration is None:
+        return 1.0
+    # The slope of the calibrated log ratio is at least (a + c) / (1 + |h|).
+    a, c, b = rule.calibration
+    sizes = 8 + abs(b).max() + abs(rule.log_priors[rule.priors > 0]).max()
+    return float(1 + a + c + sizes / (a + c))
 
 
 def undecided() -> ValueError:

@@ -14,14 +14,14 @@ import numpy as np
 from bayesdoc._core.inputs.arrays import distinct
 from bayesdoc._core.special import normal_tail
 from bayesdoc._core.types import EPS, Floats, Indices
-from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density, Foreign
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.student import StudentT
 from bayesdoc.discriminants.classifier import BayesClassifier
-from bayesdoc.discriminants.regions.crossings import GaussianCurves, GaussianSums
+from bayesdoc.discriminants.regions.crossings import GaussianSums
 from bayesdoc.discriminants.regions.partition import partition
 from bayesdoc.discriminants.regions.scan import UNSEEN, has_tails, scan, tail_area, tails
+from bayesdoc.discriminants.regions.thresholds import WIDEST_THRESHOLD
 from bayesdoc.error_rates.methods.integral import (
     UNDERFLOW,
     Cuts,
@@ -30,6 +30,7 @@ from bayesdoc.error_rates.methods.integral import (
     conditioning,
     confusion_table,
     factors,
+    magnification,
     undecided,
 )
 
@@ -73,6 +74,8 @@ def by_intervals(integral: Integral) -> Tally | None:
         return None
     # Priors a few roundings away show how far rounding can move the cuts.
     sizes = abs(rule.log_priors[rule.priors > 0]).max() + 8 + _cancelled_squares(integral, rule)
+    if rule.calibration is not None:
+        sizes = (sizes + WIDEST_THRESHOLD) * magnification(rule)
     nudges = 4 * EPS * sizes * _class_numbers(rule)
     tables, slack = sweep(np.array([0 * nudges, nudges, -nudges]))
     return Tally(tables[0], slack[0], abs(tables - tables[0]).max(axis=0), "intervals")
@@ -80,12 +83,12 @@ def by_intervals(integral: Integral) -> Tally | None:
 
 def line_sweep(integral: Integral, rule: BayesClassifier) -> Sweep | None:
     """Prepare to tally a rule on one coordinate under many priors at once, or return None."""
-    if (pair := integral.reduced) and pair[0].means.shape[1] == 1:
-        return partial(_from_gaussians, integral, rule, *pair)
+    if (pair := integral.reduced) and pair[0].means.shape[1] == 1 and integral.plain:
+        return partial(_from_gaussians, integral, integral.plain, *pair)
     densities = integral.truth.class_densities
     if not all(map(has_tails, {*rule.class_densities, *densities})):
         return None
-    line = scan(rule.class_densities, densities)
+    line = scan(rule.class_densities, densities, rule.calibration)
     at, after = (tails(densities, x) for x in (line.x, np.nextafter(line.x, np.inf)))
     blind = line.logs[rule.priors > 0].max(axis=0) == -np.inf
     cells = integral.truth.priors @ tail_area(at[..., :-1], at[..., 1:])
@@ -101,15 +104,6 @@ def line_sweep(integral: Integral, rule: BayesClassifier) -> Sweep | None:
         return [table, slack + 4 * UNSEEN + grain * np.bincount(pieces[0])[:, None, None]]
 
     return sweep
-
-
-def thresholds(priors: Floats, loss: Loss) -> tuple[Floats, Indices]:
-    """With two classes possible, return the cuts in the log ratio h, and the actions between."""
-    # For unit Gaussians at -1/2 and 1/2, the feature is its own log likelihood ratio.
-    means = np.where(np.arange(len(priors)) == priors.nonzero()[0][0], -0.5, 0.5)
-    curves = GaussianCurves(np.zeros((1, 1)), means, np.ones(1))
-    _, lower, _, actions = partition(curves, priors, loss)
-    return lower[1:], actions
 
 
 def between_cuts(tails: Floats) -> Floats:

@@ -19,7 +19,13 @@ from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.classifier import BayesClassifier
 from bayesdoc.discriminants.regions.crossings import GaussianSums
 from bayesdoc.discriminants.regions.partition import partition, risk_differences
-from bayesdoc.error_rates.methods.integral import Integral, Tally, conditioning, confusion_table
+from bayesdoc.error_rates.methods.integral import (
+    Integral,
+    Tally,
+    conditioning,
+    confusion_table,
+    magnification,
+)
 from bayesdoc.error_rates.methods.intervals import normal_mass
 
 TOLERANCE = 1e-9  # for each piece, and the error of the coarser rule at that
@@ -104,8 +110,8 @@ def across_lines(integrand: Callable[[Floats], Floats], edges: Floats) -> Floats
 
 def by_lines(integral: Integral) -> Tally | None:
     """Tally a rule that depends on two coordinates, or return None."""
-    rule, pair = integral.rule, integral.reduced
-    if pair is None or not isinstance(rule, BayesClassifier) or pair[0].means.shape[1] != 2:
+    rule, pair = integral.plain, integral.reduced
+    if pair is None or rule is None or pair[0].means.shape[1] != 2:
         return None
     own, truth = (sums.mapped(TURN) for sums in pair)
     if len(own.owners) > MOST_SLICED_GAUSSIANS:
@@ -124,7 +130,7 @@ def by_lines(integral: Integral) -> Tally | None:
     slack += np.minimum(table, 5 * TOLERANCE) + abs(table.sum(axis=1, keepdims=True) - 1)
     rounding = 4 * EPS * conditioning(rule, integral.truth)
     drift = np.full(integral.shape, rounding / max(_least_difference(own), rounding))
-    return Tally(table, slack + rounding, drift, "lines")
+    return Tally(table, slack + rounding, drift * magnification(integral.rule), "lines")
 
 
 def _window(u: Floats, truth: GaussianSums, means: Floats, sd: Floats) -> Floats:
