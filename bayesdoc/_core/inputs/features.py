@@ -19,12 +19,16 @@ WINDOW_CELLS = 1 << 21
 
 def feature_names(X: Any) -> Array | None:
     """Return a frame's column names, or None for anything without names."""
+    if type(X) is np.ndarray:
+        return None
     X = as_frame(X)
     return distinct_labels(X.columns, "The header of X") if is_frame(X) else None
 
 
 def as_query(X: Any, names: Array | None) -> Any:
     """Do as `as_frame`, for a model whose features are fixed. Dicts need them to have names."""
+    if type(X) is np.ndarray:
+        return X
     X = as_frame(X)
     if names is None and isinstance(X, Frame) and X.keyed and X.shape[1] > 1:
         raise ValueError(
@@ -41,7 +45,7 @@ def describe_column(names: Array | None, index: int) -> str:
 
 def read_cells(X: Any, names: Array | None = None) -> Array:
     """Make an array of `X`, with named columns put in the order of `names`."""
-    if is_frame(X := as_frame(X)):
+    if type(X) is not np.ndarray and is_frame(X := as_frame(X)):
         return frame_numbers(select(X, names), "X")
     return _in_order(X, as_numbers(X, "X"), names)
 

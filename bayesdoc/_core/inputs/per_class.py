@@ -20,7 +20,7 @@ def read_per_class(values: Any, name: str) -> tuple[Array, Array | None]:
     labels: list[Any] | None = None
     if isinstance(values, Mapping):
         labels, array = list(values), as_numbers(in_one_order(values.values(), name)[0], name).T
-    elif is_frame(values := as_frame(values, name)):
+    elif type(values) is not np.ndarray and is_frame(values := as_frame(values, name)):
         labels, array = index_names(values.columns), frame_numbers(values, name)
     else:
         labels = index_names(values.index) if is_series(values) else None
