@@ -45,6 +45,19 @@ def decisions(rng: np.random.Generator) -> Iterator[Cell]:
         yield Cell("decide", f"{n_classes} classes, {P.dtype}", ours / peer, ours, peer)
 
 
+def capacities(rng: np.random.Generator) -> Iterator[Cell]:
+    """`decide` with limits on some actions, against the same call with none."""
+    bad = rng.beta(1, 4, 1_000_000)
+    P = np.column_stack([bad, 1 - bad])
+    actions = ["allow", "block", "review"]
+    loss = bd.Loss([[10, 0], [0, 4], [1, 1]], rows="action", actions=actions)
+    for capacity in {"review": 0.05}, {"review": 0.3}, {"review": 0.05, "block": 0.02}:
+        limited = partial(bd.decide, P, loss, capacity=capacity)
+        ours, plain = race({0: limited, 1: partial(bd.decide, P, loss)}).values()
+        name = ", ".join(f"{action} {share:.0%}" for action, share in capacity.items())
+        yield Cell("capacity", name, ours / plain, ours, plain)
+
+
 def missing(rng: np.random.Generator) -> Iterator[Cell]:
     """A tenth of the cells missing in 20 features, so that thousands of patterns occur."""
     X, y = draw(50_000, 20, 3, rng)

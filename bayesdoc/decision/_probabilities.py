@@ -98,12 +98,12 @@ def require_columns(probabilities: Array, classes: Array) -> None:
         )
 
 
-def require_sorted(classes: Array, source: str) -> None:
+def require_sorted(classes: Array, source: str, name: str = "probabilities") -> None:
     """Let unlabelled columns take their names from another argument only if it sorts them."""
     names = to_list(classes)
     if names != in_sorted_order(names):
         raise ValueError(
-            f"The columns of probabilities have no labels, and {source} lists its classes as "
+            f"The columns of {name} have no labels, and {source} lists its classes as "
             f"{listing(names)}, which is not sorted order. Pass classes= to say which column is "
             "which, such as classes=model.classes_."
         )

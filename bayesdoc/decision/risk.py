@@ -7,15 +7,17 @@ action. This chapter shows that choosing so, one fish at a time, is the best tha
 over the whole catch.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import TypeAlias
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.inputs.labels import label_at
-from bayesdoc._core.types import EPS, Array, Floats, Labels, Mask, PerClass, PerRow
+from bayesdoc._core.blocks import row_blocks
+from bayesdoc._core.inputs.labels import label_at, listing, to_list
+from bayesdoc._core.types import EPS, Array, Floats, Indices, Label, Labels, Mask, PerClass, PerRow
 from bayesdoc.decision._probabilities import Probabilities, as_posteriors
+from bayesdoc.decision.capacity import Capacity, allot, read_capacity
 from bayesdoc.decision.loss import Loss
 
 # Risks this close, in proportion to their size, differ only by rounding.
@@ -118,8 +120,9 @@ def least_risk(risks: Floats, gain: float = 0.0) -> tuple[Array, Floats]:
             $$
 
         The argument needs the action at one $x$ to put no limit on the action at another. Under
-        a quota, such as "reject at most 5% of the catch", it no longer applies as it stands. It
-        also needs the true posteriors: with estimated ones, the rule is as good as the estimate.
+        a [capacity][bayesdoc.decision.capacity], such as "reject at most 5% of the catch", it no
+        longer applies as it stands. It also needs the true posteriors: with estimated ones, the
+        rule is as good as the estimate.
 
     Args:
         risks: $R(\alpha_i \mid x)$, of shape (A, n).
@@ -174,12 +177,17 @@ def conditional_risk(
 class Decision:
     r"""The best action for each example. For a single example, the first axis is left out.
 
+    `pd.DataFrame(decision)` and `pl.DataFrame(decision)` make a table with a row for each example.
+    For a long table, pass them `decision.to_dict()`, which is much faster.
+
     Attributes:
         action: The label of the chosen action, of shape (n,).
         index: Its position among `actions`, of shape (n,).
         risk: Its conditional risk, of shape (n,).
         risks: The conditional risk of every action, of shape (n, A).
         actions: The labels of all the actions, of shape (A,).
+        prices: For each action that has a capacity, how much one more place would lower the total
+            risk. The risks do not include these prices.
     """
 
     action: PerRow
@@ -187,22 +195,55 @@ class Decision:
     risk: PerRow
     risks: Floats
     actions: Array
+    prices: dict[Label, float] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, Array]:
+        """Return the columns "action" and "risk", and then one such as "risk_wait" for each action.
+
+        Actions of mixed types, such as 0, 1 and "reject", become text, as a column has one type.
+
+        Examples:
+            >>> import bayesdoc as bd
+            >>> list(bd.decide({"salmon": 0.8, "sea bass": 0.2}).to_dict())
+            ['action', 'risk', 'risk_salmon', 'risk_sea bass']
+        """
+        labels = to_list(self.actions)
+        names = list(map(str, labels))
+        if len(set(names)) < len(names):  # as for 1 and "1"
+            names = list(map(repr, labels))
+        actions = self.actions if len(set(map(type, labels))) == 1 else np.array(names)
+        columns = {"action": actions[np.atleast_1d(self.index)], "risk": np.atleast_1d(self.risk)}
+        risks = zip(names, np.atleast_2d(self.risks).T, strict=True)
+        return columns | {f"risk_{name}": column for name, column in risks}
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        columns = self.to_dict()
+        rows = zip(*map(to_list, columns.values()), strict=True)
+        return (dict(zip(columns, row, strict=True)) for row in rows)
 
 
 def decide(
-    probabilities: PerClass, loss: Loss | None = None, classes: Labels | None = None
+    probabilities: PerClass,
+    loss: Loss | None = None,
+    classes: Labels | None = None,
+    *,
+    capacity: Capacity = None,
 ) -> Decision:
     r"""Choose the action of least conditional risk, from any model's probabilities.
 
     The rule is $\alpha^*(x) = \arg\min_{\alpha_i} \sum_j \lambda_{ij}\, P(\omega_j \mid x)$.
 
     Computed by:
-        `conditional_risks` and then `least_risk`.
+        `conditional_risks` and then `least_risk`. One capacity adds `fill_places`, and several add
+        `exchange_places`.
 
     Args:
         probabilities: $P(\omega_j \mid x)$, as for `conditional_risk`.
         loss: $\lambda$. None is the 0-1 loss, which picks the most probable class.
         classes: The class of each unlabelled column, as for `conditional_risk`.
+        capacity: How often some actions may be taken, such as `{"review": 50}`. A whole number is
+            a count, and a float is a share of the rows, rounded down: 1 is one row, and 1.0 is
+            all. The actions then have the least total risk that the limits allow.
 
     Returns:
         The actions and their risks. Risks equal up to rounding are a tie, which goes to the
@@ -214,14 +255,32 @@ def decide(
         >>> decision = bd.decide([[0.8, 0.2], [0.9, 0.1]], loss)
         >>> decision.action.tolist(), decision.risk.tolist()
         (['sea bass', 'salmon'], [0.8, 0.5])
+
+        An inspector costs 0.1, and is best used on the fish whose label is most at risk.
+
+        >>> fish, loss = [[0.9, 0.1], [0.8, 0.2], [0.3, 0.7]], loss.with_reject(0.1, "inspect")
+        >>> bd.decide(fish, loss, capacity={"inspect": 1}).action.tolist()
+        ['salmon', 'inspect', 'sea bass']
+        >>> bd.decide(fish, loss, capacity={"inspect": 1, "sea bass": 0}).action.tolist()
+        ['salmon', 'salmon', 'inspect']
     """
     given = Probabilities(probabilities, loss, classes)
-    return Decision(*choose(given.blocks(), given.n, given.loss, given.single))
+    return Decision(*choose(given.blocks(), given.n, given.loss, given.single, capacity))
 
 
-def choose(blocks: Iterable[tuple[slice, Floats]], n: int, loss: Loss, single: bool) -> Fields:
-    """Apply the minimum-risk rule to n examples, whose posteriors come in blocks of (K, rows)."""
+def choose(
+    blocks: Iterable[tuple[slice, Floats]],
+    n: int,
+    loss: Loss,
+    single: bool,
+    capacity: Capacity = None,
+) -> tuple[Any, ...]:
+    """Apply the minimum-risk rule to n examples, whose posteriors come in blocks of (K, rows).
+
+    Return the `Fields` of a `Decision`, and then its prices if there is a capacity.
+    """
     loss.require_examples(n)
+    limits = {} if capacity is None else dict(read_capacity(capacity, loss.actions, n))
     risks, risk, index = np.empty((len(loss.actions), n)), np.empty(n), np.empty(n, np.intp)
     order, gain = loss.tie_order(), max(0.0, -float(loss.costs.min()))
     for rows, posteriors in blocks:
@@ -232,7 +291,43 @@ def choose(blocks: Iterable[tuple[slice, Floats]], n: int, loss: Loss, single: b
         else:  # "reject" is listed early, but must not win a tie
             best, risk[rows] = least_risk(block[order], gain)
             index[rows] = order[best]
-    return label_choices(loss.actions, index, risk, risks, single)
+    prices = dict.fromkeys(limits, 0.0)
+    if any(np.count_nonzero(index == a) > places for a, places in limits.items()):
+        scarce = {a: places for a, places in limits.items() if places < n}
+        prices |= _ration(risks, index, risk, scarce, loss, gain)
+    fields = label_choices(loss.actions, index, risk, risks, single)
+    named = {label_at(loss.actions, a): price for a, price in prices.items()}
+    return fields if capacity is None else (*fields, named)
+
+
+def _ration(
+    risks: Floats, index: Indices, risk: Floats, limits: dict[int, int], loss: Loss, gain: float
+) -> dict[int, float]:
+    """Change `index` and `risk` so that they keep within the limits, and return the prices."""
+    limited = np.array(list(limits))
+    free = np.array([a for a in loss.tie_order() if a not in limits])
+    # An example whose best action is unlimited keeps it. The others compete.
+    rows = np.flatnonzero(np.any([index == a for a in limits], axis=0))
+    offers, fallback = np.empty((len(limited), len(rows))), np.full(len(rows), np.inf)
+    doomed = np.flatnonzero(np.isinf(risk).take(rows))  # every action is infinitely bad for these
+    for block in row_blocks(len(rows), 4 * len(risks)):
+        own = risks.take(rows[block], axis=1)
+        offers[:, block] = own[limited]
+        if len(free):
+            best, fallback[block] = least_risk(own[free], gain)
+            index[rows[block]] = free.take(best)
+    risk[rows] = fallback
+    offers[:, doomed], fallback[doomed] = 0, 0 if len(free) else np.inf
+    winners, which, prices = allot(fallback, offers, list(limits.values()))
+    fallback[winners] = offers[which, winners]
+    if fallback.max() == np.inf:
+        raise ValueError(
+            f"capacity leaves no action for row {rows[fallback.argmax()]}: each is full or has an "
+            f"infinite risk. Allow more of {listing(loss.actions[limited])}."
+        )
+    won, actions = rows[winners], limited[which]
+    index[won], risk[won] = actions, risks[actions, won]
+    return dict(zip(limits, prices.tolist(), strict=True))
 
 
 def label_choices(
