@@ -11,6 +11,7 @@ _CHAPTERS = {
     "_core.inputs.sparse": "Sparse",
     "decision.bayes_rule": "evidence log_posterior posterior",
     "decision.calibration": "Calibration",
+    "decision.information": "InformationValue value_of_information",
     "decision.loss": "Loss",
     "decision.prior_shift": "estimate_priors shift_priors",
     "decision.rejection": "reject_rule",

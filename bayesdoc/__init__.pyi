@@ -3,6 +3,7 @@ from bayesdoc._core.errors import ConvergenceWarning
 from bayesdoc._core.inputs.sparse import Sparse
 from bayesdoc.decision.bayes_rule import evidence, log_posterior, posterior
 from bayesdoc.decision.calibration import Calibration
+from bayesdoc.decision.information import InformationValue, value_of_information
 from bayesdoc.decision.loss import Loss
 from bayesdoc.decision.prior_shift import estimate_priors, shift_priors
 from bayesdoc.decision.rejection import reject_rule
@@ -90,6 +91,7 @@ __all__ = [
     "GaussianMixture",
     "GaussianNB",
     "Independent",
+    "InformationValue",
     "Interval",
     "KernelDensity",
     "LogisticRegression",
@@ -151,6 +153,7 @@ __all__ = [
     "squared_loss",
     "structural_risk",
     "tokenise",
+    "value_of_information",
     "whitening",
     "zero_one_loss",
 ]
