@@ -55,7 +55,7 @@ def fill_places(savings: Floats, places: int) -> tuple[Mask, float]:
     Returns:
         Whether each example gets a place, and $\pi$.
     """
-    # Steps 2 and 3: one partition finds the next saving, with no need to sort.
+    # Steps 2 and 3: a partition needs no sort.
     rank = len(savings) - places - 1
     price = max(float(np.partition(savings, rank)[rank]), 0.0) if rank >= 0 else 0.0
     placed = savings > price
@@ -100,20 +100,26 @@ def exchange_places(risks: Floats, held: Indices) -> tuple[Indices, Floats]:
     members = [np.flatnonzero(held == i) for i in range(len(risks))]
     moves = [_moves(risks, own, i) for i, own in enumerate(members)]
     c = np.array([costs.min(axis=1, initial=np.inf) for costs in moves])
-    while cycle := _negative_cycle(c):  # steps 1 and 3
+    # Steps 1 and 3.
+    while cycle := _negative_cycle(c):
         steps = list(zip(cycle, np.roll(cycle, -1), strict=True))
-        leaving = _worthwhile([moves[i][k] for i, k in steps])  # step 2
+        # Step 2.
+        leaving = _worthwhile([moves[i][k] for i, k in steps])
         if not leaving[0].any():
             break
         movers = [members[i][flags] for i, flags in zip(cycle, leaving, strict=True)]
-        for j, i in enumerate(cycle):  # those who arrive take the places of those who leave
+        # Arrivals take the places that were left.
+        for j, i in enumerate(cycle):
             spots = np.flatnonzero(leaving[j])
             members[i][spots], moves[i][:, spots] = movers[j - 1], _moves(risks, movers[j - 1], i)
             c[i] = moves[i].min(axis=1)
-    result, paths = np.empty_like(held), np.append(0, c[0, 1:])
+    result = np.empty_like(held)
     for i, own in enumerate(members):
         result[own] = i
-        paths = np.minimum(paths, (paths[:, None] + c).min(axis=0))  # step 4
+    # Step 4: lengthen the paths a move at a time.
+    paths = np.append(0, c[0, 1:])
+    for _ in members:
+        paths = np.minimum(paths, (paths[:, None] + c).min(axis=0))
     return result, np.maximum(-paths, 0) + 0.0
 
 

@@ -59,7 +59,8 @@ def preposterior_risk(losses: Floats, priors: Floats, likelihoods: Floats) -> fl
         $R_{\text{test}}$.
     """
     joint = (likelihoods * priors).T  # step 1
-    least = conditional_risks(losses, joint).min(axis=0)  # step 2, times P(z)
+    # Step 2, times P(z).
+    least = conditional_risks(losses, joint).min(axis=0)
     return float(least.sum())  # step 3
 
 
