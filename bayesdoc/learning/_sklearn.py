@@ -3,11 +3,16 @@
 import importlib
 import inspect
 import sys
+from types import SimpleNamespace
 from typing import Any, Self, TypeVar
+
+import numpy as np
 
 from bayesdoc._core.types import Floats
 
 _Model = TypeVar("_Model")
+
+SMALLEST = float(np.finfo(np.float64).tiny)
 
 
 def conversion_warning() -> type[Warning]:
@@ -18,13 +23,15 @@ def conversion_warning() -> type[Warning]:
 class Conventions:
     """Arguments, tags and metadata routing, as scikit-learn's tools ask for them."""
 
+    _estimator_type = "classifier"  # scikit-learn 1.5 reads this and `_more_tags`, and not the tags
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the arguments of the constructor."""
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
     def set_params(self, **params: Any) -> Self:
         """Change arguments of the constructor, for the next `fit`."""
-        known = self.get_params()
+        known = self.get_params(deep=False)
         if unknown := sorted(params.keys() - known.keys()):
             raise ValueError(f"{type(self).__name__} takes any of {list(known)}, not {unknown}.")
         vars(self).update(params)
@@ -32,7 +39,7 @@ class Conventions:
 
     def __repr__(self) -> str:
         defaults = inspect.signature(type(self)).parameters
-        given = {name: repr(value) for name, value in self.get_params().items()}
+        given = {name: repr(value) for name, value in self.get_params(deep=False).items()}
         changed = [f"{k}={v}" for k, v in given.items() if v != repr(defaults[k].default)]
         return f"{type(self).__name__}({', '.join(changed)})"
 
@@ -76,6 +83,11 @@ class Conventions:
         self._adjust_tags(tags)
         return tags
 
+    def _more_tags(self) -> dict[str, Any]:
+        inputs = SimpleNamespace(allow_nan=True, positive_only=False)
+        self._adjust_tags(SimpleNamespace(input_tags=inputs, classifier_tags=SimpleNamespace()))
+        return {"allow_nan": inputs.allow_nan, "requires_positive_X": inputs.positive_only}
+
     def _adjust_tags(self, tags: Any) -> None:
         """Change, in place, the tags of a classifier of dense numbers that may be missing."""
 
@@ -84,6 +96,20 @@ class Conventions:
         getattr(request, method).add_request(param="sample_weight", alias=alias)
         self._metadata_request: Any = request  # the name that `clone` carries over
         return self
+
+
+def decision_scores(log_posteriors: Floats) -> Floats:
+    """Put log posteriors of shape (n, K) in the form of scikit-learn's `decision_function`.
+
+    Its tools refuse infinity, so an impossible class is put far below the least likely other.
+    """
+    possible = log_posteriors > -np.inf
+    if not possible.all():
+        least = log_posteriors.min(axis=1, where=possible, initial=0, keepdims=True)
+        log_posteriors = np.where(possible, log_posteriors, least + np.log(SMALLEST))
+    if log_posteriors.shape[1] == 2:
+        return log_posteriors[:, 1] - log_posteriors[:, 0]
+    return log_posteriors
 
 
 def set_output(self: _Model, *, transform: str | None = None) -> _Model:
