@@ -23,8 +23,8 @@ from bayesdoc.densities.base import Density
 from bayesdoc.discriminants.base import Classifier
 from bayesdoc.discriminants.classifier import BayesClassifier, ClassDensities
 from bayesdoc.discriminants.explanation import Explanation
-from bayesdoc.learning import streaming
-from bayesdoc.learning._sklearn import Conventions
+from bayesdoc.learning import _ensembles, streaming
+from bayesdoc.learning._sklearn import Conventions, decision_scores
 from bayesdoc.learning.costs import mean_cost
 from bayesdoc.learning.examples import (
     Examples,
@@ -89,6 +89,7 @@ class Learner(Conventions, ABC):
 
     gathered_with: ClassVar[tuple[str, ...]] = ()  # the arguments that `gather` depends on
     always_calibrated: ClassVar[bool] = False  # under "auto", even with no loss
+    keeps_empty_classes: ClassVar[bool] = False  # whether `build` can pad a class of no weight
 
     def fit(
         self, X: Data, y: Labels, sample_weight: Weights = None, *, progress: Progress = None
@@ -105,6 +106,8 @@ class Learner(Conventions, ABC):
                 such as `tqdm.tqdm`.
         """
         examples = self.examples(X, y, sample_weight)._replace(progress=check_progress(progress))
+        if any(given is not None for given in (sample_weight, self.priors, self.loss)):
+            return _ensembles.learn(self, examples, y)
         require_two_classes(examples)
         return self.learn(self.summarise(examples))
 
@@ -188,6 +191,10 @@ class Learner(Conventions, ABC):
     def predict_log_proba(self, X: Data) -> Floats:
         """Return the logarithms of the posteriors, accurate however small."""
         return self.fitted().predict_log_proba(self.query(X))
+
+    def decision_function(self, X: Data) -> Floats:
+        """Return the log posteriors, or for two classes the second's log odds. All are finite."""
+        return decision_scores(self.predict_log_proba(X))
 
     def decide(self, X: Data, loss: Loss | None = None) -> Decision:
         """Return the actions with their risks. `loss` overrides the model's, and may be per row."""
@@ -342,6 +349,7 @@ class Estimator(Learner):
     """
 
     classifier_: BayesClassifier
+    keeps_empty_classes = True
 
     # For the library's other parts.
 
