@@ -107,6 +107,7 @@ CASES = {
     "CategoricalNB": model(bd.CategoricalNB, FLAGS),
     "NaiveBayes": model(bd.NaiveBayes),
     "TextClassifier": model(bd.TextClassifier, TEXTS),
+    "CostClassifier": model(bd.CostClassifier, estimator=bd.LDA(), cv=2),
     "leave_one_out": arguments(lambda x, y: bd.leave_one_out(bd.LDA(), x, y), X, 1.0 * Y),
     "fit_dask": arguments(on_dask, X),
     "cost_scorer": arguments(scored, X, W),
