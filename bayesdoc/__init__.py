@@ -46,6 +46,7 @@ _CHAPTERS = {
     ),
     "evaluation.report": "Report evaluate",
     "learning.any_density": "DensityClassifier",
+    "learning.cost_classifier": "CostClassifier",
     "learning.costs": "CostScorer cost_scorer",
     "learning.cross_validation": "Search",
     "learning.gaussian": "GaussianNB LDA QDA",

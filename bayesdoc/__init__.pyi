@@ -49,6 +49,7 @@ from bayesdoc.evaluation.criteria import (
 )
 from bayesdoc.evaluation.report import Report, evaluate
 from bayesdoc.learning.any_density import DensityClassifier
+from bayesdoc.learning.cost_classifier import CostClassifier
 from bayesdoc.learning.costs import CostScorer, cost_scorer
 from bayesdoc.learning.cross_validation import Search
 from bayesdoc.learning.gaussian import LDA, QDA, GaussianNB
@@ -80,6 +81,7 @@ __all__ = [
     "CategoricalNB",
     "Confusion",
     "ConvergenceWarning",
+    "CostClassifier",
     "CostScorer",
     "Decision",
     "DensityClassifier",
