@@ -8,13 +8,15 @@ HAS := .venv/installed
 NODE_MODULES := node_modules/.installed
 NODE_LINTERS := node_modules/.linters
 RUNTIME := build/runtime/.built
+# The oldest scikit-learn that bayesdoc works with, kept apart from the newest.
+OLDEST_SKLEARN := .venv/oldest-sklearn
 
 NPM_CI := npm ci --ignore-scripts --loglevel=error
 ESBUILD := $(NODE_BIN)/esbuild --bundle --minify --target=es2022 --log-level=warning
 BYTECODE := node playground/assemble/in-pyodide.mjs playground.assemble.bytecode
 FONTS := --loader:.woff2=file --loader:.woff=empty --loader:.ttf=empty
 
-.PHONY: help serve site test test-library test-firefox lint format bench browser wheel limits theme playground notices clean
+.PHONY: help serve site test test-library test-sklearn test-firefox lint format bench browser wheel limits theme playground notices clean
 .DELETE_ON_ERROR:
 # Two runs of pip must not share an environment.
 .NOTPARALLEL:
@@ -35,6 +37,12 @@ test: site $(HAS)/test $(HAS)/data browser ## Run all tests (ARGS goes to pytest
 
 test-library: ## Run the library's tests on another Python and NumPy (PYTHON=python3.11 NUMPY=2.0.0)
 	scripts/test-library.sh "$(PYTHON)" "$(NUMPY)" $(ARGS)
+
+# That version passes SciPy an option that SciPy has since deprecated.
+test-sklearn: $(OLDEST_SKLEARN)/.installed ## Run the tests of scikit-learn's tools on its oldest supported version
+	PYTHONPATH=$(OLDEST_SKLEARN) OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest \
+		-W 'ignore:scipy.optimize:DeprecationWarning' tests/learning/test_sklearn.py \
+		tests/learning/test_costs.py tests/learning/test_cost_classifier.py $(ARGS)
 
 test-firefox: site $(HAS)/firefox ## Drive the playground in Firefox, through geckodriver
 	$(BIN)/python -m pytest tests/browser/firefox.py $(ARGS)
@@ -67,6 +75,12 @@ $(HAS)/%: requirements/%.txt requirements/pins.txt | $(BIN)/pip
 	$(BIN)/python scripts/install.py $*
 
 $(HAS)/test: requirements/library-tests.txt
+
+$(OLDEST_SKLEARN)/.installed: requirements/oldest-sklearn.txt | $(HAS)/test
+	rm -rf $(@D)
+	$(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --no-deps \
+		--target $(@D) --requirement $<
+	touch $@
 
 # npm empties node_modules first, so the linters' workspace is left out only if it is not there yet.
 $(NODE_MODULES): package.json package-lock.json

@@ -132,7 +132,8 @@ def test_each_version_is_exact_and_stated_once():
     assert all(re.fullmatch(r"[a-z0-9-]+==[\w.]+", pin) for pin in pins)
     names = [pin.partition("==")[0] for pin in pins]
     assert len(names) == len(set(names))
-    lists = {path.name for path in ROOT.glob("requirements/*.txt")} - {"pins.txt", "numpy-wasm.txt"}
+    lists = {path.name for path in ROOT.glob("requirements/*.txt")}
+    lists -= {"pins.txt", "numpy-wasm.txt", "oldest-sklearn.txt"}
     wanted = {line.partition("[")[0] for name in lists for line in requirements(name)}
     assert wanted <= set(names)
 
