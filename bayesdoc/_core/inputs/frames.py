@@ -21,6 +21,9 @@ def index_names(index: Any) -> list[Any] | None:
 
 def select(frame: Any, features: Array | None) -> Any:
     """Pick the columns of X by name, in the order given. None takes them as they are."""
+    keyed = isinstance(frame, Frame) and frame.keyed
+    if keyed:  # from here on, the columns have an order
+        frame = frame[frame.columns]
     if features is None:
         return frame
     have, names = list(index_names(frame.columns) or frame.columns), to_list(features)
@@ -29,7 +32,7 @@ def select(frame: Any, features: Array | None) -> Any:
     known = set(have)
     absent = [column for column in names if column not in known]
     # A dict may leave keys out. But one that has only other keys is surely a mistake.
-    if isinstance(frame, Frame) and frame.keyed and (len(absent) < len(names) or not have):
+    if keyed and (len(absent) < len(names) or not have):
         _warn_of_misspelling(absent, known.difference(names))
     elif absent:
         raise ValueError(
