@@ -62,8 +62,8 @@ class Quadratic:
 
     def minus(self, other: Self) -> Self:
         """Return Q less an independent quadratic."""
-        a, c = np.append(self.a, -other.a), np.append(self.c, -other.c)
-        return type(self)(a, c, np.append(self.g, other.g), self.constant - other.constant)
+        a, c = np.concatenate([self.a, -other.a]), np.concatenate([self.c, -other.c])
+        return type(self)(a, c, np.concatenate([self.g, other.g]), self.constant - other.constant)
 
     @cached_property
     def mean(self) -> float:
@@ -106,7 +106,7 @@ def diagonalise_together(shift: Floats, root: Floats) -> tuple[Floats, Floats, F
         $\delta$, $\lambda$, $U^\top$, and the factor by which rounding is magnified in $\lambda$.
     """
     ratios, U = np.linalg.eigh(root @ root.T)  # step 2
-    condition = np.mean(ratios[-1] / ratios)
+    condition = (ratios[-1] / ratios).sum() / len(ratios)
     # Squaring can cost small eigenvalues their digits. The SVD keeps them, in 1.8 times the time.
     if not ratios[0] > 1e-4 * ratios[-1]:
         U, values, _ = np.linalg.svd(root)
@@ -163,7 +163,7 @@ def cumulant(h: Quadratic, s: Array | float) -> Array:
     # step 2: the sums of c/q and g/q
     c, g = np.array([h.c, h.g]) @ (q.conj() * (1 / squares))
     # step 3
-    log_q = np.log(squares).sum(axis=0) / 2 + 1j * np.angle(q).sum(axis=0)
+    log_q = np.log(squares).sum(axis=0) / 2 + 1j * np.arctan2(q.imag, q.real).sum(axis=0)
     # step 4
     return np.asarray(s * (h.constant + c + g * s) - log_q / 2)
 
@@ -217,7 +217,7 @@ def contour_integral(
         ds = cosh - 1j * lean * sinh
         # step 2
         logs = cumulant(h, s) - height + np.log(ds / s)
-        if end := np.argmin((logs.real >= NEGLIGIBLE) & (logs.real < 20)):
+        if end := ((logs.real >= NEGLIGIBLE) & (logs.real < 20)).argmin():
             break
     # on this path the integrand grows, or never dies away
     if not logs.real[end] < NEGLIGIBLE:
@@ -382,7 +382,7 @@ def tails_at(h: Quadratic, cuts: Floats | float, rounding: float) -> Floats:
     `rounding` is the relative error in the covariances that h was made from.
     """
     found, root_d = [], len(h.a) ** 0.5
-    for cut in np.ravel(cuts).tolist():
+    for cut in (given := np.asarray(cuts)).ravel().tolist():
         shift = rounding * (root_d + abs(h.constant) + abs(cut) + h.reach)
         below, above, slack, drift = _split(h, cut, shift)
         if 0 < h.spread < 1e3 * shift:  # too large a move to judge by the slope
@@ -390,7 +390,7 @@ def tails_at(h: Quadratic, cuts: Floats | float, rounding: float) -> Floats:
         small = min(below, above)
         depth = -2 * math.log(small) if small > 0 else 0.0
         found.append((below, above, slack + rounding * small * (root_d + depth), drift))
-    return np.transpose(found).reshape(4, *np.shape(cuts))
+    return np.array(found).T.reshape(4, *given.shape)
 
 
 def _split(h: Quadratic, cut: float, shift: float) -> tuple[float, float, float, float]:
@@ -407,7 +407,9 @@ def _split(h: Quadratic, cut: float, shift: float) -> tuple[float, float, float,
 def _upper_tail(h: Quadratic, shift: float) -> tuple[float, float, float]:
     """Choose a path for P(h > 0), and allow for the rounding in κ."""
     saddle, width = _saddle(h)
-    if (exponent := float(cumulant(h, saddle).real)) < VANISHED:
+    q = 1 - 2 * saddle * h.a  # κ at a real point needs none of `cumulant`'s complex arithmetic
+    exponent = saddle * h.constant + ((h.c + h.g * saddle) * saddle / q - np.log(q) / 2).sum()
+    if exponent < VANISHED:
         return 0.0, UNDERFLOW, 0.0
     height, curved = exponent - math.log(saddle), h.a != 0
     vertex = h.constant - (h.g[curved] / (2 * h.a[curved])).sum()
@@ -418,7 +420,7 @@ def _upper_tail(h: Quadratic, shift: float) -> tuple[float, float, float]:
         other = contour_integral(h, saddle, width, height, -lean, shift)
         best = other if other[1] < best[1] else best
     value, slack, drift = (best * math.exp(height)).tolist()
-    terms = (saddle * (abs(h.c) + saddle * abs(h.g)) + 1) / (1 - 2 * saddle * h.a)
+    terms = (saddle * (abs(h.c) + saddle * abs(h.g)) + 1) / q
     size = float(terms.sum()) + saddle * abs(h.constant) + 16
     return value, slack + 4 * EPS * size * value + UNDERFLOW, drift
 
