@@ -142,12 +142,14 @@ class CostClassifier(Learner):
         calibrator_: The fitted `Calibrator`, or None if `calibrate` is False.
 
     Examples:
-        >>> import numpy as np
+        Naive Bayes counts each length three times here. It is far too sure, and rejects too little.
+
         >>> import bayesdoc as bd
-        >>> X, y = bd.datasets.fish().sample(2000, rng=0)
-        >>> loss = bd.Loss.zero_one(["salmon", "sea bass"]).with_reject(0.05)
-        >>> model = bd.CostClassifier(bd.GaussianNB(), loss).fit(np.hstack([X, X, X]), y)
-        >>> model.predict([[4, 4, 4], [7, 7, 7]]).tolist()
+        >>> fish = bd.BayesClassifier({"salmon": bd.Gaussian(4, 1), "sea bass": bd.Gaussian(6, 1)})
+        >>> X, y = fish.sample(2000, rng=0)
+        >>> loss = bd.Loss.zero_one(["salmon", "sea bass"]).with_reject(0.1)
+        >>> model = bd.CostClassifier(bd.GaussianNB(), loss).fit(X.repeat(3, axis=1), y)
+        >>> model.predict([[3, 3, 3], [4.4, 4.4, 4.4]]).tolist()
         ['salmon', 'reject']
     """
 
