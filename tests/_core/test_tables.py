@@ -107,6 +107,15 @@ def test_a_bad_table_is_refused(X, message):
         bd.LDA().fit(FRAME, Y).predict(X)
 
 
+def test_a_sparse_matrix_that_is_a_dict_is_still_a_matrix():
+    X = pytest.importorskip("scipy.sparse").dok_array(FRAME.to_numpy())
+    assert_array_equal(
+        bd.MultinomialNB().fit(X, Y).predict(X), bd.MultinomialNB().fit(FRAME, Y).predict(FRAME)
+    )
+    with pytest.raises(ValueError, match="sparse"):
+        bd.LDA().fit(X, Y)
+
+
 def test_dicts_are_never_matched_by_position():
     with pytest.raises(ValueError, match="features have no names"):
         bd.LDA().fit(FRAME.to_numpy(), Y).classifier_.predict({"width": 4, "length": 3})

@@ -101,7 +101,7 @@ class Frame:
 def as_frame(X: Any, name: str = "X") -> Any:
     """Make a `Frame` of an Arrow table, a dict or a list of dicts. Leave anything else alone."""
     kind = type(X)
-    if kind is np.ndarray:
+    if kind is np.ndarray or hasattr(kind, "tocsr"):  # one sparse format is a dict
         return X
     if isinstance(X, Mapping):
         return _from_dict(X, name)
