@@ -27,6 +27,8 @@ _CHAPTERS = {
     "densities.mixture": "GaussianMixture",
     "densities.multinomial": "Multinomial Presence",
     "densities.student": "StudentT",
+    "densities.tokens": "tokenise",
+    "densities.words": "Words",
     "discriminants.boundaries": "Boundary Region",
     "discriminants.classifier": "BayesClassifier",
     "discriminants.explanation": "Explanation",
@@ -56,7 +58,6 @@ _CHAPTERS = {
     "learning.naive.counts": "BernoulliNB MultinomialNB",
     "learning.naive.mixed": "NaiveBayes",
     "learning.naive.text": "TextClassifier",
-    "learning.naive.tokens": "tokenise",
     "learning.rda": "RDA",
     "learning.streaming": "fit_dask",
 }

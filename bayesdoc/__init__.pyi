@@ -25,6 +25,8 @@ from bayesdoc.densities.linear_maps import (
 from bayesdoc.densities.mixture import GaussianMixture
 from bayesdoc.densities.multinomial import Multinomial, Presence
 from bayesdoc.densities.student import StudentT
+from bayesdoc.densities.tokens import tokenise
+from bayesdoc.densities.words import Words
 from bayesdoc.discriminants.boundaries import Boundary, Region
 from bayesdoc.discriminants.classifier import BayesClassifier
 from bayesdoc.discriminants.explanation import Explanation
@@ -59,7 +61,6 @@ from bayesdoc.learning.naive.categories import CategoricalNB
 from bayesdoc.learning.naive.counts import BernoulliNB, MultinomialNB
 from bayesdoc.learning.naive.mixed import NaiveBayes
 from bayesdoc.learning.naive.text import TextClassifier
-from bayesdoc.learning.naive.tokens import tokenise
 from bayesdoc.learning.rda import RDA
 from bayesdoc.learning.streaming import fit_dask
 
@@ -115,6 +116,7 @@ __all__ = [
     "Sparse",
     "StudentT",
     "TextClassifier",
+    "Words",
     "bayes_error",
     "bhattacharyya_bound",
     "chernoff_bound",

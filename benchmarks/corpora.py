@@ -12,6 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
+import bayesdoc as bd
+
 Corpus = Iterable[tuple[str, str]]
 
 
@@ -48,6 +50,21 @@ def split(corpus: Corpus) -> tuple[list[str], list[str], list[str], list[str]]:
     texts = [texts[i] for i in np.random.default_rng(0).permutation(len(texts))]
     y, cut = [min(labels[text]) for text in texts], len(texts) * 4 // 5
     return texts[:cut], y[:cut], texts[cut:], y[cut:]
+
+
+def sure_texts(model: bd.TextClassifier, texts: list[str], y: list[str]) -> tuple[float, float]:
+    """Of the texts called 92% to 98% sure, return the mean posterior and the share right."""
+    posteriors = model.predict_proba(texts)
+    sure, right = posteriors.max(axis=1), model.classes_[posteriors.argmax(axis=1)] == y
+    chosen = abs(sure - 0.95) < 0.03
+    return float(sure[chosen].mean()), float(right[chosen].mean())
+
+
+def filter_cost(model: bd.TextClassifier, texts: list[str], y: list[str]) -> float:
+    """Return the cost of the text guide's filter, as a share of the cost of hiding nothing."""
+    bad, good = model.classes_.tolist()
+    loss = bd.Loss({"show": {good: 0, bad: 1}, "hide": {good: 9, bad: 0}}, rows="action")
+    return bd.empirical_risk(y, model.decide(texts, loss).action, loss) / (y.count(bad) / len(y))
 
 
 def _file(package: str, name: str) -> Path:

@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 from scipy import sparse
 from sklearn import naive_bayes
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
@@ -85,11 +86,25 @@ def categories(rng: np.random.Generator) -> Iterator[Cell]:
     for name, (peer, X, y) in cases.items():
         for ours in [bd.CategoricalNB(), bd.NaiveBayes()][: 1 + ("strings" in name)]:
             yield from compare(name, ours, peer, X, y)
-            require_agreement(name, ours.predict_proba(X), peer.predict_proba(X))
+            require_agreement(name, ours.textbook_.predict_proba(X), peer.predict_proba(X))
+
+
+def calibrated_tables(rng: np.random.Generator) -> Iterator[Cell]:
+    """Fits that calibrate on categories and on numbers, against `CalibratedClassifierCV(cv=5)`."""
+    for n, d, n_classes in (1_000, 10, 2), (5_000, 30, 10), (100_000, 20, 3):
+        y = rng.integers(n_classes, size=n)
+        numbers = rng.normal(rng.normal(0, 0.3, (n_classes, d))[y])
+        for model, peer, X in (
+            (bd.CategoricalNB, naive_bayes.CategoricalNB(), np.digitize(numbers, [-1, 0, 1])),
+            (bd.NaiveBayes, naive_bayes.GaussianNB(), numbers),
+        ):
+            rivals = model(calibrate=True), CalibratedClassifierCV(peer, cv=5)
+            title = f"{model.__name__}, {n:,} × {d}, {n_classes} classes"
+            yield versus("calibrated fit", title, *(partial(m.fit, X, y) for m in rivals))
 
 
 def text(rng: np.random.Generator) -> Iterator[Cell]:
-    """Raw text to decisions, and the accuracy of each library's defaults on held-out texts."""
+    """Raw text to decisions, and how the defaults do on held-out texts."""
     for name, load in corpora.CORPORA.items():
         texts, labels, *held_out = corpora.split(load())
         ours, usual = (
@@ -97,6 +112,10 @@ def text(rng: np.random.Generator) -> Iterator[Cell]:
             make_pipeline(CountVectorizer(), naive_bayes.MultinomialNB()),
         )
         scores = [model.fit(texts, labels).score(*held_out) for model in (ours, usual)]
+        promised, right = corpora.sure_texts(ours, *held_out)
+        note = f"promised {promised:.3f}, right {right:.3f}"
+        yield Cell("sure texts", name, 100 * abs(right - promised), note=note)
+        yield Cell("text filter", name, corpora.filter_cost(ours, *held_out))
         # The default peer takes a Chinese clause for one word, which is quick and wrong.
         pairs = CountVectorizer(analyzer="char", ngram_range=(2, 2))
         peer = make_pipeline(pairs, naive_bayes.MultinomialNB()) if name == "Chinese" else usual
@@ -106,4 +125,5 @@ def text(rng: np.random.Generator) -> Iterator[Cell]:
         yield from (cell._replace(note=note) for cell in compare(name, ours, peer, X, y))
         same = CountVectorizer(analyzer=bd.tokenise, binary=True)
         twin = make_pipeline(same, naive_bayes.MultinomialNB(alpha=0.5)).fit(X, y)
-        require_agreement(name, ours.predict_proba(X), twin.predict_proba(X))
+        textbook = ours.textbook_.predict_proba(ours.counts(X))
+        require_agreement(name, textbook, twin.predict_proba(X))

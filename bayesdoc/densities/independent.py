@@ -27,7 +27,8 @@ class Independent(Density):
     Args:
         parts: The densities $p_g$, in a list. They may be of any kinds.
         columns: For each part, the positions of its columns in $x$. None takes them in order.
-        unseen: What a name that no class lists is taken to be: "impossible", or "missing".
+        unseen: What a name that no class lists is taken to be: "impossible", or "missing". A
+            value of another type than its column's outcomes is never taken as missing.
 
     Attributes:
         parts: The densities, as a tuple.
@@ -57,17 +58,19 @@ class Independent(Density):
         members = _read_parts(parts)
         places = _read_columns(columns, [part.n_features for part in members])
         outcomes: list[Array | None] = [None] * sum(map(len, places))
+        texts: list[int] = []
         for part, own in zip(members, places, strict=True):
             if isinstance(part, Independent) and part.vocabulary and part.unseen != unseen:
                 raise ValueError(f"parts holds a product with unseen={part.unseen!r}: use one.")
             if part.vocabulary is not None:
                 for j, names in zip(own, part.vocabulary.outcomes, strict=True):
                     outcomes[j] = names
+                texts += [own[j] for j in part.vocabulary.texts]
         self._set(parts=members, columns=places, unseen=unseen, n_features=len(outcomes))
         self._set(discrete=all(part.discrete for part in members))
         if any(names is not None for names in outcomes):
             unknown = np.nan if unseen == "missing" else -1.0
-            self._set(vocabulary=Vocabulary(tuple(outcomes), unknown))
+            self._set(vocabulary=Vocabulary(tuple(outcomes), unknown, tuple(sorted(texts))))
 
     def __repr__(self) -> str:
         if self.n_features > 8:
@@ -122,7 +125,7 @@ class Independent(Density):
 
     def recoded(self, vocabulary: Vocabulary) -> Self:
         parts = tuple(
-            part.recoded(Vocabulary(tuple(vocabulary.outcomes[j] for j in own), known.unknown))
+            part.recoded(vocabulary.of(own, known.unknown))
             if (known := part.vocabulary) is not None
             else part
             for part, own in self.placed_parts()
@@ -152,9 +155,15 @@ def product_log_density(X: Array, parts: Iterable[tuple[Density, list[int]]]) ->
     """
     total = np.zeros(len(X))
     for part, columns in parts:  # 1. one factor at a time
-        total += part.log_density(X[:, columns])  # 2.
+        total += part.log_density(cells_for(part, X[:, columns]))  # 2.
     # An impossible part overrules an infinite one.
     return np.fmax(total, -np.inf)
+
+
+def cells_for(part: Density, X: Array) -> Array:
+    """Give a part numbers, unless it reads texts. Only rows that have texts are held as objects."""
+    reads_texts = part.vocabulary is not None and part.vocabulary.texts
+    return X.astype(np.float64) if X.dtype.kind == "O" and not reads_texts else X
 
 
 def _read_parts(parts: Iterable[Any]) -> tuple[Density, ...]:

@@ -23,8 +23,9 @@ from bayesdoc._core.types import Array, Floats
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.discrete import Categorical
 from bayesdoc.densities.gaussian import Gaussian
-from bayesdoc.densities.independent import Independent
+from bayesdoc.densities.independent import Independent, cells_for
 from bayesdoc.densities.multinomial import Multinomial, Presence, present
+from bayesdoc.densities.words import Words
 from bayesdoc.discriminants.scoring import Scorer, gaussian_scorer
 
 
@@ -140,6 +141,17 @@ class Counts(Weighted):
         refuse_negative(X, first_row, names)
 
 
+class Texts(Scorer):
+    """Cuts each text into words once, for all the classes, and scores their counts."""
+
+    def __init__(self, densities: Sequence[Words]) -> None:
+        super().__init__(densities)
+        self.read, self.counts = densities[0].counts, Counts([d.multinomial for d in densities])
+
+    def __call__(self, X: Array, log_priors: Floats) -> Floats:
+        return self.counts(self.read(X[:, 0]), log_priors)
+
+
 class Flags(Weighted):
     """Runs `flag_scores`, or the direct form on a block with a missing or bad cell."""
 
@@ -213,7 +225,7 @@ class Product(Scorer):
     def __call__(self, X: Array, log_priors: Floats) -> Floats:
         scores = log_priors
         for scorer, own in self.terms:  # one part's scores are the log priors of the next
-            scores = scorer(X[:, own], scores)
+            scores = scorer(cells_for(scorer.densities[0], X[:, own]), scores)
         return scores
 
 
@@ -224,6 +236,8 @@ def fastest_scorer(densities: Sequence[Density]) -> Scorer:
         return gaussian_scorer(gaussians)
     if multinomials := all_of(densities, Multinomial):
         return Counts(multinomials)
+    if texts := all_of(densities, Words):
+        return Texts(texts)
     if presences := all_of(densities, Presence):
         return Flags(presences)
     products = all_of(densities, Independent)

@@ -13,6 +13,7 @@ from bayesdoc.densities.kernel_density import KernelDensity
 from bayesdoc.densities.mixture import GaussianMixture
 from bayesdoc.densities.multinomial import Multinomial, Presence
 from bayesdoc.densities.student import StudentT
+from bayesdoc.densities.words import Words
 from bayesdoc.saving.covariances import read_covariance
 from bayesdoc.saving.strict_json import Node, write_labels
 
@@ -86,6 +87,11 @@ def _categorical(outcomes: Array, p: Floats) -> Categorical:
     return Categorical(dict(zip(to_list(outcomes), p.tolist(), strict=True)))
 
 
+def _words(outcomes: Array, p: Floats) -> Words:
+    _categorical(outcomes, p)  # for its checks
+    return Words(dict(zip(to_list(outcomes), p.tolist(), strict=True)))
+
+
 def _independent(unseen: Any, parts: list[list[Any]]) -> Independent:
     return Independent([density for _, density in parts], [own for own, _ in parts], unseen)
 
@@ -100,6 +106,7 @@ FORMS = {
     "Categorical": Form(Categorical, ("outcomes", "p"), _categorical),
     "Multinomial": Form(Multinomial, ("p", "trials")),
     "Presence": Form(Presence, ("p", "threshold")),
+    "Words": Form(Words, ("outcomes", "p"), _words),
     "Independent": Form(Independent, ("unseen", "parts"), _independent),
 }
 

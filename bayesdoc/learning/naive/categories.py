@@ -23,10 +23,11 @@ from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.discrete import Categorical
 from bayesdoc.densities.independent import Independent
-from bayesdoc.learning.base import Calibrate, DensityEstimate, Estimator
+from bayesdoc.learning.base import Calibrate, DensityEstimate
 from bayesdoc.learning.examples import Examples, Summary
+from bayesdoc.learning.naive.columns import Column, Holds
 from bayesdoc.learning.naive.held_out import score_outcomes, without_lone_rows
-from bayesdoc.learning.naive.smoothing import Alpha, read_alpha, smooth
+from bayesdoc.learning.naive.smoothing import Alpha, SmoothedPriors, read_alpha, smooth
 from bayesdoc.learning.naive.tables import ByColumn, Table, zero_counts
 from bayesdoc.learning.sample import HeldOut
 
@@ -38,7 +39,7 @@ class CategoryEstimate(DensityEstimate):
     categories_: list[Array]
 
 
-class TableEstimator(Estimator):
+class TableEstimator(SmoothedPriors):
     """A model that reads columns as they are, whatever they hold."""
 
     # For the library's other parts.
@@ -64,7 +65,9 @@ class CategoricalNB(TableEstimator):
     $$
 
     Cells may be strings, numbers or anything else hashable. The outcomes are those that training
-    saw, in any class. Any other is missing, and its column drops out of the product.
+    saw, in any class. Any other is missing, and its column drops out of the product. But a column
+    that has changed its type, as from "7" to 7, is refused, in use or between chunks. Floats of any
+    width match.
 
     Computed by:
         `outcome_counts` and then `smooth`, for each column.
@@ -73,6 +76,7 @@ class CategoricalNB(TableEstimator):
         alpha: $\alpha_j$: one number, or one for each column.
         priors: The priors, by label or in sorted class order. None uses the class frequencies.
         loss: The loss that `predict` and `decide` minimise. None is the 0-1 loss.
+        prior_alpha: Added to the count of each class, if `priors` is None.
         calibrate: Whether to calibrate the posteriors. "auto" does so once there is a loss.
 
     Attributes:
@@ -97,11 +101,13 @@ class CategoricalNB(TableEstimator):
         priors: Priors = None,
         loss: Loss | None = None,
         *,
+        prior_alpha: float = 0.0,
         calibrate: Calibrate = "auto",
     ) -> None:
         self.alpha = alpha
         self.priors = priors
         self.loss = loss
+        self.prior_alpha = prior_alpha
         self.calibrate = calibrate
 
     # For the library's other parts.
@@ -172,7 +178,7 @@ def coded(X: Data, estimate: DensityEstimate) -> Array:
     return read_points(X, density.n_features, None, density.vocabulary)[0]
 
 
-def count_column(column: Any, j: int, examples: Examples) -> Table:
+def count_column(column: Any, j: int, examples: Examples, holds: Holds = "categories") -> Column:
     """Count column j, whatever it holds."""
     name = column_of_x(examples.names, j)
     outcomes, x = encode_column(column, name)
@@ -180,7 +186,8 @@ def count_column(column: Any, j: int, examples: Examples) -> Table:
         for outcome in to_list(outcomes):
             refuse_infinite_category(outcome, name)
     K, m = len(examples.classes), len(outcomes)
-    return Table(outcome_counts(examples.codes, x, examples.weights, K, m), to_list(outcomes))
+    counts = outcome_counts(examples.codes, x, examples.weights, K, m)
+    return Column(counts, to_list(outcomes), name, holds).settled()
 
 
 def _count_small_integers(X: Array | None, examples: Examples) -> ByColumn | None:
@@ -205,4 +212,7 @@ def _count_small_integers(X: Array | None, examples: Examples) -> ByColumn | Non
         weights = None if examples.weights is None else examples.weights[rows].repeat(d)
         counts += np.bincount(cells.ravel(), weights, len(counts))
     seen = ((table, np.flatnonzero(table.any(axis=0))) for table in counts.reshape(d, n_classes, m))
-    return ByColumn(Table(table[:, own], own.astype(X.dtype).tolist()) for table, own in seen)
+    return ByColumn(
+        Column(table[:, own], own.astype(X.dtype).tolist(), column_of_x(examples.names, j))
+        for j, (table, own) in enumerate(seen)
+    )

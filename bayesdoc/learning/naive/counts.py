@@ -30,10 +30,10 @@ from bayesdoc._core.inputs.sparse import (
 from bayesdoc._core.types import Array, Floats, Mask, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.multinomial import Multinomial, Presence, present, read_threshold
-from bayesdoc.learning.base import Calibrate, DensityEstimate, Estimator
+from bayesdoc.learning.base import Calibrate, DensityEstimate
 from bayesdoc.learning.examples import Examples, Summary
 from bayesdoc.learning.naive.held_out import score_counts, score_flags, without_lone_rows
-from bayesdoc.learning.naive.smoothing import Alpha, read_alpha, smooth
+from bayesdoc.learning.naive.smoothing import Alpha, SmoothedPriors, read_alpha, smooth
 from bayesdoc.learning.naive.tables import Table, Together, remainder, zero_counts
 from bayesdoc.learning.sample import HeldOut
 
@@ -53,7 +53,7 @@ class CountEstimate(DensityEstimate):
     probabilities_: Floats
 
 
-class CountEstimator(Estimator):
+class CountEstimator(SmoothedPriors):
     """A model whose statistics are each class's column totals, from dense or sparse rows."""
 
     feature_counts_: Floats
@@ -92,6 +92,7 @@ class MultinomialNB(CountEstimator):
         alpha: $\alpha$, added to each total: one number, or one for each feature.
         priors: The priors, by label or in sorted class order. None uses the class frequencies.
         loss: The loss that `predict` and `decide` minimise. None is the 0-1 loss.
+        prior_alpha: Added to the count of each class, if `priors` is None.
         calibrate: Whether to calibrate the posteriors. "auto" does so once there is a loss.
 
     Attributes:
@@ -113,11 +114,13 @@ class MultinomialNB(CountEstimator):
         priors: Priors = None,
         loss: Loss | None = None,
         *,
+        prior_alpha: float = 0.0,
         calibrate: Calibrate = "auto",
     ) -> None:
         self.alpha = alpha
         self.priors = priors
         self.loss = loss
+        self.prior_alpha = prior_alpha
         self.calibrate = calibrate
 
     # For the library's other parts.
@@ -196,6 +199,7 @@ class BernoulliNB(CountEstimator):
             If most features exceed it in every row, or none varies, `fit` gives a warning.
         priors: The priors, by label or in sorted class order. None uses the class frequencies.
         loss: The loss that `predict` and `decide` minimise. None is the 0-1 loss.
+        prior_alpha: Added to the count of each class, if `priors` is None.
         calibrate: Whether to calibrate the posteriors. "auto" does so once there is a loss.
 
     Attributes:
@@ -221,12 +225,14 @@ class BernoulliNB(CountEstimator):
         priors: Priors = None,
         loss: Loss | None = None,
         *,
+        prior_alpha: float = 0.0,
         calibrate: Calibrate = "auto",
     ) -> None:
         self.alpha = alpha
         self.binarize = binarize
         self.priors = priors
         self.loss = loss
+        self.prior_alpha = prior_alpha
         self.calibrate = calibrate
 
     # For the library's other parts.

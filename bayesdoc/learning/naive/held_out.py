@@ -193,7 +193,9 @@ def without_lone_rows(
     """Rule out a row's class if it has no other rows, and mark that row as inexact too."""
     alone = remainder(summary.counts[rows.codes], rows.removed) == 0
     scores[rows.codes[alone], np.flatnonzero(alone)] = -np.inf
-    return scores, alone | inexact
+    # With α = 0, the other rows may make a row impossible in every class.
+    scores[:, impossible := np.isneginf(scores).all(axis=0)] = np.nan
+    return scores, alone | impossible | inexact
 
 
 def _log(values: Floats) -> Floats:

@@ -22,7 +22,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bayesdoc._core.inputs.arrays import as_array, as_numbers, is_missing, log
+from bayesdoc._core.inputs.arrays import as_array, as_numbers, distinct, is_missing, log
 from bayesdoc._core.inputs.features import column_of_x, window_rows
 from bayesdoc._core.inputs.frames import columns_of, holds_numbers, row_slice
 from bayesdoc._core.inputs.labels import distinct_labels, encode, position, to_list
@@ -31,6 +31,7 @@ from bayesdoc._core.moments import Moments
 from bayesdoc._core.types import Array, Data, Floats, Label, Labels, Mask, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
+from bayesdoc.densities.words import Words
 from bayesdoc.learning.base import Calibrate, DensityEstimate
 from bayesdoc.learning.examples import Examples, Summary, gather_moments
 from bayesdoc.learning.gaussian import GaussianEstimate, GaussianNB
@@ -43,9 +44,15 @@ from bayesdoc.learning.naive.categories import (
     outcome_counts,
     products,
 )
-from bayesdoc.learning.naive.held_out import held_out_outcomes, score_outcomes, without_lone_rows
-from bayesdoc.learning.naive.smoothing import Alpha, read_alpha
-from bayesdoc.learning.naive.tables import ByColumn, Table, Together
+from bayesdoc.learning.naive.columns import FEW_NUMBERS, Column, Holds
+from bayesdoc.learning.naive.held_out import (
+    held_out_outcomes,
+    score_counts,
+    score_outcomes,
+    without_lone_rows,
+)
+from bayesdoc.learning.naive.smoothing import Alpha, read_alpha, smooth
+from bayesdoc.learning.naive.tables import ByColumn, Together
 from bayesdoc.learning.sample import HeldOut
 
 _CURE = "Convert it to numbers, or list it in categorical=."
@@ -57,30 +64,43 @@ class MixedEstimate(DensityEstimate):
 
     kinds_: dict[Label, str]
     gaussian: GaussianEstimate | None  # of the numeric columns
+    words: dict[int, tuple[Column, Words]]  # the counts of each column of words, and a reader
 
 
 class NaiveBayes(TableEstimator):
     r"""Naive Bayes for a table of mixed columns.
 
-    Numbers are treated as in `GaussianNB`. Strings, booleans and a frame's categorical columns are
-    treated as in `CategoricalNB`. The posterior is proportional to
-    $P(\omega_k)\, p(x_{\text{numbers}} \mid \omega_k)\, P(x_{\text{names}} \mid \omega_k)$.
+    Each column is read as one of three kinds, and the likelihoods of all the columns multiply.
+
+    | Kind | Columns | Treated as in |
+    |---|---|---|
+    | "gaussian" | Numbers | `GaussianNB` |
+    | "categorical" | Names, booleans, and numbers that take just two values | `CategoricalNB` |
+    | "words" | Sentences | `TextClassifier` |
+
+    A column is sentences if most of its distinct values are running text, and they number more
+    than two and more than the square root of the rows. Over 1,000 distinct sentences always
+    suffice, and only then does the model stop keeping them. A frame's categorical columns and the
+    five answers of a survey stay categories. So do ids and people's names, where a new one counts
+    as missing and has no effect.
 
     Computed by:
         `outcome_counts` and then `smooth`, for each categorical column.
 
     Args:
-        alpha: The smoothing of the categorical columns: one number, or one for every column.
-        categorical: Columns whose numbers are really names, such as postcodes or 0-1 flags: their
+        alpha: The smoothing of categories and words: one number, or one for every column.
+        categorical: Columns to read as categories whatever they hold, such as postcodes: their
             names for a frame, and otherwise their positions.
         priors: The priors, by label or in sorted class order. None uses the class frequencies.
         loss: The loss that `predict` and `decide` minimise. None is the 0-1 loss.
         ddof: As in `GaussianNB`.
         shrinkage: As in `GaussianNB`.
+        text: Columns to read as words, however short or few their values.
+        prior_alpha: Added to the count of each class, if `priors` is None.
         calibrate: Whether to calibrate the posteriors. "auto" does so, with or without a loss.
 
     Attributes:
-        kinds_: "gaussian" or "categorical" for each column, by name or position.
+        kinds_: The kind of each column, by name or position.
 
     Examples:
         A weight of 40 is midway between the classes, so the colour decides.
@@ -106,6 +126,8 @@ class NaiveBayes(TableEstimator):
         ddof: int = 0,
         shrinkage: float | Literal["auto"] = "auto",
         *,
+        text: Labels | None = None,
+        prior_alpha: float = 0.0,
         calibrate: Calibrate = "auto",
     ) -> None:
         self.alpha = alpha
@@ -114,46 +136,46 @@ class NaiveBayes(TableEstimator):
         self.loss = loss
         self.ddof = ddof
         self.shrinkage = shrinkage
+        self.text = text
+        self.prior_alpha = prior_alpha
         self.calibrate = calibrate
 
     # For the library's other parts.
 
     def gather(self, examples: Examples) -> Together:
-        """Gather moments and a table for every column, of which one is left empty.
-
-        A chunk in which a column has no values cannot tell its kind, and this way it need not.
-        """
-        columns = columns_of(examples.X)
-        numeric = _numeric_columns(columns, examples.names, self.categorical)
-        tables = [Table(np.zeros((len(examples.classes), 0)), [])] * len(columns)
-        for j in sorted(set(range(len(columns))) - set(numeric)):
-            tables[j] = count_column(columns[j], j, examples)
+        """Gather moments and a `Column` for every column, since later rows may change its kind."""
+        columns, names = columns_of(examples.X), examples.names
+        holds = _what_each_holds(columns, names, self.categorical, self.text)
+        numeric = [j for j, each in enumerate(holds) if each == "numbers"]
         n, step = len(examples.codes), window_rows(len(columns))
         windows = (slice(start, min(start + step, n)) for start in range(0, n, step))
         moments = reduce(Moments.merge, (_moments(examples, columns, numeric, w) for w in windows))
+        tables = (_count(column, j, examples, holds[j]) for j, column in enumerate(columns))
         return Together([moments, ByColumn(tables)])
 
     def estimate(self, summary: Summary) -> MixedEstimate:
-        """Multiply a `Categorical` for each column of names by one Gaussian for all the numbers."""
-        (moments, tables), names = summary.statistics, summary.names
-        alphas, is_numeric = read_alpha(self.alpha, len(tables), names), ~np.isnan(moments.low)
-        numeric, named = np.flatnonzero(is_numeric), np.flatnonzero(~is_numeric).tolist()
-        for j in numeric.tolist():
-            if tables[j].outcomes:
-                raise ValueError(
-                    f"{column_of_x(names, j)} has held both numbers and names. {_CURE}"
-                )
-        parts: list[Sequence[Density]] = [categoricals(tables[j], alphas[j]) for j in named]
-        columns, labels = [[j] for j in named], np.arange(len(tables)) if names is None else names
-        gaussian = None
-        if len(numeric):
+        """Multiply a density for each column of names or words by one Gaussian for the numbers."""
+        tables, names = summary.statistics[1], summary.names
+        alphas, kinds = read_alpha(self.alpha, len(tables), names), [t.kind for t in tables]
+        parts: list[Sequence[Density]] = []
+        columns, words, gaussian = [], {}, None
+        for j, kind in enumerate(kinds):
+            if kind == "categorical":
+                parts.append(categoricals(tables[j], alphas[j]))
+            elif kind == "words":
+                p = smooth((table := tables[j].as_words()).counts, alphas[j])
+                first = Words(dict(zip(table.outcomes, p[0].tolist(), strict=True)))
+                parts.append(list(map(first.with_probabilities, p)))
+                words[j] = table, first
+            columns += [[j]] * (kind != "gaussian")
+        if len(numeric := np.flatnonzero(np.array(kinds) == "gaussian")):
             gaussian = self._gaussian().estimate(_numeric_summary(summary, numeric))
             parts.append(gaussian.densities)
             columns.append(numeric.tolist())
-        kinds = np.where(is_numeric, "gaussian", "categorical").tolist()
-        return MixedEstimate(
-            products(parts, columns), dict(zip(to_list(labels), kinds, strict=True)), gaussian
+        by_label = dict(
+            zip(range(len(kinds)) if names is None else to_list(names), kinds, strict=True)
         )
+        return MixedEstimate(products(parts, columns), by_label, gaussian, words)
 
     def held_out_scores(
         self, summary: Summary, estimate: MixedEstimate, rows: HeldOut
@@ -166,8 +188,15 @@ class NaiveBayes(TableEstimator):
             numbers = rows._replace(X=X[:, numeric].astype(np.float64, copy=False))
             own = _numeric_summary(summary, numeric)
             scores, inexact = self._gaussian().held_out_scores(own, estimate.gaussian, numbers)
-        for j in np.flatnonzero(kinds == "categorical").tolist():
-            scores += score_outcomes(tables[j], alphas[j], X[:, j], rows)
+        for j, (table, alpha) in enumerate(zip(tables, alphas, strict=True)):
+            if kinds[j] == "categorical":
+                scores += score_outcomes(table, alpha, X[:, j].astype(np.float64), rows)
+            elif kinds[j] == "words":
+                words, density = estimate.words[j]
+                texts = rows._replace(X=density.counts(X[:, j]))
+                scores += score_counts(words.counts, alpha, texts, words=True)
+                inexact |= not alpha
+            inexact |= table.changes_kind(X[:, j], rows)
         return without_lone_rows(scores, inexact, summary, rows)
 
     def _gaussian(self) -> GaussianNB:
@@ -213,35 +242,58 @@ def _numeric_summary(summary: Summary, numeric: Array) -> Summary:
     )
 
 
-def _numeric_columns(
-    columns: list[Any], names: Array | None, categorical: Labels | None
-) -> list[int]:
-    """List the columns of numbers. Those in `categorical` are names whatever they hold."""
+def _what_each_holds(
+    columns: list[Any], names: Array | None, categorical: Labels | None, text: Labels | None
+) -> list[Holds]:
+    """Tell from its type what each column holds, unless an argument lists it."""
     labels = np.arange(len(columns)) if names is None else names
-    listed = [] if categorical is None else distinct_labels(categorical, "categorical").tolist()
-    forced = {position(labels, label, "column (listed in categorical=)") for label in listed}
-    others = (j for j in range(len(columns)) if j not in forced)
-    return [j for j in others if _is_numeric(columns[j], column_of_x(names, j))]
+    given: dict[int, Holds] = {}
+    arguments: list[tuple[str, Labels | None, Holds]]
+    arguments = [("categorical", categorical, "categories"), ("text", text, "words")]
+    for argument, listed, holds in arguments:
+        for label in [] if listed is None else distinct_labels(listed, argument).tolist():
+            j = position(labels, label, f"column (listed in {argument}=)")
+            if given.setdefault(j, holds) != holds:
+                raise ValueError(f"categorical and text both list {label!r}: list it in one.")
+    return [given.get(j) or _by_type(x, column_of_x(names, j)) for j, x in enumerate(columns)]
 
 
-def _is_numeric(column: Any, name: str) -> bool:
-    dtype = column.dtype
-    if holds_numbers(dtype):
-        return not str(dtype).lower().startswith("bool")
-    if str(dtype).lower().startswith(("list", "array", "struct")):
+def _by_type(column: Any, name: str) -> Holds:
+    dtype = str(column.dtype).lower()
+    if holds_numbers(column.dtype):
+        return "categories" if dtype.startswith("bool") else "numbers"
+    if dtype.startswith(("list", "array", "struct")):
         raise ValueError(f"{name} holds several values a row: give each its own column.")
-    if str(dtype).lower().startswith(("categor", "enum", "str", "dictionary")):
-        return False
+    if dtype.startswith(("categor", "enum", "dictionary")):
+        return "categories"
+    if dtype.startswith(("str", "large_str", "<u", ">u")):
+        return "strings"
     cells = as_array(column, name)
-    if cells.dtype.kind in "mMc" or str(dtype).lower().startswith(("date", "time", "duration")):
+    if cells.dtype.kind in "mMc" or dtype.startswith(("date", "time", "duration")):
         raise ValueError(f"{name} holds dates, durations or complex numbers. {_CURE}")
     if cells.dtype.kind != "O":
-        return False
+        return "categories"
     known = {type(cell) for cell in cells.tolist() if type(cell) is str or not is_missing(cell)}
-    kinds = {kind is not bool and issubclass(kind, Real | Decimal) for kind in known}
-    if len(kinds) > 1:
+    numeric = {kind is not bool and issubclass(kind, Real | Decimal) for kind in known}
+    if len(numeric) > 1:
         raise ValueError(f"{name} holds both numbers and names. {_CURE}")
-    return kinds == {True}
+    if numeric == {True}:
+        return "numbers"
+    return "strings" if all(issubclass(kind, str) for kind in known) else "categories"
+
+
+def _count(column: Any, j: int, examples: Examples, holds: Holds) -> Column:
+    """Count a column's values or words. Most numbers show in a few rows that they are many."""
+    if holds == "words":
+        return count_column(column, j, examples).as_words()
+    if holds != "numbers":
+        return count_column(column, j, examples, holds)
+    name = column_of_x(examples.names, j)
+    for rows in slice(32), slice(None):
+        numbers = as_numbers(row_slice(column, rows), name)
+        if len(distinct(numbers[numbers == numbers])) > FEW_NUMBERS:
+            return Column(np.zeros((len(examples.classes), 0)), [], name, holds)
+    return count_column(column, j, examples, "few numbers")
 
 
 def _moments(examples: Examples, columns: list[Any], numeric: list[int], rows: slice) -> Moments:

@@ -4,7 +4,7 @@ outcome a little before any data arrive.
 """
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -12,7 +12,10 @@ from bayesdoc._core.inputs.arrays import as_finite, is_series
 from bayesdoc._core.inputs.frames import index_names
 from bayesdoc._core.inputs.labels import positions
 from bayesdoc._core.limits import LARGEST_ALPHA
-from bayesdoc._core.types import Array, Floats, Label, Numbers
+from bayesdoc._core.types import Array, Floats, Label, Numbers, Priors
+from bayesdoc.decision.loss import Loss
+from bayesdoc.learning.base import Estimator
+from bayesdoc.learning.examples import Summary
 
 Alpha: TypeAlias = Numbers | Mapping[Label, float]
 """The smoothing: one number, or one for each column, in order or by name."""
@@ -53,6 +56,39 @@ def smooth(counts: Floats, alpha: Floats) -> Floats:
         total = a.sum(axis=-1, keepdims=True)
     a /= total  # 3. its mean
     return a
+
+
+class SmoothedPriors(Estimator):
+    """A model that can add `prior_alpha` to the count of each class, as it does to other counts."""
+
+    prior_alpha: float
+
+    def replace(self, **changes: Priors | Loss) -> Self:
+        """Return a fitted copy with other `priors` or another `loss`, with no refit."""
+        changed = super().replace(**changes)
+        return changed.with_smoothed_priors() if "priors" in changes else changed
+
+    # For the library's other parts.
+
+    def learn(self, summary: Summary, classes: Array | None = None) -> Self:
+        self._prior_alpha()
+        return super().learn(summary, classes).with_smoothed_priors()
+
+    def with_smoothed_priors(self) -> Self:
+        """Smooth the class frequencies, unless priors were given. A class with no rows keeps 0."""
+        if (alpha := self._prior_alpha()) and self.priors is None:
+            self.priors_ = smooth(self.class_counts_, np.where(self.class_counts_, alpha, 0.0))
+            self.textbook_ = self.textbook_.replace(priors=self.priors_)
+            vars(self).pop("classifier_", None)
+        return self
+
+    def _prior_alpha(self) -> float:
+        alpha = as_finite(self.prior_alpha, "prior_alpha")
+        if alpha.ndim or not 0 <= alpha <= LARGEST_ALPHA:
+            raise ValueError(
+                f"prior_alpha must be one number from 0 to {LARGEST_ALPHA:g}; got {alpha}."
+            )
+        return float(alpha)
 
 
 def read_alpha(alpha: Any, d: int, names: Array | None) -> Floats:

@@ -1,6 +1,6 @@
 """Tables of counts, which naive Bayes keeps in place of its rows. They merge by adding."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -25,10 +25,10 @@ class Table:
     counts: Floats
     outcomes: list[Any] | None = None
 
-    def expand(self, where: Indices, n_classes: int) -> "Table":
+    def expand(self, where: Indices, n_classes: int) -> Self:
         counts = zero_counts(n_classes, self.counts.shape[1])
         counts[where] = self.counts
-        return Table(counts, self.outcomes)
+        return replace(self, counts=counts)
 
     def reorder(self, columns: Indices) -> "Table":
         return self if self.counts.shape[1] == 1 else Table(self.counts[:, columns])
@@ -44,8 +44,8 @@ class Table:
         counts[:, [place[outcome] for outcome in theirs]] += other.counts
         return Table(counts, outcomes)
 
-    def scaled(self, factor: float) -> "Table":
-        return Table(self.counts * factor, self.outcomes)
+    def scaled(self, factor: float) -> Self:
+        return replace(self, counts=self.counts * factor)
 
 
 class Together(tuple[Any, ...]):

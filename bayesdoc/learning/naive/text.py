@@ -4,34 +4,28 @@ multinomial naive Bayes. Since that model's score is a sum over words, each word
 answer can be read off exactly.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import chain, count, pairwise, repeat
-from typing import Any, TypeAlias, cast
+from itertools import count, repeat
+from typing import Any, cast
 
 import numpy as np
 
 from bayesdoc._core.errors import TooFewRowsError
-from bayesdoc._core.inputs.arrays import as_count, as_flag, is_frame, is_missing, log, track
-from bayesdoc._core.inputs.labels import in_sorted_order, position, to_list
+from bayesdoc._core.inputs.arrays import as_count, as_flag, is_frame, is_missing, log
+from bayesdoc._core.inputs.labels import position, to_list
 from bayesdoc._core.inputs.sparse import Sparse
-from bayesdoc._core.types import Array, Data, Floats, Label, Mask, Priors, Progress
+from bayesdoc._core.types import Array, Data, Floats, Label, Mask, Priors
 from bayesdoc.decision.loss import Loss
+from bayesdoc.densities.words import Tokeniser, count_known_words, count_new_words
 from bayesdoc.discriminants.explanation import Explanation
-from bayesdoc.learning.base import Calibrate, DensityEstimate, Estimator
+from bayesdoc.learning.base import Calibrate, DensityEstimate
 from bayesdoc.learning.examples import Examples, Summary
 from bayesdoc.learning.naive.counts import multinomials, tally
 from bayesdoc.learning.naive.held_out import score_counts, without_lone_rows
-from bayesdoc.learning.naive.smoothing import read_alpha, smooth
+from bayesdoc.learning.naive.smoothing import SmoothedPriors, read_alpha, smooth
 from bayesdoc.learning.naive.tables import Table
-from bayesdoc.learning.naive.tokens import find_tokens, tokenise
 from bayesdoc.learning.sample import HeldOut, Sample
-
-Tokeniser: TypeAlias = Callable[[str], Iterable[Any]]
-LookUp: TypeAlias = Callable[[Iterable[Any]], Iterable[int]]
-BATCH = 1 << 19  # characters, whose tokens are held at one time
-FEW_CHARACTERS = 1 << 13  # below which it is quicker to take the texts one by one
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +57,15 @@ class WordTable(Table):
         return Table, (self.counts, self.outcomes)
 
 
-class TextClassifier(Estimator):
+class TextClassifier(SmoothedPriors):
     r"""Multinomial naive Bayes on raw strings.
 
     `X` is a list, array or column of texts. A word that training never saw is ignored, so a text
     with no known words, or a missing one, gets the priors.
+
+    Words that go together are counted as separate evidence, which makes the textbook's posteriors
+    far too sure. So this model [calibrates][bayesdoc.decision.calibration] them, on the scores that
+    its training texts get when each is held out.
 
     Computed by:
         `smooth`, on each class's counts of the words.
@@ -80,6 +78,7 @@ class TextClassifier(Estimator):
         tokeniser: A function from one text to its tokens. None is `tokenise`.
         priors: The priors, by label or in sorted class order. None uses the class frequencies.
         loss: The loss that `predict` and `decide` minimise. None is the 0-1 loss.
+        prior_alpha: Added to the count of each class, if `priors` is None.
         calibrate: Whether to calibrate the posteriors. "auto" does so, with or without a loss.
 
     Attributes:
@@ -109,6 +108,7 @@ class TextClassifier(Estimator):
         priors: Priors = None,
         loss: Loss | None = None,
         *,
+        prior_alpha: float = 0.0,
         calibrate: Calibrate = "auto",
     ) -> None:
         self.alpha = alpha
@@ -116,6 +116,7 @@ class TextClassifier(Estimator):
         self.tokeniser = tokeniser
         self.priors = priors
         self.loss = loss
+        self.prior_alpha = prior_alpha
         self.calibrate = calibrate
 
     def top_words(
@@ -124,6 +125,7 @@ class TextClassifier(Estimator):
         r"""Return the words that weighed most, for one class and against another.
 
         A word that occurs $x_j$ times has the weight $w_j = x_j \ln (\hat p_{aj} / \hat p_{bj})$.
+        The weights add up to the log likelihood ratio, which a calibration then corrects.
 
         Computed by:
             `word_weights`.
@@ -188,25 +190,14 @@ class TextClassifier(Estimator):
 
     def query(self, X: Any) -> Sparse:
         self.fitted()
-        return _known_words(read_texts(X), self.vocabulary_, self.memory_.summary.settings)
+        return count_known_words(read_texts(X), self.vocabulary_, **self.memory_.summary.settings)
 
     def gather(self, examples: Examples) -> WordTable:
-        """Count each word in each class. A new word takes the next column."""
+        """Count each word in each class."""
         if self.tokeniser is not None and not callable(self.tokeniser):
             raise ValueError(f"tokeniser must be a function of one text; got {self.tokeniser!r}.")
-        seen: defaultdict[Any, int] = defaultdict(count().__next__)
-        rows = count_words(
-            examples.X,
-            self.tokeniser,
-            lambda tokens: map(seen.__getitem__, tokens),
-            seen,
-            as_flag(self.binary, "binary"),
-            examples.progress,
-        )
-        words = in_sorted_order(seen)
-        columns = np.empty(len(words), np.int32)
-        columns[np.fromiter(map(seen.get, words), np.intp, len(words))] = np.arange(len(words))
-        rows = replace(rows, indices=columns.take(rows.indices))
+        binary = as_flag(self.binary, "binary")
+        rows, words = count_new_words(examples.X, self.tokeniser, binary, examples.progress)
         totals, _ = tally(examples._replace(X=rows), lambda block: (block, None))
         return WordTable(totals.counts, words, dict(zip(examples.X, count(), strict=False)), rows)
 
@@ -233,7 +224,7 @@ class TextClassifier(Estimator):
         table, alpha = summary.statistics, read_alpha(self.alpha, 1, None)
         X = table.rows_of(rows.X) if isinstance(table, WordTable) else None
         if X is None:
-            X = _known_words(rows.X, estimate.vocabulary_, summary.settings)
+            X = count_known_words(rows.X, estimate.vocabulary_, **summary.settings)
         scores = score_counts(table.counts, alpha, rows._replace(X=X), words=True)
         return without_lone_rows(scores, not alpha.all(), summary, rows)
 
@@ -289,67 +280,3 @@ def read_texts(X: Any) -> Array:
                 )
             texts[row] = ""
     return texts
-
-
-def _known_words(texts: Array, vocabulary: Mapping[Any, int], settings: dict[str, Any]) -> Sparse:
-    return count_words(
-        texts,
-        settings["tokeniser"],
-        lambda tokens: map(vocabulary.get, tokens, repeat(-1)),
-        vocabulary,
-        settings["binary"],
-    )
-
-
-def count_words(
-    texts: Array,
-    tokeniser: Tokeniser | None,
-    look_up: LookUp,
-    vocabulary: Mapping[Any, int],
-    binary: bool,
-    progress: Progress = None,
-) -> Sparse:
-    """Count tokens. `look_up` gives their columns in `vocabulary`, or -1, and may add to it."""
-    if len(texts) == 1 and len(texts[0]) < FEW_CHARACTERS:
-        return _count_one(texts[0], tokeniser or tokenise, look_up, vocabulary, binary)
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts)) + 1
-    ends = np.flatnonzero(np.diff(lengths.cumsum() // BATCH, append=-1)) + 1
-    indices, counts, sizes = [np.empty(0, np.int32)], [np.empty(0, np.uint8)], [np.zeros(1, int)]
-    for start, end in track(list(pairwise([0, *ends.tolist()])), progress):
-        if tokeniser is None and lengths[start:end].sum() >= FEW_CHARACTERS:
-            tokens, index, owners = find_tokens(texts[start:end])  # up to 1.6 times as fast
-            columns = np.fromiter(look_up(tokens), np.int32, len(tokens)).take(index)
-        else:
-            found = [list(look_up(_listed(tokeniser or tokenise, t))) for t in texts[start:end]]
-            columns = np.fromiter(chain.from_iterable(found), np.int32)
-            owners = np.arange(end - start).repeat(list(map(len, found)))
-        # Numbering the cells row by row lets one sort bring the repeats together.
-        d = max(len(vocabulary), 1)
-        cells = (owners.astype(np.int64) * d + columns)[columns >= 0]
-        cells, repeats = np.unique(cells, return_counts=True)
-        rows = cells // d
-        indices.append((cells - rows * d).astype(np.int32))
-        counts.append(np.ones(len(cells), np.uint8) if binary else repeats.astype(np.int32))
-        sizes.append(np.bincount(rows.astype(np.intp), minlength=end - start))
-    indptr, shape = np.concatenate(sizes).cumsum(), (len(texts), len(vocabulary))
-    return Sparse(np.concatenate(counts), np.concatenate(indices), indptr, shape, tidy=True)
-
-
-def _count_one(
-    text: str, tokeniser: Tokeniser, look_up: LookUp, vocabulary: Mapping[Any, int], binary: bool
-) -> Sparse:
-    """Count one short text, which is then predicted 1.5 to 2 times as fast as through NumPy."""
-    counts = Counter(look_up(_listed(tokeniser, text)))
-    columns = sorted(counts.keys() - {-1})
-    data = np.array([1 if binary else counts[column] for column in columns], np.int32)
-    indptr, shape = np.array([0, len(columns)]), (1, len(vocabulary))
-    return Sparse(data, np.array(columns, np.int32), indptr, shape, tidy=True)
-
-
-def _listed(tokeniser: Tokeniser, text: str) -> Iterable[Any]:
-    tokens = tokeniser(text)
-    if isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable):
-        raise ValueError(
-            f"tokeniser must return a list of tokens; it returned a {type(tokens).__name__}."
-        )
-    return tokens

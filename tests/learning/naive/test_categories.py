@@ -1,3 +1,5 @@
+import datetime
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -48,7 +50,7 @@ def test_many_blocks_of_codes():
     assert_allclose(bd.CategoricalNB().fit(X, y).predict_proba(X), expected)
 
 
-@pytest.mark.parametrize("stranger", [7, -1, 0.5, np.nan, None, pd.NA, "new"])
+@pytest.mark.parametrize("stranger", [7, -1, 0.5, np.nan, None, pd.NA])
 @pytest.mark.parametrize("n", [1, 200])
 def test_an_unseen_category_is_missing(stranger, n):
     X, y = np.array([[0, 0], [0, 1], [1, 1], [1, 1], [1, 0]]), [0, 0, 1, 1, 1]
@@ -57,6 +59,76 @@ def test_an_unseen_category_is_missing(stranger, n):
     query = np.array([[stranger, 1]] * n, dtype=None if np.isreal(stranger) else object)
     for each in (classifier, bd.BayesClassifier.from_json(classifier.to_json())):
         assert_allclose(each.predict_proba(query), expected)
+
+
+DAYS = [datetime.date(2030, 1, 1), datetime.date(2030, 1, 2)]
+
+
+def column(cells, n=1):
+    return np.tile(cells if isinstance(cells, np.ndarray) else np.array(cells, object), n)[:, None]
+
+
+@pytest.mark.parametrize("n", [1, 100])
+@pytest.mark.parametrize(
+    ("before", "after", "types"),
+    [
+        (["7", "12"], [7, 12], "(?=.*int)(?=.*str)"),
+        ([7, 12], ["7", "12"], "(?=.*int)(?=.*str)"),
+        (["7", "12"], [7.0, 12.0], "(?=.*float)(?=.*str)"),
+        (["red", "blue"], [0, 1], "(?=.*int)(?=.*str)"),
+        (["7", 12], [7, "x"], "(?=.*int)(?=.*str)"),
+        ([True, False], ["True", "False"], "(?=.*bool)(?=.*str)"),
+        (["a", "b"], [b"a", b"b"], "(?=.*bytes)(?=.*str)"),
+        (DAYS, list(map(str, DAYS)), "(?=.*date)(?=.*str)"),
+        (DAYS, list(map(pd.Timestamp, DAYS)), "(?=.*date)(?=.*Timestamp)"),
+        ([2**60 + 1, 5], [float(2**60), 5.0], "(?=.*int)(?=.*float)"),
+    ],
+)
+def test_a_category_that_changes_type_is_refused(before, after, types, n):
+    model = bd.CategoricalNB().fit(column(before), [0, 1])
+    saved = bd.BayesClassifier.from_json(model.classifier_.to_json())
+    for each in model, saved:
+        with pytest.raises(ValueError, match=f"column 0{types}"):
+            each.predict(column(after, n))
+    with pytest.raises(ValueError, match=f"column 0{types}"):
+        model.partial_fit(column(after, n), [0, 1] * n)
+    assert model.predict(column(before)).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("kind", [bd.CategoricalNB, bd.NaiveBayes])
+@pytest.mark.parametrize("n", [1, 100])
+def test_floats_of_any_width_are_the_same_categories(kind, n):
+    for codes, before, after in [
+        ([0.1, 1 / 3], "f8", "f4"),
+        ([0.1, 1 / 3], "f4", "f8"),
+        ([0.1, 1 / 3], "f8", "f2"),
+        ([2**24 + 1, 5], "f8", "f4"),
+    ]:
+        model = kind().fit(column(np.array(codes, before)), [0, 1])
+        found = model.predict_proba(column(np.array(codes, after), n))
+        assert_allclose(found[:2], [[2 / 3, 1 / 3], [1 / 3, 2 / 3]])
+    model = kind().fit(column(np.array([2**24, 2**24 + 1])), [0, 1])
+    with pytest.raises(ValueError, match="column 0 is float32, which cannot tell apart"):
+        model.predict(column(np.array([2**24 + 1], "f4"), n))
+
+
+def test_chunks_of_two_float_widths_are_refused():
+    codes = column(np.array([0.1, 0.2]))
+    with pytest.raises(ValueError, match=r"both the float64 0\.1 and the float32"):
+        bd.CategoricalNB().fit(codes, [0, 1]).partial_fit(codes.astype("f4"), [0, 1])
+
+
+@pytest.mark.parametrize("kind", [bd.CategoricalNB, bd.NaiveBayes])
+def test_li_hangs_example_with_smoothed_priors(kind):
+    X = list(zip("111112222233333", "SMMSSSMMLLLMMLL", strict=True))
+    y = [-1, -1, 1, 1, -1, -1, -1, 1, 1, 1, 1, 1, 1, 1, -1]
+    for alpha, joints in (0, [1 / 15, 1 / 45]), (1, [0.0610, 0.0327]):
+        model = kind(alpha=alpha, prior_alpha=alpha).fit(X, y)
+        assert_allclose(model.classifier_.discriminants(["2", "S"], "joint"), joints, atol=5e-5)
+    assert_allclose(model.replace(priors=[0.5, 0.5]).priors_, 0.5)
+    assert_allclose(
+        model.replace(priors=[0.5, 0.5]).replace(priors=None).priors_, [7 / 17, 10 / 17]
+    )
 
 
 def test_a_category_of_no_weight_was_never_seen():

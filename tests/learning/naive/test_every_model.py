@@ -44,6 +44,10 @@ CASES = {
     "mixed, pandas": (bd.NaiveBayes(), pd.DataFrame(MIXED)),
     "mixed, polars": (bd.NaiveBayes(), pl.DataFrame(MIXED)),
     "mixed, objects": (bd.NaiveBayes(), pd.DataFrame(MIXED).to_numpy()),
+    "mixed, words": (
+        bd.NaiveBayes(),
+        pd.DataFrame(MIXED | {"flag": (COUNTS[:, 3] > 0) * 1.0, "log": [None, *TEXTS[1:]]}),
+    ),
     "text": (bd.TextClassifier(), np.array(TEXTS)),
     "text, repeats": (bd.TextClassifier(binary=False), pd.Series(TEXTS)),
 }
@@ -107,6 +111,16 @@ def test_a_declared_class_with_no_rows_has_probability_zero(case):
     assert not model.predict_proba(X)[:, 2].any()
 
 
+def test_the_priors_can_be_smoothed(case):
+    model, X = case
+    model.set_params(prior_alpha=2).partial_fit(take(X, np.arange(25)), y[:25], classes=list("abc"))
+    assert_allclose(model.priors_, [22 / 29, 7 / 29, 0])
+    assert_allclose(model.classifier_.priors, model.priors_)
+    with pytest.raises(ValueError, match="prior_alpha must be"):
+        model.set_params(prior_alpha=-1).fit(X, y)
+    assert model.class_counts_.sum() == 25
+
+
 def test_losses_and_priors_need_no_refit(case):
     model, X = case
     posteriors, priors = model.fit(X, y).predict_proba(X), np.array([0.7, 0.2, 0.1])
@@ -158,7 +172,7 @@ def test_long_tables_are_read_a_window_at_a_time(case, monkeypatch):
     assert_allclose(model.fit(X, y, weights).predict_proba(many), expected)
 
 
-@pytest.mark.parametrize("name", ["bernoulli", "mixed, pandas", "text, repeats"])
+@pytest.mark.parametrize("name", ["bernoulli", "mixed, pandas", "mixed, words", "text, repeats"])
 def test_dask_gives_one_fit(name):
     model, X = CASES[name]
     parts = [dd.from_pandas(each, npartitions=4) for each in (X, pd.Series(y))]
@@ -171,7 +185,9 @@ def test_no_rows_give_no_answers(case):
     assert model.fit(X, y).predict_proba(take(X, np.arange(0))).shape == (0, 3)
 
 
-@pytest.mark.parametrize("name", ["bernoulli", "mixed, pandas", "categorical, polars"])
+@pytest.mark.parametrize(
+    "name", ["bernoulli", "mixed, pandas", "mixed, words", "categorical, polars"]
+)
 def test_columns_are_matched_by_name(name):
     model, X = CASES[name]
     columns, first, rest = list(X.columns), np.arange(30), np.arange(30, N)

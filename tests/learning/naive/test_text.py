@@ -11,8 +11,8 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import bayesdoc as bd
-from bayesdoc.learning.naive import text as text_module
-from bayesdoc.learning.naive.tokens import find_tokens
+from bayesdoc.densities import words
+from bayesdoc.densities.tokens import find_tokens
 from benchmarks import corpora
 
 LOGS = ["silver river fish", "river fish", "silver spines fish", "sea fish", "mud"]
@@ -30,6 +30,10 @@ LABELS = ["salmon", "salmon", "sea bass", "sea bass", "eel"]
         ("Cafe\u0301 CAFÉ Straße", "café café strasse"),
         ("हिन्दी Рыба 연어", "हिन्दी рыба 연어"),
         ("sal\u00admon\u200bbass\x00a_b\ud800c ❤️", "salmon bass a b c"),
+        ("ปลาสด ok", "ปล ลา าส สด ok"),
+        ("ປາສົດ", "ປາ າສ ສົ ົດ"),
+        ("ត្រីស។", "ត្ ្រ រី ីស"),
+        ("ငါးက။", "ငါ ါး းက"),
         (" \n", ""),
     ],
 )
@@ -39,7 +43,7 @@ def test_tokens(text, tokens):
 
 def random_texts(n):
     rng = np.random.default_rng(0)
-    letters = [*"aaaabbbbZ9  ,'é鱼鱼海𠮷サｶﾞ，연𝐀𐐀\u0301\u3000\x00\n½"]
+    letters = [*"aaaabbbbZ9  ,'éปลาငត鱼鱼海𠮷サｶﾞ，연𝐀𐐀\u0301\u3000\x00\n½"]
     return [
         "".join(letters[i] for i in rng.integers(len(letters), size=rng.integers(40)))
         for _ in range(n)
@@ -58,7 +62,7 @@ def test_many_texts_at_once_give_the_same_tokens():
 @pytest.mark.parametrize("binary", [True, False])
 @pytest.mark.parametrize("tokeniser", [None, str.split, iter])
 def test_scikit_learn_agrees_given_the_same_tokens(binary, tokeniser, monkeypatch):
-    monkeypatch.setattr(text_module, "BATCH", 9000)
+    monkeypatch.setattr(words, "BATCH", 9000)
     texts, y, steps = random_texts(1500), np.arange(1000) % 3, []
     counter = CountVectorizer(analyzer=tokeniser or bd.tokenise, binary=binary)
     expected = (
@@ -132,4 +136,9 @@ def test_bad_input_is_refused(call, message):
 def test_defaults_beat_scikit_learns_on_real_reviews(corpus, lead):
     texts, labels, *held_out = corpora.split(corpora.CORPORA[corpus]())
     peer = make_pipeline(CountVectorizer(), MultinomialNB()).fit(texts, labels)
-    assert bd.TextClassifier().fit(texts, labels).score(*held_out) >= peer.score(*held_out) + lead
+    model = bd.TextClassifier().fit(texts, labels)
+    assert model.score(*held_out) >= peer.score(*held_out) + lead
+    promised, right = corpora.sure_texts(model, *held_out)
+    assert promised == pytest.approx(0.95, abs=0.01)
+    assert -0.02 < right - promised < 0.05  # the Chinese model is a little too modest
+    assert corpora.filter_cost(model, *held_out) < (1 if corpus == "Chinese" else 0.8)

@@ -4,7 +4,8 @@ document will ever share.
 
 Finding the true words takes a dictionary. Counting every pair of neighbouring characters does
 nearly as well and takes nothing: most Chinese words are two characters long, and a pair that
-straddles two words is rare, and so does little harm.
+straddles two words is rare, and so does little harm. Thai, Lao, Khmer and Burmese have no
+spaces between words either, and are cut in the same way.
 """
 
 import re
@@ -17,8 +18,16 @@ import numpy as np
 
 from bayesdoc._core.types import Array, Indices
 
-# Han characters with their repeat marks, and Japanese kana.
+# The scripts that put no spaces between words.
 UNSPACED = [
+    (0x0E00, 0x0EFF),  # Thai and Lao
+    (0x1000, 0x109F),  # Burmese
+    (0x1780, 0x17FF),  # Khmer
+    (0x1950, 0x19DF),  # Tai Le and New Tai Lue
+    (0x1A20, 0x1AAF),  # Tai Tham
+    (0xA980, 0xA9FF),  # Javanese, and more Burmese
+    (0xAA60, 0xAADF),  # more Burmese, and Tai Viet
+    # Han characters with their repeat marks, and Japanese kana.
     (0x3005, 0x3007),
     (0x3041, 0x30FF),
     (0x31F0, 0x31FF),
@@ -27,13 +36,14 @@ UNSPACED = [
     (0xF900, 0xFAFF),
     (0x20000, 0x3FFFF),
 ]
+_COMMON_MARKS = "，。！？、"
 WORD = 8  # bytes in the widest integer
 # Bytes from 128 up belong to other characters, and are kept.
 _ASCII = bytes(c if c >= 128 or chr(c).isalnum() else ord(" ") for c in range(256)).lower()
 
 
 def tokenise(text: str) -> list[str]:
-    """Cut a text into lower-case words, and Chinese or Japanese into pairs of characters.
+    """Cut a text into lower-case words, and unspaced scripts into pairs of characters.
 
     A word is a run of letters, digits and accents, in any alphabet. Apostrophes are dropped, and
     full-width letters and ligatures become plain ones. A character that stands alone is a token.
@@ -65,13 +75,26 @@ def tokenise(text: str) -> list[str]:
     return tokens
 
 
+def is_sentence(text: str) -> bool:
+    """Tell running text from a name, a code or a label."""
+    if not text.isascii() and sum(len(run) for run, _ in _patterns()[0].findall(text)) >= 5:
+        return True
+    if len(words := text.split(maxsplit=5)) < 3:
+        return False
+    # Nearly every word of a name starts with a capital.
+    return len(words) > 5 or sum(w[0].isalpha() and not w[0].isupper() for w in words) >= 2
+
+
 def fold(text: str) -> bytes:
     """Write a text as plain lower-case UTF-8, with a space for all that is not part of a word."""
     # Translating bytes is many times faster than a pattern, and finishes most English.
     octets = text.encode(errors="replace").translate(_ASCII, b"'")
     if text.isascii():
         return octets
-    folded = _patterns()[1].sub(lambda run: "".join(map(_folded, run[0])), octets.decode())
+    plain = octets.decode()
+    for mark in _COMMON_MARKS:  # which fits Chinese 1.15 times as fast as the pattern alone
+        plain = plain.replace(mark, " ")
+    folded = _patterns()[1].sub(lambda run: "".join(map(_folded, run[0])), plain)
     return unicodedata.normalize("NFC", folded).encode()
 
 
@@ -129,7 +152,7 @@ def _spans(octets: Array) -> tuple[Indices, Indices]:
 
 
 def _unspaced_characters(octets: Array) -> tuple[Indices, Indices]:
-    """Decode the characters of three and four bytes, and locate the Chinese and Japanese ones."""
+    """Decode the characters of three and four bytes, and locate those of unspaced scripts."""
     at = np.flatnonzero(octets >= 0xE0)
     lead, second, third, fourth = (octets[at + i].astype(np.int32) for i in range(4))
     code = (lead & 0x0F) << 12 | (second & 0x3F) << 6 | third & 0x3F
