@@ -11,13 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesdoc._core.blocks import centred, row_blocks
-from bayesdoc._core.cholesky import Factors
+from bayesdoc._core.cholesky import Factors, Support
 from bayesdoc._core.inputs.arrays import as_array, as_finite
 from bayesdoc._core.inputs.features import read_points, refuse_infinity
 from bayesdoc._core.moments import require_matrices
-from bayesdoc._core.types import Data, Floats, Indices, Numbers, PerRow
+from bayesdoc._core.types import EPS, Array, Data, Floats, Indices, Mask, Numbers, PerRow
 from bayesdoc.densities.conditioning import project_out
 from bayesdoc.densities.gaussian import Gaussian
+
+RELATION_WIDTH = 1e-5  # well above the rounding of float32, so that no training row is far
 
 
 def linear_map(gaussian: Gaussian, A: Numbers, shift: Numbers = 0.0) -> Gaussian:
@@ -190,6 +192,10 @@ def mahalanobis(gaussian: Gaussian, X: Data) -> PerRow:
     $\Sigma = I$ (see `whitening`) it is the ordinary distance, so $r^2$ is a sum of $d$ squared
     $N(0, 1)$ variables, and has mean $d$.
 
+    A fit drops the directions in which no row varied, and posteriors ignore them. This distance
+    does not. A point that differs in a column that was constant is infinitely far away. A linear
+    relation among columns counts as holding to within $10^{-5}$ of their ranges.
+
     Computed by:
         `squared_mahalanobis`.
 
@@ -217,8 +223,35 @@ def mahalanobis(gaussian: Gaussian, X: Data) -> PerRow:
             found = np.sqrt(gaussian.distance_terms(Z)[0])
             if (far := ~np.isfinite(found)).any():
                 found[far] = np.exp(gaussian.far_log_squares(Z[far]) / 2)
+            if (support := gaussian.support) is not None:
+                found = np.hypot(found, _off_relations(Z, support) / RELATION_WIDTH)
+                found[_off_constants(rows[block], gaussian.mean, support.constant)] = np.inf
         result[block] = found
     return float(result[0]) if single else result
+
+
+def _off_constants(X: Array, mean: Floats, constant: Indices) -> Mask:
+    """Mark the rows that differ from the mean in a constant column, by more than their rounding."""
+    rounding = 8 * EPS + (np.finfo(X.dtype).eps if X.dtype.kind == "f" else 0)
+    off = abs(X[:, constant] - mean[constant]) > rounding * abs(mean[constant])
+    return np.asarray(off.any(axis=1))
+
+
+def _off_relations(Z: Floats, support: Support) -> Floats:
+    """Return how far each row of X - μ is from obeying the relations, in the columns' ranges."""
+    lengths = np.zeros(len(Z))
+    if not len(support.tied):
+        return lengths
+    Y = Z[:, support.tied] / support.scale[support.tied]
+    patterns, which = np.unique(~np.isnan(Y), axis=0, return_inverse=True)
+    for k, present in enumerate(patterns):
+        own, basis = which.ravel() == k, support.basis[present]
+        if not present.all():  # a missing value is free to take whatever value fits best
+            vectors, values, _ = np.linalg.svd(basis, full_matrices=False)
+            basis = vectors[:, values > EPS**0.5]
+        seen = Y[own][:, present]
+        lengths[own] = np.hypot.reduce(seen - seen @ basis @ basis.T, axis=1, initial=0)
+    return np.fmin(lengths, np.inf)  # only overflow leaves a NaN
 
 
 class PrincipalAxes(NamedTuple):

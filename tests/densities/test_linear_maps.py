@@ -51,6 +51,33 @@ def test_a_fit_with_a_dropped_column(model):
         bd.marginal(gaussian, [0, 4])
 
 
+@pytest.mark.parametrize("model", [bd.LDA, bd.QDA, bd.GaussianNB])
+@pytest.mark.parametrize("constant", [0, 0.1, 1e12])
+def test_a_point_off_a_constant_column_is_far_but_keeps_its_posterior(model, constant):
+    wide = np.c_[X, np.full(40, constant)]
+    fitted, moved = model().fit(wide, [0, 1] * 20), wide + np.eye(5)[4] * 1e6
+    gaussian = fitted.gaussians()[0]
+    assert np.isinf(bd.mahalanobis(gaussian, moved)).all()
+    assert_allclose(fitted.predict_proba(moved), fitted.predict_proba(wide))
+    for same in wide.astype(np.float32), np.c_[X, np.full(40, np.nan)]:
+        assert_allclose(bd.mahalanobis(gaussian, same), bd.mahalanobis(gaussian, wide), rtol=1e-5)
+
+
+@pytest.mark.parametrize("model", [bd.LDA, bd.QDA])
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_a_point_that_breaks_a_linear_relation_is_far(model, unit):
+    wide = np.c_[X, X[:, 0] + X[:, 1]] * unit
+    gaussian = model().fit(wide, [0, 1] * 20).gaussians()[0]
+    expected = bd.mahalanobis(model().fit(X, [0, 1] * 20).gaussians()[0], X)
+    assert_allclose(bd.mahalanobis(gaussian, wide), expected)
+    wide[:, 4] += unit
+    assert (bd.mahalanobis(gaussian, wide) > 1000).all()
+    wide[:20, 2] = wide[20:, 4] = np.nan  # only the second hides the breach
+    found = bd.mahalanobis(gaussian, wide)
+    assert (found[:20] > 1000).all()
+    assert_allclose(found[20:], expected[20:])
+
+
 def test_conditioning_independent_features_changes_nothing():
     found = bd.conditional(bd.Gaussian([1, 2, 3], [4, 5, 6]), [None, 9, None])
     assert repr(found) == "Gaussian([1.0, 3.0], [4.0, 6.0])"
