@@ -181,6 +181,15 @@ class KernelDensity(Density):
 
     # For the library's other parts.
 
+    def log_density_without(self, X: Array, shares: Floats) -> Floats:
+        """Score rows that have kernels here, each with its share of the weight taken away."""
+        sums = np.empty(len(X))
+        for block in row_blocks(len(X), len(self.points)):
+            exponents = _exponents(X[block], self.points, self.bandwidth)
+            sums[block] = log_sum_without_row(exponents, self.weights, shares[block])
+        result: Floats = sums - ~np.isnan(X) @ (np.log(self.bandwidth) + LOG_2PI / 2)
+        return result
+
     def as_mixture(self) -> Components:
         """Return a component for each point that has any weight."""
         require_matrices(self.n_features, 1, "Use fewer features.")
@@ -251,6 +260,40 @@ def held_out_log_densities(exponents: Floats, weights: Floats, d: int) -> Floats
     j = np.arange(WIDTHS)[:, None]
     gains = (2.0**j - 1) * a + j * d * math.log(2) / 2  # step 3
     logs: Floats = log(sums / sums[0]) + gains
+    return logs
+
+
+def log_sum_without_row(exponents: Floats, weights: Floats, shares: Floats) -> Floats:
+    r"""Score training rows as if each had been left out, with the bandwidth held fixed.
+
+    Let a row $x$ have the share $s$ of all the weight, and let kernel $i$ have the exponent $a_i$
+    there. With $c$ for the height of a kernel, the density of the other rows is
+
+    $$
+    % result: Kernel density without one row
+    p'(x) = \frac{c}{1 - s} \Big( \sum_{a_i = 0} w_i - s + \sum_{a_i < 0} w_i e^{a_i} \Big)
+    $$
+
+    Derivation:
+        1. The row's own kernel is among those that lie on it, whose exponent is 0. So take $s$
+           from their weight.
+        2. Add up the other kernels. To subtract $c s$ from $p(x)$ instead would leave only
+           rounding, for a row that is far from the rest.
+        3. The weights that are left sum to $1 - s$, so divide by that.
+
+    Args:
+        exponents: $a_i$, of shape (rows, n).
+        weights: $w_i$, of shape (n,).
+        shares: $s$, of shape (rows,).
+
+    Returns:
+        $\ln (p'(x) / c)$.
+    """
+    on_it = exponents == 0
+    left = on_it @ weights - shares  # step 1
+    left[left < 1e-9 * shares] = 0  # which is all rounding
+    others = _log_sum_in_place(np.where(on_it, -np.inf, exponents + log(weights)))  # step 2
+    logs: Floats = np.logaddexp(log(left), others) - np.log1p(-shares)  # step 3
     return logs
 
 

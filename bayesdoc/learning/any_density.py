@@ -13,7 +13,7 @@ from bayesdoc._core.inputs.arrays import as_flag, track
 from bayesdoc._core.inputs.features import describe_column
 from bayesdoc._core.inputs.labels import label_at, to_list
 from bayesdoc._core.moments import Moments, class_members, varying_columns
-from bayesdoc._core.types import Array, Priors
+from bayesdoc._core.types import Array, Floats, Mask, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities._fitting import constant_columns, resolution
 from bayesdoc.densities.base import Density
@@ -26,15 +26,17 @@ from bayesdoc.densities.student import StudentT
 from bayesdoc.discriminants.classifier import read_densities
 from bayesdoc.learning.base import Calibrate, DensityEstimate, Estimator
 from bayesdoc.learning.examples import Examples, Summary, gather_moments, require_usable_ranges
+from bayesdoc.learning.sample import HeldOut
 
 NEED_WIDTHS = Gaussian, StudentT, GaussianMixture, KernelDensity
 
 
 @dataclass(frozen=True, eq=False)
 class AnyDensityEstimate(DensityEstimate):
-    """The densities, and the columns that they ignore."""
+    """The densities, the columns that they ignore, and the weight of the rows behind each part."""
 
     dropped_features_: Array
+    totals: list[list[float]]
 
 
 class DensityClassifier(Estimator):
@@ -53,6 +55,9 @@ class DensityClassifier(Estimator):
     Missing values are integrated out in prediction. In training, each density learns from the
     cells that are present, and a class with no value in some column takes everyone's.
     There is no `partial_fit`, since no running sums can stand in for the rows.
+
+    To calibrate, kernel densities score each row without its own kernel, by `log_sum_without_row`.
+    Any other kind is fitted five more times, each without a fifth of the rows.
 
     Args:
         density: A kind of density that has a method `fit(X, sample_weight=...)`, such as
@@ -108,8 +113,10 @@ class DensityClassifier(Estimator):
         dropped = np.delete(np.arange(d), used)
         members = class_members(examples.codes, len(examples.classes))
         densities: list[Density] = []
+        totals = []
         for k in track(range(len(members)), examples.progress):
             groups, parts = self._fit_class(examples, k, members[k], used, moments)
+            totals.append([_weight_present(examples, members[k], own) for own in groups])
             if len(parts) == 1 and not len(dropped):
                 densities += parts
                 continue
@@ -118,7 +125,31 @@ class DensityClassifier(Estimator):
             densities.append(Independent(parts, groups + dropped[:, None].tolist(), "missing"))
         names = examples.names
         comparable = read_densities(dict(zip(to_list(examples.classes), densities, strict=True)))
-        return AnyDensityEstimate(comparable, dropped if names is None else names[dropped])
+        return AnyDensityEstimate(comparable, dropped if names is None else names[dropped], totals)
+
+    def held_out_scores(
+        self, summary: Summary, estimate: AnyDensityEstimate, rows: HeldOut
+    ) -> tuple[Floats, Mask]:
+        """Drop each row's own kernel, and keep the widths. Other densities are refitted."""
+        if self.density is not KernelDensity:
+            return super().held_out_scores(summary, estimate, rows)
+        X, codes, _, removed = rows
+        X, scores = X.astype(np.float64), np.zeros((len(summary.classes), len(codes)))
+        for k, density in enumerate(estimate.densities):
+            whole = [(density, list(range(X.shape[1])))]
+            parts = density.placed_parts() if isinstance(density, Independent) else whole
+            # The ignored columns come last, and have no total.
+            for (part, columns), total in zip(parts, estimate.totals[k], strict=False):
+                cells = X[:, columns]
+                own = (codes == k) & ~np.isnan(cells).all(axis=1)
+                scores[k, own & (removed > total * (1 - 1e-9))] = np.nan  # no other row is left
+                if isinstance(part, KernelDensity):
+                    scores[k, own] += part.log_density_without(cells[own], removed[own] / total)
+                    scores[k, ~own] += part.log_density(cells[~own])
+                else:
+                    scores[k] += part.log_density(cells)
+        scores[:, np.isnan(scores).any(axis=0)] = np.nan
+        return scores, np.ones(len(codes), bool)
 
     def _check_arguments(self) -> None:
         if not (isinstance(self.density, type) and hasattr(self.density, "fit")):
@@ -175,3 +206,9 @@ class DensityClassifier(Estimator):
             return where
         given = ", ".join(describe_column(examples.names, j) for j in columns[:8])
         return f"{where}, given only {given}{', ...' * (len(columns) > 8)} as its X"
+
+
+def _weight_present(examples: Examples, rows: Array, columns: list[int]) -> float:
+    """Total the weight of those rows that have a value in any of the columns."""
+    present = rows[~np.isnan(examples.X[rows[:, None], columns]).all(axis=1)]
+    return float(len(present) if examples.weights is None else examples.weights[present].sum())

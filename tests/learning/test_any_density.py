@@ -9,6 +9,7 @@ from sklearn.datasets import load_digits
 from sklearn.model_selection import GridSearchCV
 
 import bayesdoc as bd
+from bayesdoc.learning.sample import hold_out
 
 X, y = bd.datasets.iris()
 KINDS = [bd.KernelDensity, bd.GaussianMixture, bd.StudentT, bd.Gaussian]
@@ -157,3 +158,32 @@ def test_bad_input_is_refused(model, rows, message):
 def test_chunks_are_refused_by_name():
     with pytest.raises(ValueError, match="DensityClassifier cannot partial_fit"):
         bd.DensityClassifier().partial_fit(X, y)
+
+
+@pytest.mark.parametrize("naive", [False, True])
+def test_held_out_kernel_scores_are_those_of_refits_at_the_same_width(naive):
+    rng, labels = np.random.default_rng(0), np.arange(30) % 2
+    rows, weights = np.c_[rng.normal(size=(30, 2)).round(1), np.ones(30)], rng.integers(1, 4, 30)
+    rows[0, :2], rows[1, :2] = 40, np.nan  # one far from the rest, and one blank
+    if naive:
+        rows[2:9, 0] = np.nan
+    model = bd.DensityClassifier(options={"bandwidth": 0.5}, naive=naive)
+    summary = model.fit(rows, labels, weights).memory_.summary
+    held, _ = hold_out(summary.sample)
+    scores, _ = model.held_out_scores(summary, model.estimate_, held)
+    for i, row in enumerate(held.X):
+        model.fit(held.X, held.codes, held.weights - held.removed * (np.arange(len(held.X)) == i))
+        expected = model.predict_log_proba([row])[0] - np.log(model.priors_)
+        assert_allclose(np.diff(scores[:, i]), np.diff(expected), atol=1e-9)
+
+
+def test_narrow_kernels_are_calibrated_and_the_pickle_gains_no_row():
+    problem = bd.BayesClassifier({k: bd.Gaussian([k, 0], 1) for k in (0, 1)})
+    (rows, labels), (new, kinds) = problem.sample(400, rng=0), problem.sample(2000, rng=1)
+    labels[0] = 2  # a class of one row has no held-out score
+    plain = bd.DensityClassifier(options={"bandwidth": 0.05}).fit(rows, labels)
+    model = plain.replace(loss=bd.Loss.zero_one([0, 1, 2]))
+    assert model.predict_log_proba(new)[range(2000), kinds].mean() > -0.7
+    assert plain.predict_log_proba(new)[range(2000), kinds].mean() < -1
+    cell = rows[5, 0].tobytes()
+    assert pickle.dumps(model).count(cell) == pickle.dumps(model.classifier_).count(cell)
