@@ -30,9 +30,9 @@ from bayesdoc._core.inputs.arrays import as_count, as_floats
 from bayesdoc._core.inputs.features import describe_column
 from bayesdoc._core.inputs.labels import positions
 from bayesdoc._core.inputs.per_class import read_per_class
-from bayesdoc._core.limits import FARTHEST_FROM_MEDIAN, MOST_NEWTON_WEIGHTS
+from bayesdoc._core.limits import FARTHEST_FROM_MEDIAN, MOST_COUNT_CELLS, MOST_NEWTON_WEIGHTS
 from bayesdoc._core.moments import varying_columns
-from bayesdoc._core.types import Array, Floats, Indices, Label, Numbers, Priors
+from bayesdoc._core.types import Array, Floats, Indices, Label, Mask, Numbers, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.linear import LinearClassifier
 from bayesdoc.learning.base import Calibrate, Estimate, Learner
@@ -43,14 +43,21 @@ from bayesdoc.learning.examples import (
     refuse_missing,
     require_usable_ranges,
 )
-from bayesdoc.learning.newton import Solution, minimise_logistic_risk
+from bayesdoc.learning.logistic_held_out import held_out_logits
+from bayesdoc.learning.logistic_prior import fit_with_chosen_prior
+from bayesdoc.learning.newton import Rows, minimise_logistic_risk
+from bayesdoc.learning.sample import HeldOut
 
 PriorVariance: TypeAlias = Numbers | Mapping[Label, float] | Literal["auto"] | None
 
-SEPARABLE = (
-    "The classes in y can be separated by a plane, wholly or in part, so the likelihood rises "
-    "for ever as the weights grow and has no maximum."
-)
+
+class Columns(NamedTuple):
+    """Where the features lie."""
+
+    centre: Floats  # the medians
+    extent: Floats  # the least and the greatest value of each
+    used: Indices  # those that vary
+    spread: Floats  # for each of those, a typical deviation, which an outlier does not move
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +65,7 @@ class LinearEstimate(Estimate):
     """The fitted scores, at the class frequencies of the training rows."""
 
     classifier: LinearClassifier
+    columns: Columns
     coef_: Floats
     prior_variance_: Floats | None
     n_iter_: int
@@ -77,16 +85,19 @@ class LogisticRegression(Learner):
     MAP estimate under the prior $w \sim N(0, \sigma^2 I)$. Without the second term, they are the
     maximum likelihood estimate.
 
+    By default the rows choose a prior for each feature. Where they are ample, it is flat, and the
+    result is maximum likelihood. A rare feature, separable classes or few rows get a finite one.
+
     Computed by:
         `logistic_risk`, `logistic_gradient`, `logistic_hessian` and `logistic_step`, in turn until
-        the weights settle. Without a prior, `separates` tests each step.
+        the weights settle. Without a prior, `separates` tests each step. `well_informed` tells
+        which features need a prior, and `evidence_update` chooses it.
 
     Args:
         prior_variance: $\sigma^2$, in the weights' own units: one number, which is the `C` of
             scikit-learn, or one for each feature. The offsets $b_k$ have no prior. None is
-            maximum likelihood, and refuses separable classes. "auto" is maximum likelihood too,
-            but for separable classes it warns and takes $\sigma$ to be 1 over each feature's
-            standard deviation. With None or "auto", no posterior depends on units.
+            maximum likelihood, and refuses separable classes. "auto" lets the rows choose. With
+            None or "auto", no posterior depends on units.
         loss: The loss that `predict` and `decide` minimise. It plays no part in fitting.
         max_iter: The most Newton steps. If they run out, there is a `ConvergenceWarning`.
         priors: The priors where the model will be used, if they are not the class frequencies
@@ -96,9 +107,12 @@ class LogisticRegression(Learner):
     Attributes:
         coef_: The weights, of shape (K, d), summing to 0 over the classes. For two classes the
             first score is held at 0, and the shape is (1, d). Collinear columns share their
-            weight, and a constant column has none.
-        prior_variance_: The $\sigma^2$ used for each feature, or None for maximum likelihood.
-        n_iter_: The number of Newton steps.
+            weight, and a constant column has none. With `intercept_`, they give the textbook's
+            scores, before any calibration. So if `classifier_.calibration` is not None, their
+            softmax is not what `predict_proba` returns.
+        prior_variance_: The $\sigma^2$ used for each feature, which is infinite for a flat prior.
+            It is None if the whole fit is maximum likelihood.
+        n_iter_: The number of Newton steps, once the prior was settled.
         converged_: Whether they settled.
 
     Examples:
@@ -110,10 +124,12 @@ class LogisticRegression(Learner):
         >>> model.coef_.round(), (-model.intercept_ / model.coef_).round(1)
         (array([[6.]]), array([[7.]]))
 
-        In a catch of four, every salmon is shorter than every sea bass. The prior then sets the
-        slope.
+        In a catch of four, every salmon is shorter than every sea bass. A prior then sets the
+        slope. The rows can choose it, or you can.
 
         >>> X, y = [[3], [5], [9], [11]], ["salmon", "salmon", "sea bass", "sea bass"]
+        >>> bd.LogisticRegression().fit(X, y).coef_.round(2)
+        array([[0.39]])
         >>> bd.LogisticRegression(prior_variance=1).fit(X, y).coef_.round(2)
         array([[0.86]])
     """
@@ -140,7 +156,7 @@ class LogisticRegression(Learner):
 
     @property
     def intercept_(self) -> Floats:
-        """The offsets, of shape (K,), or (1,) for two classes."""
+        """The offsets before any calibration, of shape (K,), or (1,) for two classes."""
         line = cast(LinearClassifier, self.fitted())
         offsets = (
             line.offsets + (line.log_priors - np.log(line.frequencies)) - line.weights @ line.centre
@@ -150,25 +166,41 @@ class LogisticRegression(Learner):
     # For the library's other parts.
 
     def estimate(self, summary: Summary) -> LinearEstimate:
-        """Minimise the risk. If it has no minimum, add a prior and minimise that."""
+        """Minimise the risk, under the prior that was given or one that the rows choose."""
         examples: Examples = summary.statistics
         max_iter = as_count(self.max_iter, "max_iter", least=1)
         variances = _read_variances(self.prior_variance, examples.X.shape[1], examples.names)
-        columns = _centred_columns(examples)
-        W, steps, outcome = _fit(examples, columns, variances, max_iter)
+        columns = _measure_columns(examples)
+        scale, precisions = _working_units(columns, variances)
+        weights = np.ones(len(examples.X)) if examples.weights is None else examples.weights
+        X = _design(examples.X, columns, scale)
+        rows = Rows(X, examples.codes, weights, len(examples.classes))
+        with np.errstate(all="ignore"):
+            if isinstance(self.prior_variance, str):
+                solution, precisions = fit_with_chosen_prior(rows, max_iter)
+                if precisions.any():
+                    variances = np.full(len(columns.centre), np.inf)
+                    variances[columns.used] = 1 / precisions[1:] / scale**2
+            else:
+                solution = minimise_logistic_risk(rows, precisions, max_iter)
+        W, _, steps, outcome = solution
         if outcome == "separable":
-            self._report_separation()
-            variances = _standardising_prior(examples, columns)
-            W, steps, outcome = _fit(examples, columns, variances, max_iter)
+            raise ValueError(
+                "The classes in y can be separated by a plane, wholly or in part, so the "
+                "likelihood rises for ever as the weights grow and has no maximum. Pass a finite "
+                "prior_variance, such as 1, or 'auto'."
+            )
         if outcome != "converged":
             warn(
                 f"Newton's method has not converged in {steps} steps, so the weights "
                 "are approximate. Raise max_iter, or pass a smaller prior_variance.",
                 ConvergenceWarning,
             )
+        slopes = np.zeros((len(W), len(columns.centre)))
+        slopes[:, columns.used] = W[:, 1:] / scale
         classifier = LinearClassifier(
             summary.classes,
-            W[:, 1:].copy(),
+            slopes,
             W[:, 0],
             centre=columns.centre,
             extent=columns.extent,
@@ -176,84 +208,75 @@ class LogisticRegression(Learner):
             features=examples.names,
         )
         coef = classifier.weights[1:] if len(W) == 2 else classifier.weights
-        return LinearEstimate(classifier, coef, variances, steps, outcome == "converged")
+        return LinearEstimate(classifier, columns, coef, variances, steps, outcome == "converged")
 
     def build(
         self, estimate: LinearEstimate, summary: Summary, classes: Array, priors: Floats
     ) -> LinearClassifier:
         return estimate.classifier.replace(priors=priors, loss=self.loss)
 
+    def held_out_scores(
+        self, summary: Summary, estimate: LinearEstimate, rows: HeldOut
+    ) -> tuple[Floats, Mask]:
+        """Take one Newton step away from each row, with the Hessian that the sample gives."""
+        line, columns, K = estimate.classifier, estimate.columns, len(summary.classes)
+        scale, precisions = _working_units(columns, estimate.prior_variance_)
+        X, y = _design(rows.X, columns, scale), rows.codes.astype(np.intp)
+        # Each row of the sample stands for its share of its class.
+        weights = rows.weights * summary.counts[y] / np.bincount(y, rows.weights)[y]
+        W = np.column_stack([line.offsets, line.weights[:, columns.used] * scale])
+        scores = held_out_logits(W, Rows(X, y, weights, K), precisions, rows.removed)
+        return scores - np.log(line.frequencies)[:, None], np.ones(len(y), bool)
+
     def _adjust_tags(self, tags: Any) -> None:
         tags.input_tags.allow_nan = False
 
-    def _report_separation(self) -> None:
-        if not isinstance(self.prior_variance, str):
-            raise ValueError(f"{SEPARABLE} Pass a finite prior_variance, such as 1, or 'auto'.")
-        warn(
-            f"{SEPARABLE} These weights are the MAP estimate under a prior of variance 1 on "
-            "standardised features. Pass prior_variance= to choose the prior yourself.",
-        )
 
-
-class _Columns(NamedTuple):
-    """The features, measured from their medians."""
-
-    centre: Floats
-    extent: Floats  # the least and the greatest value of each
-    used: Indices  # those that vary, to which the next two fields belong
-    deviations: Floats
-    spread: Floats  # the typical size of a deviation, which an outlier does not move
-
-
-def _centred_columns(examples: Examples) -> _Columns:
-    """Centre the features, and refuse any that Newton's method cannot take."""
+def _measure_columns(examples: Examples) -> Columns:
+    """Find each feature's centre and spread, and refuse any that Newton's method cannot take."""
     moments, names = gather_moments(examples, "diagonal"), examples.names
     if moments.present is not None:
         refuse_missing(examples, "LogisticRegression needs complete rows: fill it in, or use LDA.")
     require_usable_ranges(moments, names)
     used = varying_columns(moments)
-    if (size := len(examples.classes) * (len(used) + 1)) > MOST_NEWTON_WEIGHTS:
+    if len(used) > MOST_NEWTON_WEIGHTS:
         raise ValueError(
-            f"X and y call for {size} weights, and Newton's method here takes at most "
+            f"X has {len(used)} features that vary, and Newton's method here takes at most "
             f"{MOST_NEWTON_WEIGHTS}. Use fewer features, or GaussianNB."
         )
-    centre = np.median(examples.X.astype(np.float64), axis=0)
-    deviations = (examples.X - centre)[:, used]
-    sizes = abs(deviations).T
-    spread = np.array([np.quantile(size[size > 0], 0.5, method="lower") for size in sizes])
-    if (wild := sizes.max(axis=1) / FARTHEST_FROM_MEDIAN > spread).any():
+    if (K := len(examples.classes)) * max(examples.X.shape) > MOST_COUNT_CELLS:
+        raise ValueError(
+            f"y has {K} classes, and a score for each of them in every row of X would not fit in "
+            "memory. Use fewer classes, or GaussianNB."
+        )
+    values = np.array(examples.X.T, np.float64, order="C")
+    values.sort()
+    n = values.shape[1]
+    centre = values[:, (n - 1) // 2] / 2 + values[:, n // 2] / 2
+    sizes = abs(values[used] - centre[used, None])
+    sizes.sort()
+    spread = sizes[np.arange(len(used)), (n - 1 + (sizes == 0).sum(axis=1)) // 2]  # zeros aside
+    if (wild := sizes[:, -1] / FARTHEST_FROM_MEDIAN > spread).any():
         raise ValueError(
             f"In X, {describe_column(names, used[wild.argmax()].item())} has a value over "
             f"{FARTHEST_FROM_MEDIAN:g} times its usual spread from the rest. Check it, "
             "or take logarithms."
         )
-    return _Columns(centre, np.array([moments.low, moments.high]), used, deviations, spread)
+    return Columns(centre, np.array([moments.low, moments.high]), used, spread)
 
 
-def _fit(
-    examples: Examples, columns: _Columns, variances: Floats | None, max_iter: int
-) -> Solution:
-    """Find the offsets and the weights, side by side, in the features' own units."""
-    (n, d), K, used = examples.X.shape, len(examples.classes), columns.used
-    weights = np.ones(n) if examples.weights is None else examples.weights
-    # Work in units in which neither a typical feature nor the prior's precision exceeds 1.
-    roots = np.zeros(len(used)) if variances is None else variances[used] ** -0.5
+def _working_units(columns: Columns, variances: Floats | None) -> tuple[Floats, Floats]:
+    """Return units in which no typical feature and no precision exceeds 1, and the precisions."""
+    roots = np.zeros(len(columns.used)) if variances is None else variances[columns.used] ** -0.5
     scale = np.maximum(columns.spread, roots)
-    X = np.column_stack([np.ones(n), columns.deviations / scale])
-    with np.errstate(all="ignore"):
-        precisions = np.append(0, (roots / scale) ** 2)
-        solution = minimise_logistic_risk(X, examples.codes, weights, precisions, K, max_iter)
-    W = np.zeros((K, 1 + d))
-    W[:, 0], W[:, 1 + used] = solution.W[:, 0], solution.W[:, 1:] / scale
-    return solution._replace(W=W)
+    return scale, np.append(0, (roots / scale) ** 2)
 
 
-def _standardising_prior(examples: Examples, columns: _Columns) -> Floats:
-    """Return the prior variances that would be 1 if each feature had a variance of 1."""
-    variances, weights = np.full(examples.X.shape[1], np.inf), examples.weights
-    residuals = columns.deviations - np.average(columns.deviations, axis=0, weights=weights)
-    variances[columns.used] = 1 / np.average(residuals**2, axis=0, weights=weights)
-    return variances
+def _design(X: Array, columns: Columns, scale: Floats) -> Floats:
+    """Put a column of 1 before the features that vary, measured from their medians."""
+    design = np.ones((len(X), 1 + len(scale)), order="F")
+    design[:, 1:] = (X[:, columns.used] - columns.centre[columns.used]) / scale
+    return design
 
 
 def _read_variances(given: Any, d: int, names: Array | None) -> Floats | None:

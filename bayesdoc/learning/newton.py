@@ -3,30 +3,46 @@ risk, from its first and second derivatives, and moves to the bottom of that qua
 
 Below, $p_{ik}$ is the posterior of $\omega_k$ for example $i$, and $y_{ik}$ is its one-hot label.
 Each $x_i$ has an extra feature that is always 1, whose weight is the offset $b_k$. In the code, `W`
-has a row $w_k$ for each class, and `precision` is the matrix $I / \sigma^2$, with 0 for the offset.
+has a row $w_k$ for each class. `precision` is the diagonal matrix $\Lambda$, which holds 0 for the
+offset, since that has no prior, and $1 / \sigma^2$ for each other weight.
 An example counts as often as its entry in `weights` says.
 """
 
+from functools import cache, partial
 from itertools import combinations
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from bayesdoc._core.cholesky import correlations, rounding_level
+from bayesdoc._core.cholesky import correlations, factorise, rounding_level
 from bayesdoc._core.types import EPS, Floats, Indices
 from bayesdoc.decision.bayes_rule import log_softmax
+from bayesdoc.learning.conjugate_gradients import conjugate_step, hessian_product, pooled_hessian
 
 # The error after a step is about the square of the step, so this leaves only rounding.
 SETTLED = 1e-7
 # A row this close to a plane, in units of the features' spread, lies on it.
 ON_THE_PLANE = 1e-8
+# Until some score has moved this far, the last Hessian will serve.
+SAME_CURVATURE = 0.02
 HALVINGS = 200
+MOST_HESSIAN_WEIGHTS = 200
+
+
+class Rows(NamedTuple):
+    """The examples. The first column of `X` is all 1."""
+
+    X: Floats
+    y: Indices
+    weights: Floats
+    n_classes: int
 
 
 class Solution(NamedTuple):
-    """The weights, with a row for each class, the number of steps, and why they stopped."""
+    """The weights, with a row for each class, their posteriors, and how the steps ended."""
 
     W: Floats
+    p: Floats
     steps: int
     outcome: Literal["converged", "separable", "unfinished"]
 
@@ -51,7 +67,8 @@ def logistic_risk(
            empirical risk under the log loss. The function $-\frac1n \ln$ is decreasing, so the
            least empirical risk is the greatest likelihood.
         3. The Gaussian prior has $-\ln p(w) = \lVert w \rVert^2 / 2\sigma^2$, plus a constant.
-           Call that the complexity $J(w)$.
+           Call that the complexity $J(w)$. It leaves out the offsets, so it is
+           $\frac12 \sum_k w_k^\top \Lambda w_k$.
         4. By Bayes' rule, the posterior of $w$ is proportional to $\mathcal{L}(w)\, p(w)$. Apply
            $-\frac1n \ln$ again, and this becomes the empirical risk plus $\frac1n J(w)$. As
            $\sigma^2$ grows the prior flattens, and MAP becomes maximum likelihood.
@@ -71,7 +88,7 @@ def logistic_gradient(
 
     $$
     % result: Gradient of the logistic risk
-    g_k = \sum_i (p_{ik} - y_{ik})\, x_i + \frac{w_k}{\sigma^2}
+    g_k = \sum_i (p_{ik} - y_{ik})\, x_i + \Lambda w_k
     $$
 
     Derivation:
@@ -94,7 +111,7 @@ def logistic_hessian(p: Floats, X: Floats, weights: Floats, precision: Floats) -
 
     $$
     % result: Hessian of the logistic risk
-    H_{jk} = \sum_i p_{ik} (\delta_{jk} - p_{ij})\, x_i x_i^\top + \frac{\delta_{jk}}{\sigma^2} I
+    H_{jk} = \sum_i p_{ik} (\delta_{jk} - p_{ij})\, x_i x_i^\top + \delta_{jk} \Lambda
     $$
 
     Here $\delta_{jk}$ is 1 if $j = k$, and otherwise 0. The numbers $p_{ik} (\delta_{jk} - p_{ij})$
@@ -102,7 +119,8 @@ def logistic_hessian(p: Floats, X: Floats, weights: Floats, precision: Floats) -
     therefore convex, and any point where $g = 0$ is a lowest one.
 
     Derivation:
-        1. In the gradient, the term $w_k / \sigma^2$ has the slope $I / \sigma^2$ in $w_k$.
+        1. In the gradient, the term $\Lambda w_k$ has the slope $\Lambda$ in $w_k$. That adds
+           nothing for the offset.
         2. The slope of $p_{ik}$ in another class's score $s_j$ is $-p_{ij} p_{ik}$. The chain rule
            multiplies it by $x_i x_i^\top$.
         3. The slope of $p_{ik}$ in its own score is $p_{ik} (1 - p_{ik})$. That is the sum of
@@ -137,8 +155,7 @@ def logistic_step(g: Floats, H: Floats, B: Floats) -> Floats:
         3. Solve for $u$, and multiply by $B$.
     """
     slope = (B.T @ g).ravel()  # 1.
-    curvature = np.einsum("ja,kb,jkmn->ambn", B, B, H, optimize=True)
-    u = _solve(curvature.reshape(len(slope), -1), -slope)  # 2.
+    u = _solve(_in_contrasts(H, B), -slope)  # 2.
     return B @ u.reshape(B.shape[1], -1)  # 3.
 
 
@@ -163,54 +180,115 @@ def separates(change: Floats, y: Indices, tolerance: Floats) -> bool:
 
 
 def minimise_logistic_risk(
-    X: Floats, y: Indices, weights: Floats, precisions: Floats, n_classes: int, max_iter: int
+    rows: Rows, precisions: Floats, max_iter: int, start: Floats | None = None
 ) -> Solution:
-    r"""Take Newton steps from $w = 0$, until they no longer change the scores.
+    r"""Take Newton steps from `start`, or from $w = 0$, until they no longer change the scores.
 
-    If the classes are separable, the steps line up with a change that separates them. So without a
-    prior, each step is tested for that. Far from the minimum, the quadratic may be a poor guide. So
-    a step is halved for as long as it would raise the risk.
+    If the classes are separable, the steps line up with a change that separates them. So the part
+    of each step that has no prior is tested for that. Far from the minimum, the quadratic may be a
+    poor guide. So a step is halved for as long as it would raise the risk.
     """
-    sizes, B = abs(X).max(axis=1), _contrasts(n_classes)
-    precision = np.diag(precisions) + _pin_flat_directions(X / sizes[:, None], precisions)
-    W = np.zeros((n_classes, X.shape[1]))
+    (X, y, weights, K), free = rows, precisions == 0
+    tolerance, precision = ON_THE_PLANE * abs(X).max(axis=1), precision_matrix(X, precisions)
+    W = np.zeros((K, X.shape[1])) if start is None else start
     risk, p = logistic_risk(W, X, y, weights, precision)
+    scores, moved = W @ X.T, np.inf
     for steps in range(1, max_iter + 1):
         g, residuals = logistic_gradient(W, p, X, y, weights, precision)
-        step = logistic_step(g, logistic_hessian(p, X, weights, precision), B)
-        scores, change = W @ X.T, step @ X.T
+        if moved > SAME_CURVATURE:
+            H, moved = curvature(p, rows, precision), 0.0
+        step = newton_step(g, H, p, rows, precision)
+        change = step @ X.T
+        moved += abs(change).max()
         if (abs(change) <= SETTLED * (1 + abs(scores))).all():
-            return Solution(W + step, steps, "converged")
-        if not precisions.any() and (
-            separates(change, y, ON_THE_PLANE * abs(step).max() * sizes)
-            or separates(scores, y, ON_THE_PLANE * abs(W).max() * sizes)
+            return Solution(W + step, p, steps, "converged")
+        if free[1:].any() and any(
+            separates(whole if free.all() else V * free @ X.T, y, abs(V * free).max() * tolerance)
+            for V, whole in ((step, change), (W, scores))
         ):
-            return Solution(W, steps, "separable")
+            return Solution(W, p, steps, "separable")
         rounding = 64 * EPS * (risk + float(abs(residuals * scores).sum()))
-        for _ in range(HALVINGS):
-            new_risk, p = logistic_risk(W + step, X, y, weights, precision)
-            if new_risk <= risk + rounding:
-                break
-            step /= 2
-        else:
+        if (found := descend(W, step, risk + rounding, rows, precision)) is None:
             break
-        W, risk = W + step, new_risk
-    return Solution(W, steps, "unfinished")
+        W, risk, p = found
+        scores = W @ X.T
+    return Solution(W, p, steps, "unfinished")
 
 
-def _contrasts(n_classes: int) -> Floats:
+def curvature(p: Floats, rows: Rows, precision: Floats) -> Floats:
+    """Return the Hessian, of shape (K, K, d, d), or with many weights the pooled one, of (d, d)."""
+    X, _, weights, K = rows
+    # On 18 correlated features and 4 classes, the whole Hessian makes a fit 9 times as fast.
+    whole = K == 2 or K * X.shape[1] <= MOST_HESSIAN_WEIGHTS
+    return (logistic_hessian if whole else pooled_hessian)(p, X, weights, precision)
+
+
+def newton_step(g: Floats, H: Floats, p: Floats, rows: Rows, precision: Floats) -> Floats:
+    """Return Newton's step, given either kind of `curvature`."""
+    if H.ndim == 4:
+        return logistic_step(g, H, contrasts(len(g)))
+    product = partial(hessian_product, p=p, X=rows.X, weights=rows.weights, precision=precision)
+    return conjugate_step(g, product, _invert(H))
+
+
+def descend(
+    W: Floats, step: Floats, most: float, rows: Rows, precision: Floats
+) -> tuple[Floats, float, Floats] | None:
+    """Halve a step until its risk is at `most` that. Return the weights, risk and posteriors."""
+    for _ in range(HALVINGS):
+        risk, p = logistic_risk(W + step, rows.X, rows.y, rows.weights, precision)
+        if risk <= most:
+            return W + step, risk, p
+        step = step / 2
+    return None
+
+
+def inverse_curvature(H: Floats) -> Floats:
+    """Invert BᵀHB, in the shape (K - 1, d, K - 1, d), or a pooled Hessian, in (1, d, 1, d)."""
+    if H.ndim == 2:
+        return _invert(H)[None, :, None]
+    K, d = H.shape[1:3]
+    return _invert(_in_contrasts(H, contrasts(K))).reshape(K - 1, d, K - 1, d)
+
+
+@cache
+def contrasts(n_classes: int) -> Floats:
     """Give K - 1 orthonormal ways for K scores to differ. Of two scores, the first stays 0."""
     if n_classes == 2:
         return np.array([[0.0], [1.0]])
     return np.linalg.qr(np.ones((n_classes, 1)), mode="complete").Q[:, 1:].astype(np.float64)
 
 
-def _pin_flat_directions(X: Floats, precisions: Floats) -> Floats:
-    """Penalise the combinations of weights that change no score, so that they stay at 0."""
+def precision_matrix(X: Floats, precisions: Floats) -> Floats:
+    """Add a penalty on the combinations of weights that change no score, so that they stay at 0."""
+    flat = flat_directions(X, precisions)
+    return np.diag(precisions) + flat @ flat.T
+
+
+def flat_directions(X: Floats, precisions: Floats) -> Floats:
+    """Return as columns the changes of weight that neither the rows nor the prior would notice."""
+    X = X / abs(X).max(axis=1, keepdims=True)
     unit, sd = correlations(X.T @ X + np.diag(precisions))
+    if factorise(unit[None]) is not None:
+        return np.empty((len(sd), 0))
     values, vectors = np.linalg.eigh(unit)
     flat: Floats = sd[:, None] * vectors[:, values <= rounding_level(len(sd)) * values[-1]]
-    return flat @ flat.T
+    return flat
+
+
+def _invert(matrix: Floats) -> Floats:
+    """Invert with a unit diagonal, raised by rounding so that the matrix is never singular."""
+    sd = np.sqrt(np.maximum(matrix.diagonal(), 1e-300))
+    unit = matrix / sd / sd[:, None] + 16 * EPS * np.eye(len(sd))
+    inverse: Floats = np.linalg.inv(unit) / sd / sd[:, None]
+    return inverse
+
+
+def _in_contrasts(H: Floats, B: Floats) -> Floats:
+    """Return BᵀHB as one square matrix."""
+    (K, m), d = B.shape, H.shape[-1]
+    blocks = B.T @ (B.T @ H.reshape(K, -1)).reshape(m, K, -1)
+    return blocks.reshape(m, m, d, d).transpose(0, 2, 1, 3).reshape(m * d, -1)
 
 
 def _solve(matrix: Floats, vector: Floats) -> Floats:

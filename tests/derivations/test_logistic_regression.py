@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 import sympy as sp
 from numpy.testing import assert_allclose
-from scipy import linalg, optimize
+from scipy import linalg, optimize, stats
 
+from bayesdoc.learning.conjugate_gradients import conjugate_step, hessian_product, pooled_hessian
+from bayesdoc.learning.logistic_held_out import change_without_row
+from bayesdoc.learning.logistic_prior import NU, evidence_update, typical_differences
 from bayesdoc.learning.newton import (
     logistic_gradient,
     logistic_hessian,
@@ -63,3 +66,65 @@ def test_the_step_reaches_the_bottom_of_the_quadratic(derivatives):
     formula = -wide @ np.linalg.inv(wide.T @ flat @ wide) @ wide.T @ g.ravel()
     assert_allclose(formula, best.ravel(), atol=1e-5)
     assert_allclose(logistic_step(g, H, B).ravel(), formula)
+
+
+@pytest.mark.result("Product with the logistic Hessian")
+def test_the_product_with_the_hessian(derivatives):
+    _, g, H = derivatives
+    V = np.random.default_rng(0).normal(size=(3, 2))
+    expected, t = np.einsum("kjmn,jn->km", H, V), V @ X.T
+    assert_allclose(P * (t - (P * t).sum(axis=0)) * WEIGHTS @ X + V @ PRECISION, expected)
+    assert_allclose(hessian_product(V, P, X, WEIGHTS, PRECISION), expected)
+    g = 1e-6 * g  # near the minimum, where the step is found closely
+    step = conjugate_step(g, lambda V: np.einsum("kjmn,jn->km", H, V), np.eye(2))
+    assert_allclose(step, logistic_step(g, H, linalg.null_space(np.ones((1, 3)))), atol=1e-8)
+
+
+@pytest.mark.result("Pooled logistic Hessian")
+def test_the_pooled_hessian_is_the_mean_block(derivatives):
+    B = linalg.null_space(np.ones((1, 3)))
+    expected = np.einsum("ja,ka,jkmn->mn", B, B, derivatives[2]) / 2
+    assert_allclose(X.T * WEIGHTS * (1 - (P**2).sum(axis=0)) @ X / 2 + PRECISION, expected)
+    assert_allclose(pooled_hessian(P, X, WEIGHTS, PRECISION), expected)
+
+
+@pytest.mark.result("Logistic scores without one row")
+def test_the_change_is_that_of_a_newton_step_without_the_row(derivatives):
+    H = derivatives[2].transpose(0, 2, 1, 3).reshape(6, 6) + np.eye(6)
+    Z, p = np.kron(np.eye(3), X[0]), P[:, 0]
+    V, residual = np.diag(p) - np.outer(p, p), p - np.eye(3)[y[0]]
+    expected = Z @ np.linalg.solve(H - Z.T @ V @ Z, Z.T @ residual)
+    A = Z @ np.linalg.inv(H) @ Z.T
+    assert_allclose(np.linalg.inv(np.eye(3) - A @ V) @ A @ residual, expected)
+    assert_allclose(change_without_row(A[None], V[None], residual[None])[0], expected)
+
+
+@pytest.mark.result("Unit of a feature")
+def test_the_unit_against_every_pair_of_rows():
+    x = np.array([3.0, 0, 7, 0, 3, 0])
+    gaps = (x[:, None] - x).ravel()
+    expected = np.mean(gaps[gaps != 0] ** 2)
+    assert 2 * x.var() / (1 - (9 + 4 + 1) / 36) == pytest.approx(expected)
+    found = typical_differences(np.c_[[3.0, 0, 7], [0, 0, 1]], np.array([2.0, 3, 1]))
+    assert_allclose(found**2, [expected, 1])
+
+
+@pytest.mark.result("Prior variances from the evidence")
+def test_the_updates_stop_at_the_greatest_evidence():
+    # A quadratic risk, whose evidence is a Gaussian density.
+    A, best = np.array([[9.0, 2, 1], [2, 4, 0], [1, 0, 20]]), np.array([3.0, -0.5, 0.1])
+
+    def objective(logs):
+        variances, s2 = np.exp(logs[:3]), np.exp(logs[3])
+        evidence = stats.multivariate_normal.logpdf(best, cov=linalg.inv(A) + np.diag(variances))
+        priors = NU * (np.log(s2 / variances) - s2 / variances).sum() - np.log(s2) - 1 / s2
+        return -evidence - priors / 2
+
+    found = np.exp(optimize.minimize(objective, np.zeros(4), tol=1e-10).x)
+    variances, s2 = found[:3], found[3]
+    inverse = linalg.inv(A + np.diag(1 / variances))
+    squares, gamma = (inverse @ A @ best) ** 2, 1 - inverse.diagonal() / variances
+    a = NU * s2 / (squares + NU * s2)
+    formulas = *(squares + NU * s2) / (gamma + NU), (1 + a @ squares) / (1 + a @ gamma)
+    assert_allclose(formulas, found, rtol=1e-4)
+    assert_allclose(np.append(*evidence_update(squares, gamma, 1, np.zeros(3, bool))), found, 1e-4)

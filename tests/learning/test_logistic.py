@@ -7,12 +7,14 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import linprog
+from scipy.special import expit, log_softmax
 from sklearn.linear_model import LogisticRegression as Reference
-from sklearn.preprocessing import scale
+from sklearn.metrics import log_loss
 
 import bayesdoc as bd
 from bayesdoc._core.errors import ConvergenceWarning
 from bayesdoc.discriminants.classifier import require_problem
+from bayesdoc.learning.sample import HeldOut
 
 
 def overlapping(n_classes, seed=0, n=300):
@@ -101,12 +103,113 @@ def test_it_refuses_just_the_separable_data():
     [(*bd.datasets.iris(),), (*bd.datasets.wine(),), (np.c_[[0.0, 1, 1, 2]], [0, 0, 1, 1])],
     ids=["one class apart", "all apart", "rows on the plane"],
 )
-def test_by_default_separable_data_gets_a_warning_and_a_prior(X, y):
-    with pytest.warns(UserWarning, match="separated"):
-        model = bd.LogisticRegression().fit(X, y)
-    assert_allclose(model.prior_variance_, 1 / X.var(axis=0))
-    expected = reference(scale(X), y, 1).predict_proba(scale(X))
+def test_by_default_separable_data_gets_a_prior_and_no_warning(X, y):
+    model = bd.LogisticRegression().fit(X, y)
+    sd = np.sqrt(model.prior_variance_)
+    expected = reference((X - X.mean(axis=0)) * sd, y, 1).predict_proba((X - X.mean(axis=0)) * sd)
     assert_allclose(model.predict_proba(X), expected, atol=1e-7)
+    moved = (X + 50) * np.logspace(-30, 30, X.shape[1]) * (-1) ** np.arange(X.shape[1])
+    assert_allclose(bd.LogisticRegression().fit(moved, y).predict_proba(moved), expected, atol=1e-6)
+    counts = 1 + np.arange(len(y)) % 3
+    weighted = bd.LogisticRegression().fit(X, y, counts)
+    repeated = bd.LogisticRegression().fit(X.repeat(counts, axis=0), np.repeat(y, counts))
+    assert_allclose(weighted.predict_proba(X), repeated.predict_proba(X), atol=1e-6)
+
+
+def test_one_row_does_not_make_it_sure():
+    dummy, y = np.arange(2000)[:, None] == 1, np.arange(2000) % 2
+    assert 0.5 < bd.LogisticRegression().fit(dummy, y).predict_proba([[1]])[0, 1] < 0.8
+    # Nor does it when the other features have large weights.
+    X = np.random.default_rng(0).normal(size=(300, 10))
+    y, X[1] = X.sum(axis=1) > 0, 0
+    y[1], X = True, np.c_[X, dummy[:300]]
+    assert 0 < bd.LogisticRegression().fit(X, y).coef_[0, -1] < 1
+
+
+def accounts(n=4000):
+    rng = np.random.default_rng(0)
+    revenue, profit = rng.normal(1000, 300, n), rng.normal(0, 5, n)
+    return np.c_[revenue, revenue - profit], 1 * (rng.random(n) < expit(0.6 * profit)), rng
+
+
+@pytest.mark.parametrize("rows", [1, 200])
+def test_a_dummy_that_separates_leaves_the_other_weights_free(rows):
+    X, y, _ = accounts()
+    wide = np.c_[X, y * (y.cumsum() <= rows)]
+    plain = bd.LogisticRegression().fit(X[:2000], y[:2000])
+    model = bd.LogisticRegression().fit(wide[:2000], y[:2000])
+    assert plain.prior_variance_ is None
+    assert np.isinf(model.prior_variance_).tolist() == [True, True, False]
+    assert_allclose(model.coef_[:, :2], plain.coef_, rtol=0.05)
+    assert model.score(wide[2000:], y[2000:]) > 0.82
+
+
+def test_well_determined_weights_survive_a_stray_class_and_many_useless_features():
+    X, y, rng = accounts()
+    stray, wide = np.append(2, y[1:]), np.c_[X, rng.random((4000, 150)) < 0.3]
+    assert bd.LogisticRegression().fit(X[:2000], stray[:2000]).score(X[2000:], y[2000:]) > 0.82
+    assert bd.LogisticRegression().fit(wide[:1000], y[:1000]).score(wide[1000:], y[1000:]) > 0.81
+
+
+def test_an_outlier_does_not_narrow_the_prior():
+    X, y = overlapping(2, n=25)
+    model = bd.LogisticRegression().fit(X, y)
+    far = bd.LogisticRegression().fit(np.vstack([X, 1e6 * model.coef_]), [*y, 1])
+    assert abs(far.coef_).max() > 0.7 * abs(model.coef_).max()
+
+
+@pytest.mark.parametrize("share", [0.003, 0.02, 0.5])
+def test_dummies_of_noise_cost_no_more_than_in_scikit_learn(share):
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.normal(size=4000), rng.random((4000, 150)) < share]
+    y = rng.random(4000) < expit(X[:, 0])
+    ours, theirs = (
+        log_loss(y[1000:], model.fit(X[:1000], y[:1000]).predict_proba(X[1000:]))
+        for model in (bd.LogisticRegression(), Reference())
+    )
+    assert ours < theirs
+
+
+def test_many_weights_need_no_hessian():
+    rng = np.random.default_rng(0)
+    y = np.arange(600) % 30
+    X = rng.normal(size=(600, 8)) + 0.5 * rng.normal(size=(30, 8))[y]
+    for variance, C in (1, 1), (None, np.inf):
+        found = bd.LogisticRegression(variance).fit(X, y)
+        assert_allclose(found.predict_proba(X), reference(X, y, C).predict_proba(X), atol=1e-7)
+    with pytest.raises(ValueError, match="separated"):
+        bd.LogisticRegression(None).fit(np.c_[X, y == 0], y)
+    y = np.arange(400) % 200  # over 12,000 weights
+    X = rng.normal(size=(400, 60)) + 2 * rng.normal(size=(200, 60))[y]
+    assert bd.LogisticRegression(1).fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize(("n_classes", "tolerance"), [(2, 0.05), (3, 0.05), (60, 0.35)])
+def test_held_out_scores_are_close_to_refits(n_classes, tolerance):
+    X, y = overlapping(n_classes, n=100 + 10 * n_classes)
+    model = bd.LogisticRegression(1).fit(X, y)
+    rows = HeldOut(X, y, np.ones(len(y)), np.ones(len(y)))
+    scores, _ = model.held_out_scores(model.memory_.summary, model.estimate_, rows)
+    found = log_softmax(scores.T[:6] + np.log(model.priors_), axis=1)
+    refits = [bd.LogisticRegression(1).fit(X, y, np.arange(len(y)) != i) for i in range(6)]
+    exact = np.vstack([refit.predict_log_proba(X[[i]]) for i, refit in enumerate(refits)])
+    errors = (
+        abs(logs - exact)[range(6), y[:6]] for logs in (found, model.predict_log_proba(X[:6]))
+    )
+    assert next(errors).sum() < tolerance * next(errors).sum()
+
+
+def test_a_loss_calibrates_an_overfitted_model_and_pickles_no_row():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 50))
+    y, loss = rng.random(3000) < expit(X[:, 0]), bd.Loss.zero_one([False, True]).with_reject(0.2)
+    plain = bd.LogisticRegression(None).fit(X[:300], y[:300])
+    saved = pickle.dumps(plain)
+    model = pickle.loads(saved).replace(loss=loss)
+    before, after = (log_loss(y[300:], m.predict_proba(X[300:])) for m in (plain, model))
+    assert after < before - 0.03
+    assert_array_equal(model.coef_, plain.coef_)
+    assert not any(row[:3].tobytes() in saved for row in X[:300])
 
 
 def test_it_says_when_it_has_not_converged():
