@@ -135,10 +135,10 @@ class Support:
         root = (self._spread(factors.root.T) * self.scale).T
         whitener = self._spread(factors.whitener) / self.scale
         support = self if self.rank < len(self.scale) else None
-        return Factors(root, whitener, factors.log_det + self._log_volume, None, support)
+        return Factors(root, whitener, factors.log_det + self.log_volume, None, support)
 
     @cached_property
-    def _log_volume(self) -> float:
+    def log_volume(self) -> float:
         """Twice the log of the volume, in the features' own units, of a unit cube."""
         sides = np.linalg.qr(self.basis * self.scale[self.tied, None]).R.diagonal()
         return 2 * float(np.log(self.scale[self.free]).sum() + np.log(abs(sides)).sum())

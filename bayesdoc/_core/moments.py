@@ -1,16 +1,14 @@
 """All that a Gaussian model needs from its training rows, in a form that can be merged."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import reduce
 from itertools import pairwise
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
 from bayesdoc._core.blocks import BLOCK_CELLS, NARROW, row_blocks, shifted, unbuffered
-from bayesdoc._core.inputs.labels import count_codes, encode
+from bayesdoc._core.inputs.labels import count_codes
 from bayesdoc._core.limits import MOST_MATRIX_CELLS
 from bayesdoc._core.types import EPS, Array, Floats, Indices
 
@@ -43,8 +41,8 @@ def class_means(
     Args:
         X: The rows, sorted by class. The residuals are written over them.
         sizes: The number of rows in each class, of shape (K,).
-        w: $w_i$ as a column, or one weight for each value. None counts each row once.
-        n: $n_k$, of shape (K, 1), or (K, d) if each value has a weight.
+        w: $w_i$ as a column. None counts each row once.
+        n: $n_k$, of shape (K, 1).
 
     Returns:
         $c_k$, $\delta_k$ and the residuals.
@@ -295,17 +293,12 @@ def class_moments(
     if math.isfinite(moments.means.sum()):
         return moments
     if structure == "diagonal":
-        return reduce(Moments.merge, _blocks_with_missing(X, codes, n_classes, weights))
+        return _skipping_missing(X, class_members(codes, n_classes), weights, moments)
     return replace(moments, low=np.where(np.isnan(X.min(axis=0)), np.nan, moments.low))
 
 
 def _by_sorting(
-    X: Array,
-    codes: Array,
-    n_classes: int,
-    structure: Structure,
-    weights: Floats | None,
-    skip_missing: bool = False,
+    X: Array, codes: Array, n_classes: int, structure: Structure, weights: Floats | None
 ) -> Moments:
     """Sort the rows by class, the heaviest first, and work on every class at once."""
     sizes = count_codes(codes, n_classes)
@@ -315,14 +308,7 @@ def _by_sorting(
     low, high = extremes(rows)
     w = None if weights is None else weights[order, None]
     counts = sizes.astype(np.float64) if w is None else np.add.reduceat(w[:, 0], starts)
-    n, present = counts[:, None], None
-    if skip_missing:  # a missing value gets the weight 0, so any value of its class can stand in
-        missing, stand_ins = np.isnan(rows), np.fmax.reduceat(rows, starts)
-        np.copyto(rows, np.nan_to_num(stand_ins).repeat(sizes, axis=0), where=missing)
-        w = ~missing * (1.0 if w is None else w)
-        present = np.add.reduceat(w, starts)
-        n = np.where(present > 0, present, 1.0)
-    c, delta, R = class_means(rows, sizes, w, n)
+    c, delta, R = class_means(rows, sizes, w, counts[:, None])
     if w is not None:
         R *= np.sqrt(w)
     scatter: Floats | list[Floats]
@@ -330,17 +316,31 @@ def _by_sorting(
         scatter = [R] if structure == "shared" else _split(R, starts)
     else:
         scatter = class_scatters(R, starts, structure)
-    return Moments(structure, counts, *two_sum(c, delta), scatter, low, high, present)
+    return Moments(structure, counts, *two_sum(c, delta), scatter, low, high)
 
 
-def _blocks_with_missing(
-    X: Array, codes: Array, n_classes: int, weights: Floats | None
-) -> Iterator[Moments]:
-    """Yield diagonal moments a block at a time, so that no copy of the whole table is made."""
-    for block in row_blocks(len(X), X.shape[1], least=4 * n_classes):
-        seen, own = encode(codes[block])
-        w = None if weights is None else weights[block]
-        yield _by_sorting(X[block], own, len(seen), "diagonal", w, True).expand(seen, n_classes)
+def _skipping_missing(
+    X: Array, members: list[Indices], weights: Floats | None, spoiled: Moments
+) -> Moments:
+    """Redo diagonal moments without the missing values, merging a block of a class at a time."""
+    c, delta, S, present = np.zeros((4, len(members), X.shape[1]))
+    for k, rows in enumerate(members):
+        for block in row_blocks(len(rows), X.shape[1]):
+            Z = _take_rows(X, rows[block]).astype(np.float64, copy=False)
+            w, missing = np.ones(len(Z)) if weights is None else weights[rows[block]], np.isnan(Z)
+            a, b = present[k], w @ ~missing
+            if (first := (a == 0) & (b > 0)).any():  # any value of the class serves as c
+                c[k, first] = np.fmax.reduce(Z[:, first], axis=0)
+            Z = np.where(missing, 0.0, shifted(Z, c[k], spare=True))
+            mean = w @ Z / np.where(b > 0, b, 1.0)
+            Z = shifted(Z, mean, spare=True)
+            Z *= ~missing
+            step = mean - delta[k]
+            S[k] = merge_scatters(a, b, step, S[k], w @ np.square(Z, out=Z), "diagonal")
+            delta[k] = np.where(a >= b, delta[k], mean) + merge_means(a, b, step)
+            present[k] += b
+    means, remainders = two_sum(c, delta)
+    return replace(spoiled, means=means, remainders=remainders, scatter=S, present=present)
 
 
 def _in_one_pass(

@@ -6,9 +6,12 @@ from typing import TypeAlias
 import numpy as np
 
 from bayesdoc._core.cholesky import Factors, factorise
-from bayesdoc._core.moments import Moments
+from bayesdoc._core.moments import Moments, varying_columns
 from bayesdoc._core.types import EPS, Floats
 from bayesdoc.densities.gaussian import Gaussian
+
+AMPLE_ROWS = 9  # for each feature of each covariance
+AMPLE_FOR_VARIANCES = 30  # rows a class, which serve a diagonal that holds no zero
 
 CovarianceEstimate: TypeAlias = Callable[[Floats, Floats, int], Floats]
 """A function from the scatter, the counts and `ddof` to a stack of covariances."""
@@ -130,11 +133,20 @@ def rounding_variance(moments: Moments) -> Floats:
     return noise.max(axis=0, keepdims=True) if moments.structure == "shared" else noise
 
 
-def has_ample_rows(moments: Moments, rank: int, pooling: float = 0.0) -> bool:
-    """Tell whether each covariance is diagonal, or has two rows for each direction."""
-    n, fewest = sum(counts := moments.counts.tolist()), min(counts)
-    rows = n if moments.structure == "shared" else (1 - pooling) * fewest + pooling * n
-    return moments.structure == "diagonal" or bool(rows >= 2 * rank)
+def rows_behind(moments: Moments) -> Floats:
+    """Count the rows behind each covariance."""
+    return moments.counts.sum(keepdims=True) if moments.structure == "shared" else moments.counts
+
+
+def is_short_of_rows(moments: Moments, fewer: float = 0.0) -> bool:
+    """Tell whether held-out rows are to choose the shrinkage, or would be with `fewer` rows."""
+    rows = (float(moments.counts.sum()) - fewer) / len(moments.scatter)
+    if rows >= AMPLE_ROWS * len(moments.low):
+        return False
+    if moments.structure != "diagonal" or rows < AMPLE_FOR_VARIANCES:
+        return True
+    flat = moments.squares() <= rounding_variance(moments) * moments.cell_counts
+    return bool(flat[:, varying_columns(moments)].any())
 
 
 def as_gaussians(means: Floats, factors: list[Factors]) -> list[Gaussian]:

@@ -14,11 +14,10 @@ and on the cells that were measured, but not on its own value.
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from bayesdoc._core.cholesky import factorise, rounding_level
 from bayesdoc._core.errors import TooFewRowsError
 from bayesdoc._core.limits import MOST_EM_FEATURES
 from bayesdoc._core.moments import (
@@ -29,7 +28,7 @@ from bayesdoc._core.moments import (
     outer_products,
     varying_columns,
 )
-from bayesdoc._core.types import Array, Floats, Progress
+from bayesdoc._core.types import Array, Floats, Mask, Progress
 from bayesdoc.densities._fitting import weighted_moments
 from bayesdoc.densities.conditioning import Batch, Round, e_step, m_step, pattern_batches, run_em
 from bayesdoc.estimation.shrinkage import (
@@ -43,6 +42,7 @@ from bayesdoc.estimation.shrinkage import (
 )
 from bayesdoc.estimation.support import fill_unseen, find_support
 
+TRIAL_ROUNDS = 300  # after which a covariance with few complete rows is taken to be flattening
 COLLAPSED = 1e-10  # the share of a feature's variance that the others leave unexplained
 
 
@@ -70,11 +70,12 @@ def expectation_maximisation(
     most of a column is missing, the steps are short and all in one direction. Every third round
     therefore extrapolates from two steps to the point that they are approaching.
 
-    Any shrinkage is applied in every M step. With `shrinkage="auto"` there is none if the
-    complete rows alone would need none: at least $2d$ of them stand behind each covariance, and
-    they vary in every direction. With fewer, a covariance can flatten onto them, and the
-    likelihood may have no maximum. If `max_iter` rounds do not settle it, the estimator gives a
-    `ConvergenceWarning`. It takes at most 2,000 features.
+    Any shrinkage is applied in every M step. With `shrinkage="auto"`, a covariance starts with none
+    if it has $2d$ complete rows, or $20d$ values of each feature. With fewer, it can flatten onto
+    the complete rows, and the likelihood may have no maximum. If the table has few rows, or a
+    covariance flattens all the same, held-out rows then choose a weight and EM is run again. If
+    `max_iter` rounds do not settle it, the estimator gives a `ConvergenceWarning`. It takes at
+    most 2,000 features.
 
     Computed by:
         `e_step` and `m_step`, in turn.
@@ -95,22 +96,27 @@ def expectation_maximisation(
             f"X has missing cells and {X.shape[1]} features, and EM takes at most "
             f"{MOST_EM_FEATURES}. Use GaussianNB, or fill in the missing values."
         )
-    rows = _Rows(X, codes, weights, structure, regularisation.pooling)
-    attempts: list[float | Literal["auto", "always"]] = [regularisation.shrinkage]
-    if regularisation.shrinkage == "auto":
-        attempts = [0.0, "always"] if rows.has_a_maximum() else ["always"]
-    for shrinkage in attempts:
+    mends = isinstance(regularisation.shrinkage, str)
+    rows = _Rows(X, codes, weights, structure, regularisation.pooling, mends=mends)
+    attempts = [(regularisation.shrinkage, False)]  # each weight, and whether it is only on trial
+    if mends:
+        d, behind = rows.support.rank, borrow(rows.sizes, regularisation.pooling)
+        sure, likely = rows.have_a_maximum()
+        first = d / (d + behind) * ~(sure | likely), bool((likely & ~sure).any())
+        attempts = [first, (d / (d + behind), False)]
+    for shrinkage, on_trial in attempts:
         within = regularisation._replace(ddof=0, shrinkage=shrinkage, variance=rows.sphere(0))
         step = partial(rows.step, regularisation=within)
-        state, rounds, ending = run_em(step, rows.start, rows.units, max_iter, progress)
-        if ending != "singular":
+        most = min(max_iter, TRIAL_ROUNDS) if on_trial else max_iter
+        state, rounds, ending = run_em(step, rows.start, rows.units, most, progress)
+        if ending == "converged" or (ending == "unfinished" and (not on_trial or most == max_iter)):
             moments = rows.moments(state)
             final = within._replace(
                 ddof=regularisation.ddof, variance=rows.sphere(regularisation.ddof)
             )
             estimate = estimate_gaussians(moments, final, rows.support)
             return Completion(moments, estimate, rounds, ending == "converged")
-    raise singular(attempts[-1])
+    raise singular(regularisation.shrinkage)
 
 
 class _Rows:
@@ -121,7 +127,14 @@ class _Rows:
     """
 
     def __init__(
-        self, X: Array, codes: Array, weights: Floats | None, structure: Structure, pooling: float
+        self,
+        X: Array,
+        codes: Array,
+        weights: Floats | None,
+        structure: Structure,
+        pooling: float,
+        *,
+        mends: bool,
     ) -> None:
         n_classes, d = int(codes.max()) + 1, X.shape[1]
         seen = class_moments(X, codes, n_classes, "diagonal", weights)
@@ -136,7 +149,12 @@ class _Rows:
         # A class that never shows a feature, and has nobody to learn it from, keeps what
         # `fill_unseen` lent it.
         learned = varies & ((present > 0) | self.shared | (pooling > 0))
+        # Where a class never varies, its missing values are taken not to vary either.
+        flat = (variances <= 1e-28) & (present > 1) & (mends and not pooling)
+        flat &= flat.all(axis=0) | (not self.shared)
+        learned &= ~flat
         self.pooling, self.complete = pooling, np.zeros(n_classes)
+        self.fewest = np.where(learned, present, seen.counts[:, None])
         self.uncertain = learned & (present < seen.counts[:, None] * (1 - 1e-12))
 
         self.fixed = np.zeros((len(self.sizes), d, d))
@@ -146,7 +164,7 @@ class _Rows:
             Z = (X[members] - self.seen.means[k]) / self.scale
             w = np.ones(len(Z)) if weights is None else weights[members]
             # At first a missing value has its column's mean and variance.
-            first_variances[k] = (w @ np.isnan(Z)) * self.variances[k]
+            first_variances[k] = (w @ np.isnan(Z)) * self.variances[k] * ~flat[k]
             Z[np.isnan(Z) & ~learned[k]] = 0
             fixed, whole = np.diag(first_variances[k] * ~learned[k]), ~np.isnan(Z).any(axis=1)
             if whole.any():
@@ -161,23 +179,21 @@ class _Rows:
         )
         # Its conditional variance keeps an incomplete column out of any linear relation.
         self.support = find_support(self.moments(self.start))
+        self.most_repaired: Array | float = np.inf
         sd = np.sqrt(np.where(varies, self.variances, 1.0))
         spread = sd.max(axis=0, keepdims=True) if self.shared else sd
         self.units = np.vstack([sd, *outer_products(spread, "full")])
 
-    def has_a_maximum(self) -> bool:
-        """Tell whether the complete rows alone would need no shrinkage.
+    def have_a_maximum(self) -> tuple[Mask, Mask]:
+        """Tell which covariances surely need no shrinkage, and which are likely not to.
 
-        Only they see every direction at once. If they lie in a plane, a covariance can flatten
-        onto it at no cost to the other rows, and the likelihood may rise for ever.
+        Only complete rows see every direction at once. If they lie in a plane, a covariance can
+        flatten onto it, and the likelihood may rise for ever. With many other rows, EM stops at a
+        local maximum far from there.
         """
-        behind = self.complete.sum() if self.shared else borrow(self.complete, self.pooling).min()
-        if behind < 2 * self.support.rank:
-            return False
-        scatter = self.support.project_covariances(self.fixed * np.outer(self.scale, self.scale))
-        margin = rounding_level(1) * self.fixed.trace(axis1=1, axis2=2)[:, None, None]
-        scatter = borrow(scatter - margin * np.eye(self.support.rank), self.pooling)
-        return not self.support.rank or factorise(scatter) is not None
+        alpha, d = 1.0 if self.shared else self.pooling, self.support.rank
+        complete, fewest = borrow(self.complete, alpha), borrow(self.fewest, alpha).min(axis=1)
+        return (complete >= 2 * d)[: len(self.sizes)], (fewest >= 20 * d)[: len(self.sizes)]
 
     def moments(self, state: Floats) -> Moments:
         """Return to the user's units."""
@@ -200,15 +216,18 @@ class _Rows:
     def step(self, state: Floats, regularisation: Regularisation) -> Round | None:
         """Take one round of EM, or return None if this state is singular."""
         try:
-            gaussians = estimate_gaussians(
-                self.moments(state), regularisation, self.support
-            ).gaussians
+            estimate = estimate_gaussians(self.moments(state), regularisation, self.support)
         except TooFewRowsError:
+            return None
+        gaussians = estimate.gaussians
+        self.most_repaired = np.minimum(self.most_repaired, estimate.repaired)
+        if (estimate.repaired > self.most_repaired).any():  # a collapse, and not a flat direction
             return None
         whiteners = (g.whitener_matrix * self.scale for g in gaussians[: len(self.fixed)])
         precisions = [W.T @ W for W in whiteners]
         inflation = np.array([precision.diagonal() for precision in precisions]) * self.variances
-        if regularisation.shrinkage == 0 and (inflation[self.uncertain] * COLLAPSED > 1).any():
+        unshrunk = self.uncertain & (estimate.shrinkage == 0)[:, None]
+        if (inflation[unshrunk] * COLLAPSED > 1).any():
             return None
 
         def update(k: int) -> tuple[Floats, Floats]:

@@ -12,12 +12,14 @@ The estimators apply both cures by default, and neither to a covariance that is 
 1. **Measure each feature in units of its range** in the training rows. No answer then depends on
    whether a length was in metres or in millimetres.
 2. **Drop the directions in which no training row varies**, and count $d$ after the drop.
-3. **Shrink, if need be.** That is, if any covariance is still singular, or one that is not
-   diagonal has fewer than $2d$ rows behind it. Singular means that some feature's variance is mere
-   rounding error, or that the correlation matrix's least eigenvalue is, compared with its largest.
+3. **Shrink a covariance that has too few rows.** If the whole table has few, held-out rows choose
+   one weight for every class. Otherwise only a rare class is shrunk.
+4. **Repair a covariance that is still singular**, in just the directions in which it is. Singular
+   means that some feature's variance is mere rounding error, or that the correlation matrix's
+   least eigenvalue is, compared with its largest.
 
-A fitted model reports what was done in `dropped_features_`, `dropped_directions_` and
-`shrinkage_`.
+A fitted model reports what was done in `dropped_features_`, `dropped_directions_`, `shrinkage_`
+and `repaired_directions_`.
 """
 
 from typing import Literal, NamedTuple
@@ -27,17 +29,19 @@ import numpy as np
 from bayesdoc._core.cholesky import Factors, Support, diagonals, factorise, rounding_level
 from bayesdoc._core.errors import TooFewRowsError
 from bayesdoc._core.moments import Moments, varying_columns
-from bayesdoc._core.types import Floats, Numbers
+from bayesdoc._core.types import Floats, Indices, Numbers
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.estimation.covariance import (
     CovarianceEstimate,
     as_gaussians,
     class_covariances,
     degrees_of_freedom,
-    has_ample_rows,
+    is_short_of_rows,
     rounding_variance,
 )
 from bayesdoc.estimation.support import between_classes, fill_unseen, find_support
+
+FEWEST_TO_FADE = 20  # rows in all, below which a table keeps any textbook estimate that it has
 
 
 def pool(covs: Numbers, counts: Numbers, alpha: float) -> Floats:
@@ -106,8 +110,8 @@ def shrink(covs: Floats, weights: Floats, variance: float) -> Floats:
     $$
 
     Here $v$ is the mean variance within classes (or the mean total variance, if that is zero),
-    and $m$ is the number of rows behind this covariance. `shrinkage="auto"` uses this $\beta$,
-    and a number sets $\beta$ directly.
+    and $m$ is the number of rows behind this covariance. `shrinkage="auto"` uses this $\beta$
+    where held-out rows cannot choose a better one, and a number sets $\beta$ directly.
 
     Derivation:
         1. The $m$ real rows have sums of squares $m \Sigma$ about their mean.
@@ -131,17 +135,55 @@ def shrink(covs: Floats, weights: Floats, variance: float) -> Floats:
         variance: $v$.
 
     Examples:
-        The first feature separates these classes, yet varies within neither.
+        Two rows cannot give a covariance of two features an inverse.
 
         >>> import bayesdoc as bd
-        >>> X = [[0, 1], [0, 2], [0, 3], [1, 1], [1, 2], [1, 3]]
-        >>> model = bd.QDA().fit(X, list("aaabbb"))
-        >>> model.shrinkage_, model.predict([[0, 3], [1, 3]]).tolist()
-        (array([0.4, 0.4]), ['a', 'b'])
+        >>> model = bd.QDA().fit([[0, 1], [1, 2], [5, 1], [6, 3]], list("aabb"))
+        >>> model.shrinkage_, model.predict([[0, 3], [6, 1]]).tolist()
+        (array([0.5, 0.5]), ['a', 'b'])
     """
     identity = np.eye(covs.shape[1]) if covs.ndim == 3 else 1.0
     beta = weights.reshape(-1, *[1] * (covs.ndim - 1))
     return (1 - beta) * covs + beta * variance * identity  # step 3
+
+
+def repair(cov: Floats, flat: Floats, m: Floats) -> Floats:
+    r"""Give a variance to the directions in which a class never varies, and change no other.
+
+    Let those directions be the orthonormal columns of $N$, in range units. Then
+
+    $$
+    % result: Repair of a singular covariance
+    \Sigma' = \Sigma + \frac1m\, N N^\top
+    $$
+
+    Derivation:
+        1. A flag that is never set in $m$ rows may still be set in about one new row in $m$. So
+           imagine one row that lies a whole range away, along each column of $N$. In range units,
+           these rows add $N N^\top$ to the scatter.
+        2. Divide by $m$, as for the rest of the scatter. Each such direction gets the variance
+           $1/m$, which is what a flag has if it is set once.
+        3. $\Sigma N = 0$, so every other eigenvector of $\Sigma$ is perpendicular to $N$, and
+           keeps its eigenvalue.
+
+        A tiny variance would not do. It would raise the class's density wherever the flag is not
+        set, and so turn the flag's absence into overwhelming evidence.
+
+    Args:
+        cov: $\Sigma$ in range units, of shape (d, d), or (d,) for a diagonal.
+        flat: $N$, of shape (d, r). For a diagonal, it marks the features, with shape (d,).
+        m: The divisor of the scatter.
+
+    Examples:
+        The first feature separates these classes, yet varies within neither.
+
+        >>> import bayesdoc as bd
+        >>> X = [[0, 1], [0, 2], [0, 3], [1, 1], [1, 2], [1, 3]]
+        >>> bd.QDA().fit(X, list("aaabbb")).covariances_[0].round(3).tolist()
+        [[0.333, 0.0], [0.0, 0.667]]
+    """
+    imagined = flat if cov.ndim == 1 else flat @ flat.T  # step 1
+    return cov + imagined / m  # step 2
 
 
 def pool_and_shrink(
@@ -182,50 +224,89 @@ def pool_and_shrink(
 
 
 class Estimate(NamedTuple):
-    """One Gaussian for each class, the weight of shrinkage in each, and what was dropped."""
+    """One Gaussian for each class, with its shrinkage and repairs, and what was dropped."""
 
     gaussians: list[Gaussian]
     shrinkage: Floats
+    repaired: Indices
     support: Support | None
 
 
 class Regularisation(NamedTuple):
-    """How scatter becomes covariance. "always" is the weight of "auto", needed or not."""
+    """How scatter becomes covariance.
+
+    A number for `shrinkage` is used as it is. An array has a weight for each covariance, and
+    "repair" takes them from `weights_by_count`. With either, what is still singular is repaired.
+    """
 
     ddof: int
-    shrinkage: float | Literal["auto", "always"]
+    shrinkage: float | Floats | Literal["repair"]
     pooling: float = 0.0
     variance: float | None = None  # v, if it is not to come from the moments
     covariance: CovarianceEstimate = class_covariances  # which must suit the moments' structure
 
 
+def weights_by_count(moments: Moments, d: int, rows: Floats, *, judged: bool) -> Floats:
+    """Return the weight for covariances with so many rows, from the counts alone.
+
+    One whose rows cannot reach every direction imagines d more. Unless held-out rows have `judged`
+    the textbook's estimate, those fade out only at three times as many rows, so there is no step.
+    """
+    needed = 1 if moments.structure == "diagonal" else d
+    spare = rows - needed - (len(moments.counts) - 1) * (moments.structure == "shared")
+    imagined = d * (spare < 0.5)
+    if not judged and moments.counts.sum() >= FEWEST_TO_FADE:
+        imagined = d * (1 - spare / max(2 * needed, 1)).clip(0, 1)
+    weights: Floats = imagined / (imagined + rows)
+    return weights
+
+
 def estimate_gaussians(
     moments: Moments, regularisation: Regularisation, support: Support | None = None
 ) -> Estimate:
-    """Turn moments into Gaussians, by the three steps above. `support` saves finding it again."""
-    moments, (ddof, shrinkage, alpha, v, covariance) = fill_unseen(moments), regularisation
-    rows = rows_and_divisors(moments, regularisation)[0]
+    """Turn moments into Gaussians, by the steps above. `support` saves finding it again."""
+    (ddof, shrinkage, alpha, v, covariance), judged = regularisation, is_short_of_rows(moments)
+    moments = fill_unseen(moments)
+    rows, divisors = rows_and_divisors(moments, regularisation)
 
     # Steps 1 and 2: measure in range units, along the directions in which some row varies.
     support = support or find_support(moments)
     scatter, d = scatter_in(moments, support), support.rank
     covs = covariance(scatter, counts_in(moments, support), ddof)
 
-    # Step 3: shrink, if need be.
-    counts, betas, factors = degrees_of_freedom(moments.counts, ddof), np.zeros(len(covs)), None
-    if shrinkage == 0 or (shrinkage == "auto" and has_ample_rows(moments, d, alpha)):
-        factors = _factorise_within(pool(covs, counts, alpha) if alpha else covs, moments, support)
-    if factors is None and shrinkage != 0:
-        betas += d / (d + rows) if isinstance(shrinkage, str) else shrinkage
-        v = v or mean_variance(moments, scatter, support, ddof)
-        covs = pool_and_shrink(covs, counts, alpha, betas, v) if alpha else shrink(covs, betas, v)
-        factors = factorise(covs)
-    if factors is None:
+    # Step 3: shrink.
+    counts, betas = degrees_of_freedom(moments.counts, ddof), np.zeros(len(covs))
+    betas += (
+        weights_by_count(moments, d, rows, judged=judged)
+        if isinstance(shrinkage, str)
+        else shrinkage
+    )
+    v = v or mean_variance(moments, scatter, support, ddof)
+    if alpha:
+        covs = pool_and_shrink(covs, counts, alpha, betas, v)
+    elif betas.any():
+        covs = shrink(covs, betas, v)
+    floors = _rounding_floors(covs, moments, support) * (betas == 0)[:, None]
+    factors, repaired = _factorise_above(covs, floors, support), np.zeros(len(covs), np.intp)
+
+    # Step 4: repair.
+    if factors is None and isinstance(shrinkage, str | np.ndarray):
+        factors = []
+        for k, (cov, floor, m) in enumerate(zip(covs, floors, divisors, strict=True)):
+            if (found := _factorise_above(cov[None], floor[None], support)) is None:
+                flat = _flat_directions(cov, floor)
+                found = factorise(repair(cov, flat, m[support.free] if m.size > 1 else m)[None])
+                repaired[k] = round((flat**2).sum())
+            if found is None:  # its other variances are lost in the rounding of the repair
+                betas[k], repaired[k] = d / (d + rows[k]), 0
+                found = factorise(shrink(cov[None], betas[k : k + 1], v))
+            factors += found or []
+    if factors is None or len(factors) < len(covs):
         raise singular(shrinkage)
 
     gaussians = as_gaussians(moments.means, [support.lift(each) for each in factors])
-    kept = support if d < len(moments.low) else None
-    return Estimate(gaussians, np.resize(betas, len(gaussians)), kept)
+    kept, K = support if d < len(moments.low) else None, len(gaussians)
+    return Estimate(gaussians, np.resize(betas, K), np.resize(repaired, K), kept)
 
 
 def singular(shrinkage: object) -> TooFewRowsError:
@@ -281,15 +362,33 @@ def mean_variance(moments: Moments, scatter: Floats, support: Support, ddof: int
     return float(squares / (free if free > 0 else 1.0) / max(support.rank, 1))
 
 
-def _factorise_within(covs: Floats, moments: Moments, support: Support) -> list[Factors] | None:
-    """Factorise in the support's coordinates, unless some variance there is mere rounding."""
+def _rounding_floors(covs: Floats, moments: Moments, support: Support) -> Floats:
+    """Return the variance that is mere rounding, in each of the support's coordinates."""
     noise, n_free = rounding_variance(moments) / support.scale**2, len(support.free)
-    floor = np.empty((len(covs), support.rank))
-    floor[:, :n_free] = noise[:, support.free]
+    floors = np.empty((len(covs), support.rank))
+    floors[:, :n_free] = noise[:, support.free]
     if len(support.tied):
         # Mixing columns spreads the rounding of the largest over them all.
         mixed = rounding_level(support.rank) * diagonals(covs)[:, n_free:].sum(axis=1)
-        floor[:, n_free:] = (mixed + noise[:, support.tied].sum(axis=1))[:, None]
-        if factorise(covs - floor[:, None] * np.eye(support.rank)) is None:
-            return None
-    return factorise(covs, floor)
+        floors[:, n_free:] = (mixed + noise[:, support.tied].sum(axis=1))[:, None]
+    return floors
+
+
+def _factorise_above(covs: Floats, floors: Floats, support: Support) -> list[Factors] | None:
+    """Factorise, unless the variance in some direction is mere rounding."""
+    mixed = len(support.tied) and floors.any()
+    if mixed and factorise(covs - floors[:, None] * np.eye(support.rank)) is None:
+        return None
+    return factorise(covs, floors)
+
+
+def _flat_directions(cov: Floats, floor: Floats) -> Floats:
+    """Return N for `repair`. Scaling first keeps a small variance from passing for none."""
+    variances, level = diagonals(cov[None])[0], rounding_level(len(cov))
+    if cov.ndim == 1:
+        return np.where(variances <= floor, 1.0, 0.0)
+    sd = np.sqrt(np.where(variances > floor, variances + floor / level, 1.0))
+    values, vectors = np.linalg.eigh(cov / sd / sd[:, None])
+    flat = vectors[:, values <= 2 * level * max(values[-1], 1.0)] / sd[:, None]
+    basis: Floats = np.linalg.qr(flat).Q
+    return basis

@@ -10,7 +10,7 @@ from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.cholesky import Factors, rounding_level
 from bayesdoc._core.moments import Moments
 from bayesdoc._core.types import Array, Floats, Mask
-from bayesdoc.densities.conditioning import condition_rows
+from bayesdoc.densities.conditioning import Batch, condition_rows, pattern_batches
 from bayesdoc.estimation.shrinkage import (
     Regularisation,
     borrow,
@@ -87,16 +87,42 @@ class ShrinkagePath:
         for block in row_blocks(len(X), len(means) * (support.rank + len(betas)) // 8, least=256):
             rows = X[block]
             scores = path_log_densities(support.project(rows - means[0]) @ axes - centres, spectra)
-            if (missing := np.isnan(scores[0, 0])).any():
-                for k, mean in enumerate(means):
-                    Z, own = rows[missing] - mean, k % len(axes)
-                    scores[k][:, missing] = [self._marginal(Z, axes[own], e) for e in spectra[own]]
+            missing = np.isnan(rows)
+            missing[:, support.constant] = False
+            tied = missing[:, support.tied].any(axis=1)
+            free = missing.any(axis=1) & ~tied
+            batches = list(pattern_batches(missing[free][:, support.free]))
+            for k, mean in enumerate(means if missing.any() else ()):
+                own = k % len(axes)
+                if batches:  # without this path, RDA takes up to 3.5 times as long to fit
+                    Y = support.project(np.nan_to_num(rows[free] - mean))
+                    scores[k][:, free] = _free_marginals(Y, batches, axes[own], spectra[own])
+                if tied.any():
+                    Z = rows[tied] - mean
+                    scores[k][:, tied] = [self._marginal(Z, axes[own], e) for e in spectra[own]]
             yield block, scores, usable
 
     def _marginal(self, Z: Floats, axes: Floats, spectrum: Floats) -> Floats:
-        """Score rows x - μ that have missing values, for one beta."""
+        """Score rows x - μ whose missing values a linear relation may fix, for one beta."""
         sd = np.sqrt(spectrum)
         factors = Factors(axes * sd, (axes / sd).T, float(np.log(spectrum).sum()))
         residuals, log_dets, _ = condition_rows(Z, self.support.lift(factors))
         logs: Floats = -0.5 * ((residuals**2).sum(axis=1) + log_dets)
         return logs
+
+
+def _free_marginals(Y: Floats, batches: list[Batch], axes: Floats, spectra: Floats) -> Floats:
+    """Score rows whose missing values are coordinates by themselves, and hold 0, for every beta.
+
+    With the precision P and g = Py, integrating them out takes g_mᵀ P_mm⁻¹ g_m from the squared
+    distance, and adds ln |P_mm| to the log determinant.
+    """
+    precisions = axes / spectra[:, None] @ axes.T
+    slopes = Y @ precisions
+    terms: Floats = np.einsum("bnr,nr->bn", slopes, Y) + np.log(spectra).sum(axis=1, keepdims=True)
+    for columns, rows in batches:
+        blocks = precisions[:, columns[:, :, None], columns[:, None, :]]
+        g = slopes[:, rows[:, None, :], columns[:, :, None]]
+        explained = (g * np.linalg.solve(blocks, g)).sum(axis=2)
+        terms[:, rows] += np.linalg.slogdet(blocks).logabsdet[:, :, None] - explained
+    return -0.5 * terms

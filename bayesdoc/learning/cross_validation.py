@@ -13,11 +13,13 @@ from bayesdoc._core.types import Array, Floats, Indices
 from bayesdoc.decision._probabilities import from_scores
 from bayesdoc.decision.loss import Loss
 from bayesdoc.decision.risk import choose
+from bayesdoc.estimation.choice import tempered
 from bayesdoc.estimation.missing import expectation_maximisation
 from bayesdoc.estimation.shrinkage import Regularisation
 from bayesdoc.estimation.shrinkage_path import ShrinkagePath
 from bayesdoc.learning.examples import Examples
 
+ROWS_TO_CALIBRATE = 256  # which are gathered across the folds before they are judged
 FOLD_ROUNDS = 50  # of EM in a fold, which needs only to rank the candidates
 
 
@@ -46,23 +48,56 @@ class Search(NamedTuple):
         return list(zip(alphas.take(order).tolist(), betas.take(order).tolist(), strict=True))
 
 
+class Judge(NamedTuple):
+    """The priors and the loss that judge held-out scores, and whether to calibrate them."""
+
+    priors: Floats
+    loss: Loss
+    calibrates: bool
+
+    def totals(self, scores: Floats, truth: Array, weights: Floats, rows: float) -> Floats:
+        """Weigh and add the loss and the squared error of scores (K, betas, n), for each beta.
+
+        A weight of 1 stands for so many `rows`.
+        """
+        scores = np.fmax(scores, -1e300) + log(self.priors)[:, None, None]  # too far is a guess
+        if self.calibrates:
+            scores = np.where(scores > -np.inf, tempered(scores, truth, weights * rows), -np.inf)
+        P = from_scores(scores - scores.max(axis=0))
+        flat = P.reshape(len(P), -1)
+        actions = choose([(slice(None), flat)], flat.shape[1], self.loss, False)[1]
+        costs = self.loss.costs[actions.reshape(P.shape[1:]), truth]
+        P[truth, :, np.arange(len(truth))] -= 1
+        return np.array([costs @ weights, np.einsum("kbn,kbn->bn", P, P) @ weights])
+
+
 def cross_validate(
     examples: Examples,
     dealt: tuple[Indices, Floats],
     grid: tuple[Floats, Floats],
     ddof: int,
-    priors: Floats,
-    loss: Loss,
+    judge: Judge,
 ) -> Search:
     """Hold out each fold in turn, and total the loss of the decisions made without it."""
-    (rows, shares), (alphas, betas), K = dealt, grid, len(priors)
+    (rows, shares), (alphas, betas), priors, K = dealt, grid, judge.priors, len(judge.priors)
     X, codes = examples.X[rows], examples.codes[rows]
     parts = None if np.isnan(X).any() else [_moments(X, codes, K, share) for share in shares]
     # Weigh each class's rows to add up to its prior, so that the total is the expected loss.
     tested = np.bincount(codes, shares[:-1].sum(axis=0), K)
     worth = np.divide(priors, tested, out=np.zeros(K), where=tested > 0)
     worth /= worth @ tested or 1.0
-    risk, brier = np.zeros((2, len(alphas), len(betas)))
+    totals, singular = (
+        np.zeros((2, len(alphas), len(betas))),
+        np.zeros((len(alphas), len(betas)), bool),
+    )
+    waiting: list[list[tuple[Floats, Array, Floats]]] = [[] for _ in alphas]
+
+    def judge_waiting(a: int) -> None:
+        joined = (np.concatenate(each, axis=-1) for each in zip(*waiting[a], strict=True))
+        scores, truth, weights = joined
+        totals[:, a] += judge.totals(scores, truth, weights, tested.sum())
+        waiting[a].clear()
+
     folds = [f for f, share in enumerate(shares[:-1]) if share @ worth[codes] > 0]
     for f, a in track(list(product(folds, range(len(alphas)))), examples.progress):
         if a == 0:
@@ -75,21 +110,13 @@ def cross_validate(
             tests, truth, weights = X[held], codes[held], weights[held]
         with np.errstate(all="ignore"):
             for block, scores, usable in path.log_densities(tests, alphas[a]):
-                costs, errors = _judge(scores, priors, truth[block], loss)
-                risk[a] += np.where(usable, costs @ weights[block], np.inf)
-                brier[a] += np.where(usable, errors @ weights[block], np.inf)
-    return Search(alphas, betas, risk, brier)
-
-
-def _judge(scores: Floats, priors: Floats, truth: Array, loss: Loss) -> tuple[Floats, Floats]:
-    """Return the loss and the squared error, each (betas, rows), of scores (K, betas, rows)."""
-    scores = np.fmax(scores, -1e300) + log(priors)[:, None, None]  # too far to score is a guess
-    scores -= scores.max(axis=0)
-    P = from_scores(scores)
-    flat = P.reshape(len(P), -1)
-    actions = choose([(slice(None), flat)], flat.shape[1], loss, False)[1].reshape(P.shape[1:])
-    P[truth, :, np.arange(len(truth))] -= 1
-    return loss.costs[actions, truth], np.einsum("kbn,kbn->bn", P, P)
+                singular[a] |= ~usable
+                waiting[a].append((scores, truth[block], weights[block]))
+                if sum(len(part[1]) for part in waiting[a]) >= ROWS_TO_CALIBRATE:
+                    judge_waiting(a)
+            if f == folds[-1] and waiting[a]:
+                judge_waiting(a)
+    return Search(alphas, betas, *np.where(singular, np.inf, totals))
 
 
 def _moments(X: Array, codes: Array, n_classes: int, weights: Floats) -> Moments | None:
@@ -101,7 +128,8 @@ def _moments(X: Array, codes: Array, n_classes: int, weights: Floats) -> Moments
 
 
 def _completed(X: Array, codes: Array, weights: Floats) -> Moments:
-    rows, always = np.flatnonzero(weights), Regularisation(0, "always")
+    rows, d = np.flatnonzero(weights), X.shape[1]
+    always = Regularisation(0, d / (d + np.bincount(codes, weights)))
     found = expectation_maximisation(
         X[rows], codes[rows], weights[rows], "full", always, FOLD_ROUNDS
     )

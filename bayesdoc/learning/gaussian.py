@@ -23,28 +23,49 @@ shapes, and needs more rows.
 """
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal
+from functools import partial
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
+from bayesdoc._core.cholesky import Support
 from bayesdoc._core.errors import ConvergenceWarning, TooFewRowsError, warn
 from bayesdoc._core.inputs.arrays import as_count, as_flag, as_fraction, read_ddof
 from bayesdoc._core.inputs.features import refuse_infinity
 from bayesdoc._core.inputs.labels import to_list
 from bayesdoc._core.moments import Moments, Structure, require_matrices
-from bayesdoc._core.types import Array, Data, Floats, Labelled, Labels, Priors, Progress, Weights
+from bayesdoc._core.types import (
+    Array,
+    Data,
+    Floats,
+    Labelled,
+    Labels,
+    Mask,
+    Priors,
+    Progress,
+    Weights,
+)
+from bayesdoc.decision.calibration import FEWEST_ROWS
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.discriminants.gaussian import ldf
+from bayesdoc.estimation.choice import choose_weight
 from bayesdoc.estimation.covariance import (
     class_covariances,
     class_variances,
-    has_ample_rows,
+    is_short_of_rows,
     pooled_covariance,
+    rows_behind,
     textbook_gaussians,
 )
+from bayesdoc.estimation.downdate import Downdate
 from bayesdoc.estimation.missing import expectation_maximisation
-from bayesdoc.estimation.shrinkage import Estimate, Regularisation, estimate_gaussians
+from bayesdoc.estimation.shrinkage import (
+    Estimate,
+    Regularisation,
+    estimate_gaussians,
+    weights_by_count,
+)
 from bayesdoc.learning._sklearn import as_requested, set_output
 from bayesdoc.learning.base import Calibrate, DensityEstimate, Estimator
 from bayesdoc.learning.examples import (
@@ -55,21 +76,34 @@ from bayesdoc.learning.examples import (
     require_usable_ranges,
 )
 from bayesdoc.learning.fisher import Coordinates, discriminant_coordinates, expected_rows
-from bayesdoc.learning.predictive import predictive_density
+from bayesdoc.learning.predictive import predictive_density, predictive_scores
+from bayesdoc.learning.sample import HeldOut, hold_out
+
+Shrinkage: TypeAlias = float | Literal["auto", "repair"]
+"""A weight from 0 to 1, or the rule that sets it."""
 
 
 @dataclass(frozen=True, eq=False)
 class GaussianEstimate(DensityEstimate):
     """What `GaussianEstimator` lists under its attributes, and the Gaussians themselves."""
 
-    per_class = ("means_", "shrinkage_")
-    gaussians: list[Gaussian]  # of the classes that have rows
+    per_class = ("means_", "shrinkage_", "repaired_directions_")
+    found: Estimate  # the Gaussians of the classes that have rows
+    regularisation: Regularisation
+    moments: Moments | None  # or their expectations, after EM
+    by_em: bool
+    settled: dict[str, Any]  # the arguments that give this estimate with nothing left to choose
+    chose: bool  # whether held-out rows chose them, or would with one row fewer
     means_: Floats
     shrinkage_: Floats
+    repaired_directions_: Array
     dropped_features_: Array
     dropped_directions_: int
     n_iter_: int
     converged_: bool
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"moments": None}  # those of a wide table hold its rows
 
 
 class GaussianEstimator(Estimator):
@@ -81,7 +115,8 @@ class GaussianEstimator(Estimator):
         loss: The loss that `predict` and `decide` minimise. None is the 0-1 loss.
         ddof: 0 gives maximum likelihood estimates, as scikit-learn does. 1 gives unbiased ones,
             as R's MASS and MATLAB do.
-        shrinkage: "auto" shrinks only covariances that are singular or short of rows. A number
+        shrinkage: "auto" repairs what is singular and shrinks a rare class. If the whole table has
+            few rows, held-out rows choose a weight. "repair" leaves out that choice. A number
             from 0 to 1 is the weight $\beta$ itself, and 0 refuses a singular covariance.
         predictive: In `LDA` and `QDA`, whether to integrate the means and covariances out, which
             gives each class a Student t density. It suits small samples.
@@ -90,7 +125,9 @@ class GaussianEstimator(Estimator):
 
     Attributes:
         means_: The class means, of shape (K, d).
-        shrinkage_: The weight $\beta$ used for each class, of shape (K,). 0 means untouched.
+        shrinkage_: The weight $\beta$ used for each class, of shape (K,). 0 means none.
+        repaired_directions_: For each class, how many directions had no variance and were given
+            one, of shape (K,).
         dropped_features_: The columns that never varied, and so are ignored: their names for a
             frame, and otherwise their positions.
         dropped_directions_: How many directions are ignored in all. Each constant column counts
@@ -104,6 +141,7 @@ class GaussianEstimator(Estimator):
     estimate_: GaussianEstimate
     means_: Floats
     shrinkage_: Floats
+    repaired_directions_: Array
     dropped_features_: Array
     dropped_directions_: int
     n_iter_: int
@@ -114,7 +152,7 @@ class GaussianEstimator(Estimator):
         priors: Priors = None,
         loss: Loss | None = None,
         ddof: int = 0,
-        shrinkage: float | Literal["auto"] = "auto",
+        shrinkage: Shrinkage = "auto",
         *,
         predictive: bool = False,
         max_iter: int = 1000,
@@ -139,52 +177,106 @@ class GaussianEstimator(Estimator):
         return examples
 
     def estimate(self, summary: Summary) -> GaussianEstimate:
-        estimate = self.estimate_with(summary, self.regularisation())
+        regularisation = self.regularisation()
+        estimate = self.estimate_with(summary, regularisation, choose=self.shrinkage == "auto")
         if not self.predictive:
             return estimate
         shared, counts = self.structure == "shared", summary.counts.tolist()
-        parts = zip(estimate.gaussians, counts, estimate.shrinkage_.tolist(), strict=True)
+        parts = zip(estimate.found.gaussians, counts, estimate.shrinkage_.tolist(), strict=True)
         densities = [
             predictive_density(g, n, sum(counts) if shared else n, len(counts) if shared else 1, b)
             for g, n, b in parts
         ]
         return replace(estimate, densities=densities)
 
-    def estimate_with(self, summary: Summary, regularisation: Regularisation) -> GaussianEstimate:
+    def held_out_scores(
+        self, summary: Summary, estimate: GaussianEstimate, rows: HeldOut
+    ) -> tuple[Floats, Mask]:
+        found, (X, codes, _, removed) = estimate.found, rows
+        moments = estimate.moments or summary.statistics
+        with np.errstate(all="ignore"):
+            terms = Downdate(moments, estimate.regularisation, found.support).under(
+                found, X, codes, removed
+            )
+            scores = terms.log_likelihoods[:, 0]
+            if self.predictive:
+                scores = predictive_scores(terms, found, moments, codes, removed)
+        scores[:, ~np.isfinite(scores[codes, np.arange(len(codes))])] = np.nan
+        # The weight may have learned from the row, and EM's expectations from each other.
+        near = self.predictive and isinstance(estimate.regularisation.shrinkage, str)
+        near = (near and bool(found.shrinkage.any())) or estimate.by_em
+        near = near or estimate.chose
+        return scores, terms.inexact | np.isnan(scores[0]) | near
+
+    def estimate_with(
+        self, summary: Summary, regularisation: Regularisation, *, choose: bool = False
+    ) -> GaussianEstimate:
         """Estimate each class's Gaussian from the moments, or by EM if values are missing."""
         most, rows = as_count(self.max_iter, "max_iter", least=1), summary.statistics
-        if isinstance(rows, Moments):
-            require_usable_ranges(rows, summary.names)
-            found, rounds, converged = _from_moments(rows, regularisation), 1, True
+        rounds, converged = 1, True
+        if isinstance(moments := rows, Moments):
+            require_usable_ranges(moments, summary.names)
+            support = None
+            if choose and is_short_of_rows(moments):
+                regularisation, support = self._choose(summary, moments, regularisation)
+            found = _from_moments(moments, regularisation, support)
         else:
             require_usable_ranges(gather_moments(rows, "diagonal"), rows.names)
-            _, found, rounds, converged = expectation_maximisation(
-                rows.X,
-                rows.codes,
-                rows.weights,
-                self.structure,
-                regularisation,
-                most,
-                rows.progress,
-            )
+            em = partial(expectation_maximisation, rows.X, rows.codes, rows.weights, self.structure)
+            moments, found, rounds, converged = em(regularisation, most, rows.progress)
+            if choose and (is_short_of_rows(moments) or found.shrinkage.all()):
+                better = self._choose(summary, moments, regularisation, found)[0]
+                again = None if better is regularisation else em(better, most, rows.progress)
+                if again and (again.converged or not converged):
+                    regularisation, (moments, found, rounds, converged) = better, again
+        chose = choose and (
+            is_short_of_rows(moments, fewer=1) or (moments is not rows and found.shrinkage.all())
+        )
         if not converged:
             message = (
                 f"EM has not converged on the missing values of X in {rounds} rounds, so the "
                 "estimates are approximate. Raise max_iter, or drop columns that are mostly empty."
             )
             warn(message, ConvergenceWarning)
-        gaussians, weights, support = found
+        gaussians, weights, repaired, support = found
         constant = np.empty(0, np.intp) if support is None else support.constant
         return GaussianEstimate(
             densities=gaussians,
-            gaussians=gaussians,
+            found=found,
+            regularisation=regularisation,
+            moments=moments,
+            by_em=moments is not rows,
+            settled={"shrinkage": regularisation.shrinkage} if choose else {},
+            chose=bool(chose),
             means_=np.array([gaussian.mean for gaussian in gaussians]),
             shrinkage_=weights,
+            repaired_directions_=repaired,
             dropped_features_=constant if summary.names is None else summary.names[constant],
             dropped_directions_=gaussians[0].n_features - gaussians[0].rank,
             n_iter_=rounds,
             converged_=converged,
         )
+
+    def _choose(
+        self,
+        summary: Summary,
+        moments: Moments,
+        plain: Regularisation,
+        by_em: Estimate | None = None,
+    ) -> tuple[Regularisation, Support]:
+        """Let the sample choose the weight. Also return the support, to save finding it again."""
+        downdate = Downdate(moments, plain, None if by_em is None else by_em.support)
+        sample, support = summary.sample, downdate.support
+        if sample is not None and len(sample.codes) >= min(summary.sizes.sum(), FEWEST_ROWS):
+            X, codes, _, removed = rows = hold_out(sample)[0]
+            weight = choose_weight(downdate, X, codes, removed, rows.evidence, by_em)
+            return plain if weight is None else plain._replace(shrinkage=weight), support
+        # A pickle has dropped the rows. Keep the weight that they chose, or go by the counts.
+        earlier = vars(self).get("estimate_")
+        if earlier and isinstance(weight := earlier.settled.get("shrinkage"), float):
+            return plain._replace(shrinkage=weight), support
+        weights = weights_by_count(moments, support.rank, rows_behind(moments), judged=False)
+        return plain._replace(shrinkage=weights), support
 
     def regularisation(self) -> Regularisation:
         """Check the arguments that say how scatter becomes covariance."""
@@ -195,7 +287,7 @@ class GaussianEstimator(Estimator):
     def gaussians(self) -> list[Gaussian]:
         """Return the fitted Gaussian of each class that has rows."""
         self.fitted()
-        return self.estimate_.gaussians
+        return self.estimate_.found.gaussians
 
     def stacked(self, attribute: Literal["cov", "variances"]) -> Floats:
         """Stack an attribute of each class's Gaussian, with NaN for a class yet to come."""
@@ -208,14 +300,22 @@ class GaussianEstimator(Estimator):
         return stack
 
 
-def _from_moments(moments: Moments, regularisation: Regularisation) -> Estimate:
+def _from_moments(
+    moments: Moments, regularisation: Regularisation, support: Support | None
+) -> Estimate:
     """Take the textbook's estimate where it serves. Otherwise drop directions, or shrink."""
     # `estimate_gaussians` alone gives the same numbers, but takes twice as long on a small table.
     ddof, shrinkage, pooling, _, covariance = regularisation
-    plain = shrinkage == 0 or (shrinkage == "auto" and has_ample_rows(moments, len(moments.low)))
+    if isinstance(shrinkage, str):
+        d, K = len(moments.low), len(moments.counts)
+        ample = min(moments.counts.tolist()) >= 3 * d + K  # which saves a tenth on a small table
+        judged = support is not None
+        plain = ample or not weights_by_count(moments, d, rows_behind(moments), judged=judged).any()
+    else:
+        plain = not np.any(shrinkage)
     if plain and not pooling and (gaussians := textbook_gaussians(moments, covariance, ddof)):
-        return Estimate(gaussians, np.zeros(len(gaussians)), None)
-    return estimate_gaussians(moments, regularisation)
+        return Estimate(gaussians, np.zeros(len(gaussians)), np.zeros(len(gaussians), int), None)
+    return estimate_gaussians(moments, regularisation, support)
 
 
 @dataclass(frozen=True, eq=False)
@@ -260,7 +360,7 @@ class LDA(GaussianEstimator):
         priors: Priors = None,
         loss: Loss | None = None,
         ddof: int = 0,
-        shrinkage: float | Literal["auto"] = "auto",
+        shrinkage: Shrinkage = "auto",
         *,
         predictive: bool = False,
         max_iter: int = 1000,
@@ -326,7 +426,7 @@ class LDA(GaussianEstimator):
         kept = self.n_components
         kept = None if kept is None else as_count(kept, "n_components, unless it is None,", 1)
         estimate = super().estimate(summary)
-        most = min(len(estimate.gaussians) - 1, estimate.gaussians[0].rank)
+        most = min(len(estimate.found.gaussians) - 1, estimate.found.gaussians[0].rank)
         if kept is not None and kept > most:
             raise TooFewRowsError(
                 f"n_components is {kept}, but these classes and features give at most {most}."
@@ -341,7 +441,7 @@ class LDA(GaussianEstimator):
         if (missing := ~np.isfinite(result).all(axis=1)).any():
             refuse_infinity(rows, 0, self.classifier_.features)
             posteriors = self.classifier_.predict_proba(rows[missing])[:, self.class_counts_ > 0]
-            filled = expected_rows(rows[missing], self.estimate_.gaussians, posteriors)
+            filled = expected_rows(rows[missing], self.estimate_.found.gaussians, posteriors)
             result[missing] = (filled - centre) @ directions
         return result
 
@@ -420,7 +520,7 @@ class GaussianNB(GaussianEstimator):
         priors: Priors = None,
         loss: Loss | None = None,
         ddof: int = 0,
-        shrinkage: float | Literal["auto"] = "auto",
+        shrinkage: Shrinkage = "auto",
         *,
         calibrate: Calibrate = "auto",
     ) -> None:
@@ -433,8 +533,8 @@ class GaussianNB(GaussianEstimator):
         return self.stacked("variances")
 
 
-def read_shrinkage(shrinkage: object) -> float | Literal["auto"]:
-    """Check the weight of shrinkage."""
-    if isinstance(shrinkage, str) and shrinkage == "auto":
-        return "auto"
-    return as_fraction(shrinkage, "shrinkage, unless it is 'auto',")
+def read_shrinkage(shrinkage: object) -> float | Literal["repair"]:
+    """Check the weight of shrinkage. "auto" starts from "repair"."""
+    if isinstance(shrinkage, str) and shrinkage in ("auto", "repair"):
+        return "repair"
+    return as_fraction(shrinkage, "shrinkage, unless it is 'auto' or 'repair',")

@@ -8,141 +8,39 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.blocks import row_blocks
-from bayesdoc._core.cholesky import rounding_level
 from bayesdoc._core.inputs.arrays import as_array, check_progress, is_frame, is_series, log, track
-from bayesdoc._core.inputs.labels import locate
-from bayesdoc._core.moments import Moments, varying_columns
-from bayesdoc._core.types import Array, Data, Floats, Labels, Mask, Progress
+from bayesdoc._core.inputs.labels import encode, locate
+from bayesdoc._core.moments import class_members
+from bayesdoc._core.types import Data, Floats, Indices, Labels, Mask, Progress
 from bayesdoc.decision.bayes_rule import softmax
-from bayesdoc.estimation.covariance import degrees_of_freedom
-from bayesdoc.estimation.shrinkage import counts_in, mean_variance, scatter_in
-from bayesdoc.estimation.support import between_classes, find_support
+from bayesdoc.decision.calibration import Calibration, calibrated_scores
 from bayesdoc.learning.base import Learner
 from bayesdoc.learning.examples import Examples, read_examples, require_two_classes
-from bayesdoc.learning.gaussian import LDA, QDA, GaussianEstimator, GaussianNB
-from bayesdoc.learning.naive.categories import CategoricalNB
-from bayesdoc.learning.naive.mixed import NaiveBayes, split_table
-from bayesdoc.learning.sample import take_rows
+from bayesdoc.learning.sample import HeldOut, take_rows
 
-# If removing a row leaves less than this share of some variance, subtraction has lost its digits.
-LEAST_LEFT = 1e-4
+MOST_REFITTED = 60  # rows, up to which each gets a weight of shrinkage and a calibration of its own
+FOLDS = 10
 
 Model: TypeAlias = Any
 """An estimator of this library, or any classifier with `fit` and `predict_proba`."""
 
 
-def moments_without_row(z: Floats, n: Floats) -> tuple[Floats, Floats]:
-    r"""Remove one row from its class's mean and scatter.
-
-    A class has $n$ rows, the mean $\mu$ and the scatter $S$. Take one of its rows $x$, and let
-    $z = x - \mu$ and $g = n / (n - 1)$. With a prime for the value without that row,
-
-    $$
-    % result: Moments without one row
-    x - \mu' = g z \qquad S' = S - g\, z z^\top
-    $$
-
-    Derivation:
-        1. The other rows sum to $n \mu - x$, so $\mu' = \mu - z / (n - 1)$.
-        2. Measured from $\mu$, their squares sum to $S - z z^\top$. Measuring from $\mu'$ takes
-           off $n - 1$ times the square of the shift, which is $z z^\top / (n - 1)$. In all,
-           $g\, z z^\top$ is taken off.
-
-    Returns:
-        $x - \mu'$ and $g$.
-    """
-    step = z + z / (n - 1)  # step 1
-    g = 1 + 1 / (n - 1)  # step 2
-    return step, g
-
-
-def covariance_without_row(
-    S: Floats, g: Floats, m: Floats, beta: Floats | float, v: Floats | float
-) -> tuple[Floats, Floats]:
-    r"""Write the covariance of the other rows as a diagonal matrix, less one outer product.
-
-    The other rows give the divisor $m$, the weight of shrinkage $\beta$ and the mean variance $v$.
-
-    $$
-    % result: Covariance without one row
-    \Sigma' = D - c\, z z^\top \qquad
-    D = \frac{1 - \beta}{m}\, S + \beta v I \qquad c = \frac{1 - \beta}{m}\, g
-    $$
-
-    Derivation:
-        1. The estimate divides $S'$ by $m$. Shrinkage then multiplies it by $1 - \beta$.
-        2. $S' = S - g\, z z^\top$. The term in $S$, with the $\beta v I$ that shrinkage adds,
-           is $D$.
-        3. The term in $z z^\top$ has the factor $c$.
-
-        Along the eigenvectors of $S$, $D$ is diagonal whichever row is removed. So one
-        decomposition serves every row.
-
-    Returns:
-        The diagonal of $D$, and $c$. The argument `S` is a diagonal too.
-    """
-    factor = (1 - beta) / m  # step 1
-    D = factor * S + beta * v  # step 2
-    c = factor * g  # step 3
-    return D, c
-
-
-def distance_without_row(
-    u: Floats, z: Floats, D: Floats, c: Floats
-) -> tuple[Floats, Floats, Floats]:
-    r"""Find a squared distance and the log determinant under $D - c\, z z^\top$, with no inverse.
-
-    Let $u$ be the step from any class's mean to $x$, and let $h = c\, z^\top D^{-1} z$.
-
-    $$
-    % result: Distance and determinant without one row
-    \begin{gathered}
-    u^\top (D - c\, z z^\top)^{-1} u = u^\top D^{-1} u + \frac{c\, (u^\top D^{-1} z)^2}{1 - h}
-    \\ \lvert D - c\, z z^\top \rvert = (1 - h)\, \lvert D \rvert
-    \end{gathered}
-    $$
-
-    Derivation:
-        1. Multiply $D - c\, z z^\top$ by $D^{-1} + c\, D^{-1} z z^\top D^{-1} / (1 - h)$. The
-           terms in $z z^\top D^{-1}$ cancel and leave $I$, so that is the inverse.
-        2. Put the inverse between $u^\top$ and $u$.
-        3. The matrix $I - c\, D^{-1} z z^\top$ multiplies $D^{-1} z$ by $1 - h$. It leaves alone
-           whatever is perpendicular to $z$. Its determinant is therefore $1 - h$.
-
-    Returns:
-        The squared distance, the log determinant and $1 - h$.
-    """
-    solved = z / D  # D⁻¹z, since D is diagonal
-    left = 1 - c * _dot(z, solved)  # 1 - h, of step 1
-    distance = _dot(u, u / D)  # step 2
-    distance += c * _dot(u, solved) ** 2 / left
-    log_det = np.log(left) + np.log(D).sum(axis=-1)  # step 3
-    return distance, log_det, left
-
-
-def _dot(a: Floats, b: Floats) -> Floats:
-    products: Floats = np.einsum("...j,...j->...", a, b)
-    return products
-
-
-def leave_one_out(estimator: Model, X: Data, y: Labels, *, progress: Progress = None) -> Floats:
+def leave_one_out(
+    estimator: Model, X: Data, y: Labels, *, groups: Labels | None = None, progress: Progress = None
+) -> Floats:
     r"""Return each row's posteriors under a model fitted on all the other rows.
 
     The priors are held at their values on the full data, as in R's MASS. Otherwise leaving a row
-    out would always make its own class a little rarer.
+    out would always make its own class a little rarer. The only row of a class gets probability 0
+    for that class.
 
-    Removing a row $x$ changes its class's scatter from $S$ to $S - g\, z z^\top$, where
-    $z = x - \mu$ and $g = n / (n - 1)$. Distances and determinants then follow with no refit.
+    The Gaussian and naive Bayes models have a closed form. A row is refitted in full only where
+    that is not exact: if removing it would change which directions are dropped or repaired, or a
+    range that shrinkage uses. Every row is refitted after EM, and for any other estimator.
 
-    This closed form serves `LDA`, `QDA`, `GaussianNB` and the numeric columns of `NaiveBayes`.
-    Its categorical columns, and `CategoricalNB`, are simpler still: take the row off its class's
-    counts.
-
-    A row is refitted in full if removing it would change which directions are dropped, whether
-    there is shrinkage, or a range that shrinkage uses. Every row is refitted if `LDA` or `QDA` has
-    missing values or `predictive` set, if a class has no value at all in a numeric column, and for
-    any other estimator. The only row of a class gets probability 0 for that class.
+    A calibration learns from the rows too, and so does a weight that held-out rows chose. If the
+    model has either, then up to 60 rows are each refitted. More are dealt into ten folds by
+    position. A row then takes the weight and the calibration from a fit to the other nine folds.
 
     Computed by:
         `moments_without_row`, `covariance_without_row` and `distance_without_row`.
@@ -152,8 +50,9 @@ def leave_one_out(estimator: Model, X: Data, y: Labels, *, progress: Progress = 
             refitted as it is, with whatever priors it then finds.
         X: The rows.
         y: Their labels.
-        progress: A function that takes the rows to refit and yields them back, such as
-            `tqdm.tqdm`.
+        groups: A label for each row, such as its patient. The rows of a group are held out
+            together, at the cost of one fit for each group.
+        progress: A function that takes the refits and yields them back, such as `tqdm.tqdm`.
 
     Returns:
         The posteriors, of shape (n, K), with the classes in sorted order.
@@ -174,16 +73,22 @@ def leave_one_out(estimator: Model, X: Data, y: Labels, *, progress: Progress = 
     X, n = _read_rows(X)
     examples = read_examples(np.empty(n), None, y, None)
     require_two_classes(examples)
-    full = copy.copy(estimator).fit(X, y) if isinstance(estimator, Learner) else None
-    result = np.zeros((len(examples.codes), len(examples.classes)))
-    refit = np.ones(len(result), bool)
-    with np.errstate(all="ignore"):
-        if full is not None and (found := _closed_form(full, X, examples)):
-            scores = found[0] + log(full.priors_)[:, None]
-            top = scores.max(axis=0)
-            result, refit = softmax(scores - top).T, found[1] | ~np.isfinite(top)
-    for row in track(np.flatnonzero(refit).tolist(), progress):
-        result[row] = _refitted(estimator, full, X, examples, row)
+    parts = np.arange(n)[:, None] if groups is None else _read_groups(groups, n)
+    table = _Table(X, examples, estimator)
+    if isinstance(estimator, Learner):
+        full = copy.copy(estimator).fit(X, y)
+        table.priors = full.priors_
+        chose = getattr(full.estimate_, "chose", False)
+        if not chose:  # so neither may a fold, which has fewer rows
+            table.estimator = copy.copy(estimator).set_params(**_settled(full))
+        tunes = chose or full.calibrates(full.loss)
+        if groups is None and not tunes:
+            return table.posteriors([(np.arange(n), full, None)], progress)
+        if groups is None and n > MOST_REFITTED:
+            return table.posteriors(table.folds(), progress)
+    result = np.empty((n, len(examples.classes)))
+    for rows in track(list(parts), progress):
+        result[rows] = np.exp(table.refitted(estimator, rows))
     return result
 
 
@@ -196,146 +101,108 @@ def _read_rows(X: Any) -> tuple[Any, int]:
     return X, X.shape[0] if hasattr(X, "shape") else len(X)
 
 
-def _closed_form(model: Learner, X: Any, examples: Examples) -> tuple[Floats, Mask] | None:
-    """Return held-out log likelihoods, of shape (K, n), and the rows that they do not hold for."""
-    if isinstance(model, GaussianEstimator) and _has_closed_form(model):
-        return _Downdate(model, model.query(X), examples.codes).log_likelihoods()
-    if not isinstance(model, CategoricalNB | NaiveBayes):
-        return None
-    scores, columns = split_table(model, X, examples)
-    if not (columns and isinstance(model, NaiveBayes)):
-        return scores, examples.counts[examples.codes] == 1
-    numbers = np.column_stack(columns)
-    gaussian = GaussianNB(ddof=model.ddof, shrinkage=model.shrinkage).fit(numbers, examples.codes)
-    found = _closed_form(gaussian, numbers, examples)
-    return None if found is None else (scores + found[0], found[1])
+def _read_groups(groups: Labels, n: int) -> list[Indices]:
+    names, codes = encode(groups, "groups")
+    if len(codes) != n:
+        raise ValueError(f"X has {n} rows, but groups has {len(codes)}: give one for each row.")
+    if len(names) < 2:
+        raise ValueError("groups has only one value, so no rows are left to fit: give two or more.")
+    return class_members(codes, len(names))
 
 
-def _has_closed_form(model: GaussianEstimator) -> bool:
-    if (
-        type(model) not in (LDA, QDA, GaussianNB)
-        or model.predictive
-        or model.memory_.summary.statistics is None
-    ):
-        return False
-    moments = model.memory_.summary.statistics
-    return moments.present is None or bool(moments.present[:, varying_columns(moments)].all())
+def _settled(model: Learner) -> dict[str, Any]:
+    """Return the arguments that give a fitted model again, with nothing left to choose."""
+    return getattr(model.estimate_, "settled", {})
 
 
-def _refitted(estimator: Any, full: Learner | None, X: Any, examples: Examples, row: int) -> Floats:
-    others = np.delete(np.arange(len(examples.codes)), row)
-    codes, result = examples.codes[others], np.zeros(len(examples.classes))
-    left = np.bincount(codes, minlength=len(result)) > 0
-    if left.sum() == 1:
-        return left.astype(np.float64)
-    if full is None:
-        model = getattr(estimator, "__sklearn_clone__", lambda: copy.deepcopy(estimator))()
-    elif left.all():
-        model = copy.copy(full).set_params(priors=full.priors_)
-    else:
-        priors = full.priors_[left] / total if (total := full.priors_[left].sum()) else None
-        model = copy.copy(full).set_params(priors=priors, loss=None)
-    if isinstance(model, LDA):
-        model.n_components = None  # it plays no part, and fewer rows may not allow so many
-    model.fit(take_rows(X, others), examples.classes[codes])
-    posteriors = model.predict_proba(take_rows(X, np.array([row])))
-    columns = locate(np.asarray(model.classes_), examples.classes, "The estimator's classes_")
-    result[columns] = np.asarray(posteriors)[0]
-    return result
+# Some rows, a model of all the rows that chooses nothing, and the calibration for those rows.
+_Fold: TypeAlias = tuple[Indices, Learner, Calibration | None]
 
 
-class _Downdate:
-    """A fitted model, in axes along which each scatter is diagonal."""
+class _Table:
+    """Labelled rows, and the model that is to be judged on them."""
 
-    def __init__(self, model: GaussianEstimator, X: Array, codes: Array) -> None:
-        self.X, self.codes, (self.ddof, self.shrinkage, *_) = X, codes, model.regularisation()
-        self.moments: Moments = model.memory_.summary.statistics
-        self.support = support = find_support(self.moments)
-        self.scatter = scatter_in(self.moments, support)
-        self.counts = counts_in(self.moments, support)
-        self.diagonal, self.shrunk = model.structure == "diagonal", bool(model.shrinkage_.any())
-        # Each row of `groups` lists the classes that share one covariance.
-        self.groups = np.arange(len(self.counts)).reshape(len(self.scatter), -1)
-        self.rows = self.moments.counts[self.groups].sum(axis=1)
-        self.spent = self.ddof * self.groups.shape[1]
-        self.log_volumes, self.least_left = np.zeros(len(self.rows)), LEAST_LEFT
-        if self.diagonal:
-            self.spectra = self.scatter
-        elif self.shrunk:
-            self.spectra, self.axes = np.linalg.eigh(self.scatter)
-        else:  # whitening keeps the digits that eigenvectors lose on an ill-conditioned scatter
-            factors = [g.factors for g in model.gaussians()[: len(self.rows)]]
-            self.axes = np.array([(f.whitener * support.scale @ support.axes).T for f in factors])
-            self.spectra = np.outer(self.rows - self.spent, np.ones(support.rank))
-            self.log_volumes = np.array([f.log_det for f in factors])
-            variances = self.scatter.diagonal(axis1=1, axis2=2) / self.spectra
-            condition = support.rank * (variances[:, :, None] * self.axes**2).sum(axis=(1, 2)).max()
-            self.least_left = max(LEAST_LEFT, condition * rounding_level(support.rank))
+    def __init__(self, X: Any, examples: Examples, estimator: Model) -> None:
+        self.X, self.estimator = X, estimator
+        self.codes, self.classes = examples.codes, examples.classes
+        self.priors: Floats | None = None  # for a model of this library
 
-    def log_likelihoods(self) -> tuple[Floats, Mask]:
-        """Return the closed form for every row, and which rows it does not hold for."""
-        counts, rank, shared = self.moments.counts, self.support.rank, self.groups.shape[1]
-        scores, refit = np.empty((len(counts), len(self.X))), counts[self.codes] <= 2
-        if self.shrunk:
-            refit |= self._sets_the_units()
-        elif self.shrinkage == "auto" and not self.diagonal:  # one row fewer may call for shrinkage
-            refit |= (self.rows - 1 < 2 * rank).repeat(shared)[self.codes]
-        for block in row_blocks(len(self.X), 4 * rank * shared, least=64):
-            scores[:, block], unsafe = self._log_densities(self.X[block], self.codes[block])
-            refit[block] |= unsafe
-        return scores, refit
+    def folds(self) -> list[_Fold]:
+        """Tune the model without each fold, and fit all the rows once for each distinct choice."""
+        folds, fits = [], {}
+        for fold in range(FOLDS):
+            rows = np.arange(fold, len(self.codes), FOLDS)
+            chosen, calibration = {}, None
+            if (part := self.fit_without(self.estimator, rows)) is not None:
+                chosen, calibration = _settled(part), part.classifier_.calibration
+                if calibration is not None:
+                    biases = part.memory_.summary.by_class(calibration.biases, self.classes, 0.0)
+                    calibration = calibration._replace(biases=biases)
+            if (key := repr(chosen)) not in fits:
+                plain = copy.copy(self.estimator).set_params(calibrate=False, **chosen)
+                fits[key] = plain.fit(self.X, self.classes[self.codes])
+            folds.append((rows, fits[key], calibration))
+        return folds
 
-    def _log_densities(self, X: Array, codes: Array) -> tuple[Floats, Mask]:
-        means, project, rank = self.moments.means, self.support.project, self.support.rank
-        z, n = project(X - means[codes]), self.counts[codes]
-        known, scores = ~np.isnan(z), []
-        step, g = moments_without_row(z, n)
-        v, unsafe = self._mean_variance(np.where(known, g * z**2, 0.0), known)
-        unsafe |= (known & (n <= 2)).any(axis=1)
-        for j, classes in enumerate(self.groups):
-            own = (codes == classes[:, None])[:, :, None]
-            loses = own.any(axis=0)  # whether this covariance loses the row
-            u = np.where(own, step, project(X - means[classes, None]))
-            m = degrees_of_freedom(self.counts[classes].sum(axis=0) - loses, self.spent)
-            auto = self.shrunk * rank / (rank + self.rows[j] - loses)
-            beta = auto if isinstance(self.shrinkage, str) else self.shrinkage
-            D, c = covariance_without_row(self.spectra[j], g * loses, m, beta, v)
-            if self.diagonal:  # each feature is a Gaussian of its own
-                terms = distance_without_row(u[..., None], z[..., None], D[..., None], c)
-                total = (terms[0] + terms[1]).sum(axis=-1, where=known)
-                unsafe |= ~(terms[2] > self.least_left).all(axis=-1, where=known)
-            else:
-                terms = distance_without_row(u @ self.axes[j], z @ self.axes[j], D, c[:, 0])
-                total = terms[0] + terms[1]
-                unsafe |= ~(terms[2] > self.least_left)
-            scores.append(-0.5 * (total + self.log_volumes[j]))
-        return np.concatenate(scores), unsafe
+    def posteriors(self, folds: list[_Fold], progress: Progress) -> Floats:
+        """Take each row's closed form, or refit it, and then add its calibration and the priors."""
+        found = {id(model): model for _, model, _ in folds}
+        closed = {key: self._closed_form(model) for key, model in found.items()}
+        refits = [(i, m) for rows, m, _ in folds for i in rows[closed[id(m)][1][rows]].tolist()]
+        assert self.priors is not None
+        for row, model in track(refits, progress):
+            # A class whose prior is 0 may hold the best score, from which gaps are measured.
+            logs = self.refitted(model, np.array([row]), equal=not self.priors.all())[0]
+            closed[id(model)][0][:, row] = logs - (log(self.priors) if self.priors.all() else 0)
+        result = np.empty((len(self.codes), len(self.classes)))
+        for rows, model, calibration in folds:
+            scores = closed[id(model)][0][:, rows]
+            if calibration is not None:
+                silent = np.ptp(scores, axis=0) < 1e-12  # a row with no evidence keeps the priors
+                scores = np.where(silent, 0.0, calibrated_scores(scores, calibration))
+            joint = scores + log(self.priors)[:, None]
+            joint = np.where(np.isfinite(joint.max(axis=0)), joint, scores)
+            result[rows] = softmax(joint - joint.max(axis=0)).T
+        return result
 
-    def _mean_variance(self, lost: Floats, known: Mask) -> tuple[Floats | float, Mask]:
-        """Return v without each row, given what the row adds to each column's scatter."""
-        if not self.shrunk:
-            return 0.0, np.zeros(len(lost), bool)
-        n, present, squares = self.rows.sum(), self.counts.sum(axis=0), self.spectra.sum(axis=0)
-        free, within = n - self.ddof * len(self.counts), (squares * (n / present)).sum()
-        v = mean_variance(self.moments, self.scatter, self.support, self.ddof)
-        usual = np.isclose(v * free * self.support.rank, within, atol=0)  # not the total variance
-        kept = ((squares - lost) * ((n - 1) / (present - known))).sum(axis=1)[:, None] / within
-        return v * kept * free / (free - 1), ~(usual & (kept[:, 0] > LEAST_LEFT))
+    def _closed_form(self, model: Learner) -> tuple[Floats, Mask]:
+        """Return held-out log likelihoods, of shape (K, n), and the rows that they fail for."""
+        n, summary = len(self.codes), model.memory_.summary
+        if type(model).held_out_scores is Learner.held_out_scores:
+            return np.empty((len(self.classes), n)), np.ones(n, bool)
+        rows = HeldOut(model.query(self.X), self.codes, np.ones(n), np.ones(n))
+        with np.errstate(all="ignore"):
+            blank = copy.copy(model).forget()
+            scores, inexact = blank.held_out_scores(summary, model.estimate_, rows)
+            return scores, inexact | ~np.isfinite(scores.max(axis=0))
 
-    def _sets_the_units(self) -> Mask:
-        """Find the rows that alone hold an end of a range, or alone reach some direction."""
-        X, moments, support = self.X, self.moments, self.support
-        alone = np.zeros(len(X), bool)
-        for end in moments.low, moments.high:
-            reached = end == X
-            alone |= reached[:, reached.sum(axis=0) == 1].any(axis=1)
-        if self.diagonal or not support.rank:
-            return alone
-        # The share of the total scatter that a row holds, in the direction where it holds most.
-        between, n = between_classes(moments, support), len(X)
-        values, axes = np.linalg.eigh(self.scatter.sum(axis=0) + between.T @ between)
-        centre = moments.means[0] + moments.counts @ (moments.means - moments.means[0]) / n
-        for block in row_blocks(n, support.rank, least=256):
-            shares = (support.project(X[block] - centre) @ axes) ** 2 @ (1 / abs(values))
-            alone[block] |= ~(shares * n / (n - 1) < 0.99)
-        return alone
+    def fit_without(self, estimator: Model, rows: Indices, *, equal: bool = False) -> Model:
+        """Fit a copy to the other rows. Return None if they hold only one class."""
+        others = np.delete(np.arange(len(self.codes)), rows)
+        left = np.bincount(self.codes[others], minlength=len(self.classes)) > 0
+        if left.sum() == 1:
+            return None
+        if self.priors is None:
+            model = getattr(estimator, "__sklearn_clone__", lambda: copy.deepcopy(estimator))()
+        else:
+            priors = self.priors[left] if self.priors[left].any() and not equal else left[left]
+            model = copy.copy(estimator).set_params(priors=priors / priors.sum(), loss=None)
+            model.set_params(calibrate=estimator.calibrates(estimator.loss))
+            if "n_components" in model.get_params():  # fewer rows may not allow so many
+                model.set_params(n_components=None)
+        model.fit(take_rows(self.X, others), self.classes[self.codes[others]])
+        return model
+
+    def refitted(self, estimator: Model, rows: Indices, *, equal: bool = False) -> Floats:
+        """Return the log posteriors of some rows, under a fit to the others."""
+        result = np.full((len(rows), len(self.classes)), -np.inf)
+        if (model := self.fit_without(estimator, rows, equal=equal)) is None:
+            result[:, np.delete(self.codes, rows)[0]] = 0
+            return result
+        held = take_rows(self.X, rows)
+        columns = locate(np.asarray(model.classes_), self.classes, "The estimator's classes_")
+        if self.priors is None:
+            result[:, columns] = log(np.asarray(model.predict_proba(held), np.float64))
+        else:
+            result[:, columns] = model.predict_log_proba(held)
+        return result

@@ -7,15 +7,24 @@ small classes and far points. With many rows it makes little difference.
 """
 
 import math
+from typing import TypeVar
+
+import numpy as np
 
 from bayesdoc._core.cholesky import Factors
 from bayesdoc._core.errors import TooFewRowsError
+from bayesdoc._core.moments import Moments
+from bayesdoc._core.types import Array, Floats
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.student import StudentT
+from bayesdoc.estimation.downdate import Terms
+from bayesdoc.estimation.shrinkage import Estimate
+
+Size = TypeVar("Size", float, Floats)
 
 
-def predictive_t(n_k: float, m: float, c: int, beta: float, d: int) -> tuple[float, float]:
+def predictive_t(n_k: Size, m: Size, c: int, beta: Size, d: int) -> tuple[Size, Size]:
     r"""Integrate a class's mean and covariance out, which leaves a Student t.
 
     Let the scatter $S$ come from $m$ rows about $c$ estimated means: $m = n_k$ and $c = 1$ for
@@ -60,7 +69,7 @@ def predictive_t(n_k: float, m: float, c: int, beta: float, d: int) -> tuple[flo
     g = (n_k + 1) / n_k  # step 2
     f = m - c + a  # step 3
     nu = f + 1 - d  # step 5
-    return nu, g * (m + a) / nu if nu > 0 else math.inf
+    return nu, g * (m + a) / (nu + (nu == 0))  # the caller refuses ν ≤ 0
 
 
 def predictive_density(
@@ -97,6 +106,30 @@ def predictive_density(
             f"shrinkage {beta:.3g}. Use more rows, or more shrinkage."
         )
     return StudentT(fitted.mean, _widened(fitted, ratio).factors, dof)
+
+
+def predictive_scores(
+    terms: Terms, fitted: Estimate, moments: Moments, codes: Array, removed: Floats
+) -> Floats:
+    """Turn the held-out terms of the Gaussians into the log densities of their Student t's."""
+    r2, log_dets, d = (each[:, 0] for each in terms[:3])
+    K, beta = len(moments.counts), fitted.shrinkage[:, None]
+    own = moments.counts[:, None] - removed * (codes == np.arange(K)[:, None])
+    rows, means = (own.sum(axis=0), K) if moments.structure == "shared" else (own, 1)
+    if (beta == 1).all():
+        known: Floats = -0.5 * (r2 / (1 + 1 / own) + log_dets + d * np.log1p(1 / own))
+        return known
+    nu, ratio = predictive_t(own, rows, means, beta, fitted.gaussians[0].rank)
+    nu = np.where(nu > 0, nu, np.nan)
+    constants = _log_gammas((nu + d) / 2) - _log_gammas(nu / 2) - d / 2 * np.log(nu * ratio)
+    scores: Floats = constants - log_dets / 2 - (nu + d) / 2 * np.log1p(r2 / (nu * ratio))
+    return np.where(np.isnan(scores), -np.inf, scores)
+
+
+def _log_gammas(x: Floats) -> Floats:
+    values, which = np.unique(x, return_inverse=True)
+    logs: Floats = np.array([*map(math.lgamma, values.tolist())])[which].reshape(x.shape)
+    return logs
 
 
 def _widened(gaussian: Gaussian, ratio: float) -> Gaussian:

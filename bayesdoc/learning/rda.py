@@ -10,7 +10,7 @@ how far from either toward a plain sphere.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Literal, TypeAlias
 
@@ -25,7 +25,7 @@ from bayesdoc.decision.loss import Loss, require_loss
 from bayesdoc.estimation.covariance import class_covariances
 from bayesdoc.estimation.shrinkage import Regularisation, singular
 from bayesdoc.learning.base import Calibrate, priors_in_use
-from bayesdoc.learning.cross_validation import Search, cross_validate, deal
+from bayesdoc.learning.cross_validation import Judge, Search, cross_validate, deal
 from bayesdoc.learning.examples import Examples, Summary, gather_moments, require_usable_ranges
 from bayesdoc.learning.gaussian import GaussianEstimate, GaussianEstimator
 
@@ -55,6 +55,7 @@ class RDA(GaussianEstimator):
     By default, cross-validation chooses both weights. The rows of each class are dealt into
     folds, and each fold is decided by a model of the others. The pair with the least mean `loss`
     under the `priors` wins. A tie goes to the pair whose posteriors have the least squared error.
+    Since the model will be calibrated, so are the posteriors of each pair, by `tempered`.
 
     Copies of a row stay in one fold, unless the features take so few values that rows repeat by
     chance. If values are missing, each fold's moments come from one run of EM for all the pairs.
@@ -98,7 +99,7 @@ class RDA(GaussianEstimator):
     shrinkage: Any
     pooling_: float
     search_: Search | None
-    always_calibrated = True
+    always_calibrated, predictive = True, False
 
     def __init__(
         self,
@@ -143,15 +144,18 @@ class RDA(GaussianEstimator):
             search = self._search(summary.statistics, (alphas, betas), ddof)
             summary = summary._replace(statistics=super().gather(summary.statistics))
             pairs = search.ranked()
-        # Missing values can leave the unshrunk likelihood with no maximum, which "auto" finds out.
+        # Missing values can leave the unshrunk likelihood with no maximum, as "repair" finds out.
         cautious = not isinstance(summary.statistics, Moments) and betas.any()
         for alpha, beta in pairs:  # the best can be singular on all the rows, though on no fold
-            shrinkage: float | Literal["auto"] = "auto" if cautious and not beta else beta
+            shrinkage: float | Literal["repair"] = "repair" if cautious and not beta else beta
             tried = Regularisation(ddof, shrinkage, alpha, covariance=self.covariance)
             try:
                 estimate = self.estimate_with(summary, tried)
-                if not beta and estimate.shrinkage_.any():
+                if not beta and (estimate.shrinkage_.any() or estimate.repaired_directions_.any()):
                     raise singular(beta)
+                if search is not None:
+                    settled = {"pooling": alpha, "shrinkage": beta}
+                    estimate = replace(estimate, settled=settled, chose=True)
                 return RegularisedEstimate(**vars(estimate), pooling_=alpha, search_=search)
             except TooFewRowsError as error:
                 failure = error
@@ -167,7 +171,8 @@ class RDA(GaussianEstimator):
             raise ValueError("loss has one table per example: pass it as decide(X, loss=loss).")
         priors = priors_in_use(self.priors, classes, examples.counts)
         dealt = deal(examples, folds, as_generator(self.rng))
-        return cross_validate(examples, dealt, grid, ddof, priors, loss.for_classes(classes))
+        judge = Judge(priors, loss.for_classes(classes), self.calibrates(self.loss))
+        return cross_validate(examples, dealt, grid, ddof, judge)
 
 
 def _values(given: Any, usual: Sequence[float], name: str) -> Floats:

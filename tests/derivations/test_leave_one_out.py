@@ -4,7 +4,7 @@ import sympy as sp
 from numpy.testing import assert_allclose
 
 import bayesdoc as bd
-from bayesdoc.learning.leave_one_out import covariance_without_row
+from bayesdoc.estimation.downdate import covariance_without_row, moments_without_row
 from tests.learning.test_leave_one_out import by_refitting, table
 
 
@@ -17,12 +17,11 @@ def test_removing_a_row_from_the_moments():
         Z = rows - sp.ones(rows.rows, 1) * mean
         return mean, Z.T * Z
 
-    (mean, S), (new_mean, new_S), g = moments(X), moments(X[1:, :]), sp.Rational(4, 3)
-    z = X[0, :] - mean
-    assert sp.expand(X[0, :] - new_mean - g * z).is_zero_matrix
+    (mean, S), (new_mean, new_S) = moments(X.col_join(X[0, :])), moments(X[1:, :])
+    z, stretch, g = X[0, :] - mean, sp.Rational(5, 3), sp.Rational(10, 3)  # n = 5 and r = 2
+    assert sp.expand(X[0, :] - new_mean - stretch * z).is_zero_matrix
     assert sp.expand(new_S - S + g * z.T * z).is_zero_matrix
-    X, y = table("plain")
-    assert_allclose(bd.leave_one_out(bd.GaussianNB(), X, y), by_refitting(bd.GaussianNB, X, y))
+    assert_allclose(moments_without_row(5, 2), [5 / 3, 10 / 3])
 
 
 @pytest.mark.result("Covariance without one row")

@@ -93,7 +93,7 @@ def test_a_level_that_one_class_never_shows_is_singular():
     levels = np.concatenate([np.arange(60) % 2, np.arange(60) % 3])
     model = bd.QDA().fit(np.c_[rng.normal(size=120), np.eye(3)[levels]], np.arange(120) // 60)
     assert model.dropped_directions_ == 1
-    assert_allclose(model.shrinkage_, 3 / 63)
+    assert (model.repaired_directions_.tolist(), model.shrinkage_.any()) == ([1, 0], False)
 
 
 @every_model
@@ -123,7 +123,7 @@ def test_a_rare_class_is_shrunk_by_its_own_weight():
     rng = np.random.default_rng(0)
     X = np.vstack([rng.normal(size=(10_000, 10)), rng.normal(2, 1, (8, 10))])
     model = bd.QDA().fit(X, np.arange(10_008) >= 10_000)
-    assert_allclose(model.shrinkage_, [10 / 10_010, 10 / 18])
+    assert_allclose(model.shrinkage_, [0, 10 / 18])
     assert model.predict(rng.normal(2, 1, (2000, 10))).mean() == pytest.approx(0.95, abs=0.02)
 
 
@@ -138,7 +138,9 @@ def test_one_row_more_than_features_is_no_cliff():
 
 
 @full_models
-@pytest.mark.parametrize(("n", "d", "shrinkage"), [(12, 40, "auto"), (15, 9, "auto"), (60, 4, 0.3)])
+@pytest.mark.parametrize(
+    ("n", "d", "shrinkage"), [(12, 40, "repair"), (11, 9, "repair"), (60, 4, 0.3)]
+)
 def test_shrinkage_follows_its_recipe(model, n, d, shrinkage):
     rng = np.random.default_rng(n)
     units = 10 ** rng.uniform(-3, 3, d)
@@ -151,7 +153,7 @@ def test_shrinkage_follows_its_recipe(model, n, d, shrinkage):
     pooled, logs = np.average(covs, axis=0, weights=counts), []
     for k in range(3):
         cov, m = (pooled, n) if model is bd.LDA else (covs[k], counts[k])
-        beta = rank / (rank + m) if shrinkage == "auto" else shrinkage
+        beta = rank / (rank + m) if shrinkage == "repair" else shrinkage
         cov = (1 - beta) * cov + beta * pooled.trace() / rank * np.eye(rank)
         density = stats.multivariate_normal(U[y == k].mean(axis=0), cov)
         logs.append(density.logpdf(V) + np.log(counts[k]))

@@ -7,14 +7,18 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import softmax
+from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer
-from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.metrics import log_loss
+from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from tqdm import tqdm
 
 import bayesdoc as bd
+from bayesdoc.learning.sample import HeldOut
 
 every_model = pytest.mark.parametrize("model", [bd.LDA, bd.QDA, bd.GaussianNB])
 IRIS = bd.datasets.iris()
@@ -49,7 +53,11 @@ def table(kind):
 
 
 @every_model
-@pytest.mark.parametrize("options", [{}, {"ddof": 1}, {"shrinkage": 0.2, "ddof": 1}], ids=str)
+@pytest.mark.parametrize(
+    "options",
+    [{"shrinkage": "repair"}, {"shrinkage": "repair", "ddof": 1}, {"shrinkage": 0.2, "ddof": 1}],
+    ids=str,
+)
 @pytest.mark.parametrize(
     "kind",
     [
@@ -67,13 +75,15 @@ def test_it_equals_refitting(model, options, kind):
 @pytest.mark.parametrize(("kind", "most"), [("plain", 0), ("redundant", 0), ("flat in a class", 8)])
 def test_few_rows_are_refitted(model, kind, most):
     refitted = []
-    bd.leave_one_out(model(), *table(kind), progress=lambda rows: refitted.extend(rows) or rows)
+    estimator = model(shrinkage="repair")
+    bd.leave_one_out(estimator, *table(kind), progress=lambda rows: refitted.extend(rows) or rows)
     assert len(refitted) <= most
 
 
 def test_an_ill_conditioned_covariance_keeps_its_digits():
     X, y = (part[::3] for part in load_breast_cancer(return_X_y=True))
-    assert_allclose(bd.leave_one_out(bd.QDA(), X, y), by_refitting(bd.QDA, X, y), atol=1e-8)
+    expected = by_refitting(bd.QDA, X, y, shrinkage=0)
+    assert_allclose(bd.leave_one_out(bd.QDA(shrinkage=0), X, y), expected, atol=1e-8)
 
 
 @pytest.mark.parametrize(("model", "errors"), [(bd.LDA, 3), (bd.QDA, 4)])
@@ -89,7 +99,7 @@ def test_the_errors_on_iris(model, errors, frame):
     [
         (bd.LDA, {}, "gaps"),
         (bd.QDA, {}, "gaps"),
-        (bd.QDA, {"predictive": True}, "plain"),
+        (bd.QDA, {}, "short"),
         (bd.RDA, {"pooling": 0.5, "shrinkage": 0.1}, "plain"),
         (bd.LogisticRegression, {}, "plain"),
     ],
@@ -98,8 +108,74 @@ def test_other_models_are_refitted(model, options, kind):
     (X, y), estimator, screen = table(kind), model(**options), io.StringIO()
     found = bd.leave_one_out(estimator, X.tolist(), y, progress=lambda s: tqdm(s, file=screen))
     assert_allclose(found, by_refitting(model, X, y, **options), atol=1e-9)
-    assert "40/40" in screen.getvalue()
+    assert f"{len(y)}/{len(y)}" in screen.getvalue()
     assert not hasattr(estimator, "classes_")
+
+
+@pytest.mark.parametrize("shrinkage", [0, 0.3, 1])
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        (bd.LDA, {"ddof": 1}),
+        (bd.QDA, {}),
+        (bd.GaussianNB, {"ddof": 1}),
+        (bd.RDA, {"pooling": 0.3, "ddof": 1}),
+        (bd.LDA, {"predictive": True}),
+        (bd.QDA, {"predictive": True}),
+    ],
+)
+def test_the_closed_form_removes_any_part_of_a_rows_weight(model, options, shrinkage):
+    X, y = table("plain")
+    weights, removed = 1.0 + np.arange(40) % 4, np.minimum(1.0 + np.arange(40) % 4, 2.5)
+    blank = model(priors=[1 / 3] * 3, shrinkage=shrinkage, calibrate=False, **options)
+    fitted, rows = clone(blank).fit(X, y, weights), HeldOut(X, y, weights, removed)
+    scores, inexact = blank.held_out_scores(fitted.memory_.summary, fitted.estimate_, rows)
+    assert inexact.sum() <= 6
+    for i in np.flatnonzero(~inexact)[::3]:
+        refit = clone(blank).fit(X, y, weights - removed * (np.arange(40) == i))
+        assert_allclose(softmax(scores[:, i]), refit.predict_proba(X[i : i + 1])[0], atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("model", "kind"), [(bd.LDA, "gaps"), (bd.QDA, "gaps"), (bd.QDA, "one spike a class")]
+)
+def test_inexact_scores_are_near(model, kind):
+    X, y = table(kind)
+    fitted = model(shrinkage="repair").fit(X, y)
+    rows, blank = HeldOut(X, y, np.ones(40), np.ones(40)), clone(fitted)
+    scores, inexact = blank.held_out_scores(fitted.memory_.summary, fitted.estimate_, rows)
+    assert inexact[:3].all()
+    expected = by_refitting(model, X, y, shrinkage="repair")
+    assert_allclose(softmax(scores.T + np.log(fitted.priors_), axis=1), expected, atol=0.05)
+
+
+@pytest.mark.parametrize("model", [bd.LDA(), bd.QDA(calibrate=True), bd.RDA([0, 1], [0.1, 0.5])])
+def test_a_rows_own_label_never_reaches_its_posterior(model):
+    X, y = (part[:90] for part in load_breast_cancer(return_X_y=True))
+    X, model = (
+        np.tanh(X[:, :12] / X[:, :12].mean(axis=0)),
+        clone(model).set_params(priors=[0.5, 0.5]),
+    )
+    flipped = np.where(np.arange(90) == 17, 1 - y, y)
+    assert_allclose(bd.leave_one_out(model, X, y)[17], bd.leave_one_out(model, X, flipped)[17])
+
+
+def test_folds_lend_their_calibration():
+    X, y = load_breast_cancer(return_X_y=True)
+    raw, calibrated = (bd.leave_one_out(bd.GaussianNB(calibrate=c), X, y) for c in (False, True))
+    assert log_loss(y, calibrated) < log_loss(y, raw) / 3
+
+
+@pytest.mark.parametrize("model", [bd.QDA(priors=[0.2, 0.3, 0.5]), GaussianNB()])
+def test_a_group_is_held_out_together(model):
+    (X, y), groups = table("plain"), np.array(list("abcde")).repeat(8)
+    cv = LeaveOneGroupOut()
+    expected = cross_val_predict(model, X, y, groups=groups, cv=cv, method="predict_proba")
+    assert_allclose(bd.leave_one_out(model, X, y, groups=groups), expected)
+    with pytest.raises(ValueError, match="groups has 39"):
+        bd.leave_one_out(model, X, y, groups=groups[1:])
+    with pytest.raises(ValueError, match="groups has only one value"):
+        bd.leave_one_out(model, X, y, groups=[1] * 40)
 
 
 def test_another_librarys_pipeline():
@@ -143,7 +219,9 @@ def test_naive_bayes_on_a_table_needs_few_refits(model, columns, options, gaps):
     X, y = mixed_table(gaps)
     if columns:
         X = X.assign(still=(X["a"] * (y > 0)).round(), empty=np.nan)[columns]
-    refitted = []
+    refitted, options = [], {"calibrate": False, **options}
+    if model is not bd.CategoricalNB:
+        options = {"shrinkage": "repair", **options}
     found = bd.leave_one_out(
         model(**options), X, y, progress=lambda rows: refitted.extend(rows) or rows
     )

@@ -1,0 +1,388 @@
+r"""Taking one row out of a fitted Gaussian changes its scatter by one outer product. So the row's
+distance under the model of the other rows follows from the model of them all, with no refit. This
+is a **downdate**.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesdoc._core.blocks import row_blocks
+from bayesdoc._core.cholesky import Support, diagonals, rounding_level
+from bayesdoc._core.moments import Moments
+from bayesdoc._core.types import Array, Floats, Mask
+from bayesdoc.densities.conditioning import condition_rows
+from bayesdoc.estimation.covariance import is_short_of_rows, rows_behind
+from bayesdoc.estimation.shrinkage import (
+    FEWEST_TO_FADE,
+    Estimate,
+    Regularisation,
+    borrow,
+    counts_in,
+    mean_variance,
+    scatter_in,
+    weights_by_count,
+)
+from bayesdoc.estimation.support import between_classes, fill_unseen, find_support
+
+# If removing a row leaves less than this share of some variance, subtraction has lost its digits.
+LEAST_LEFT = 1e-4
+NOTHING_LEFT = 1e-9
+
+
+def moments_without_row(n: Floats, r: Floats) -> tuple[Floats, Floats]:
+    r"""Remove one row from its class's mean and scatter.
+
+    A class has $n$ rows, the mean $\mu$ and the scatter $S$. Take one of its rows $x$, which
+    counts $r$ times, and let $z = x - \mu$. With a prime for the value without that row,
+
+    $$
+    % result: Moments without one row
+    x - \mu' = \frac{n}{n - r}\, z \qquad S' = S - g\, z z^\top \qquad g = \frac{r n}{n - r}
+    $$
+
+    Derivation:
+        1. The other rows sum to $n \mu - r x$, so $\mu' = \mu - r z / (n - r)$.
+        2. Measured from $\mu$, their squares sum to $S - r z z^\top$. Measuring from $\mu'$ takes
+           off $n - r$ times the square of the shift, which is $r^2 z z^\top / (n - r)$. In all,
+           $g\, z z^\top$ is taken off.
+
+    Returns:
+        The factor $n / (n - r)$, and $g$.
+    """
+    stretch = 1 + r / (n - r)  # step 1
+    g = r * stretch  # step 2
+    return stretch, g
+
+
+def covariance_without_row(
+    S: Floats, g: Floats, m: Floats, beta: Floats | float, v: Floats | float
+) -> tuple[Floats, Floats]:
+    r"""Write the covariance of the other rows as a diagonal matrix, less one outer product.
+
+    The other rows give the divisor $m$, the weight of shrinkage $\beta$ and the mean variance $v$.
+
+    $$
+    % result: Covariance without one row
+    \Sigma' = D - c\, z z^\top \qquad
+    D = \frac{1 - \beta}{m}\, S + \beta v I \qquad c = \frac{1 - \beta}{m}\, g
+    $$
+
+    Derivation:
+        1. The estimate divides $S'$ by $m$. Shrinkage then multiplies it by $1 - \beta$.
+        2. $S' = S - g\, z z^\top$. The term in $S$, with the $\beta v I$ that shrinkage adds,
+           is $D$.
+        3. The term in $z z^\top$ has the factor $c$.
+
+        Along the eigenvectors of $S$, $D$ is diagonal whichever row is removed. So one
+        decomposition serves every row.
+
+    Returns:
+        The diagonal of $D$, and $c$. The argument `S` is a diagonal too.
+    """
+    factor = (1 - beta) / m  # step 1
+    D = factor * S + beta * v  # step 2
+    c = factor * g  # step 3
+    return D, c
+
+
+def distance_without_row(uu: Floats, uz: Floats, zz: Floats, c: Floats) -> tuple[Floats, Floats]:
+    r"""Find a squared distance and the log determinant under $D - c\, z z^\top$, with no inverse.
+
+    Let $u$ be the step from any class's mean to $x$, and let $h = c\, z^\top D^{-1} z$.
+
+    $$
+    % result: Distance and determinant without one row
+    \begin{gathered}
+    u^\top (D - c\, z z^\top)^{-1} u = u^\top D^{-1} u + \frac{c\, (u^\top D^{-1} z)^2}{1 - h}
+    \\ \lvert D - c\, z z^\top \rvert = (1 - h)\, \lvert D \rvert
+    \end{gathered}
+    $$
+
+    Derivation:
+        1. Multiply $D - c\, z z^\top$ by $D^{-1} + c\, D^{-1} z z^\top D^{-1} / (1 - h)$. The
+           terms in $z z^\top D^{-1}$ cancel and leave $I$, so that is the inverse.
+        2. Put the inverse between $u^\top$ and $u$.
+        3. The matrix $I - c\, D^{-1} z z^\top$ multiplies $D^{-1} z$ by $1 - h$. It leaves alone
+           whatever is perpendicular to $z$. Its determinant is therefore $1 - h$.
+
+    Args:
+        uu: $u^\top D^{-1} u$.
+        uz: $u^\top D^{-1} z$.
+        zz: $z^\top D^{-1} z$.
+        c: $c$.
+
+    Returns:
+        The squared distance, and $1 - h$.
+    """
+    left = 1 - c * zz  # 1 - h, of steps 1 and 3
+    distance = uu + c * uz**2 / left  # step 2
+    return distance, left
+
+
+class Terms(NamedTuple):
+    """Held-out squared distances, log determinants and dimensions, each (K, weights, n).
+
+    The log determinants of a row lack one constant. `inexact` marks the rows that a refit would
+    score otherwise. A distance is infinite if the row leaves its class too few rows for it.
+    """
+
+    distances: Floats
+    log_dets: Floats
+    dimensions: Floats
+    inexact: Mask
+
+    @property
+    def log_likelihoods(self) -> Floats:
+        """The Gaussian log densities, up to a constant in each row."""
+        return -0.5 * (self.distances + self.log_dets)
+
+
+class _Shape(NamedTuple):
+    """A scatter that is diagonal along `axes`, and the weights of shrinkage to try on it."""
+
+    spectrum: Floats
+    axes: Floats  # empty if they are the coordinates themselves
+    betas: Floats
+    log_volume: float = 0.0
+    least_left: float = LEAST_LEFT
+
+
+class Downdate:
+    """Score training rows, each by the Gaussians of the others.
+
+    Args:
+        moments: Each class's moments, or their expectations after EM.
+        regularisation: How they become covariances.
+        support: The directions that vary, if they have been found.
+    """
+
+    def __init__(
+        self, moments: Moments, regularisation: Regularisation, support: Support | None = None
+    ) -> None:
+        self.given, self.regularisation = moments, regularisation
+        self.judged = is_short_of_rows(moments)
+        self.moments = moments = fill_unseen(moments)
+        self.support = support = support or find_support(moments)
+        self.shared, self.diagonal = (moments.structure == s for s in ("shared", "diagonal"))
+        self.alpha = 1.0 if self.shared else regularisation.pooling
+        self.scatter, self.counts = scatter_in(moments, support), counts_in(moments, support)
+        self.divisors = borrow(self.counts - regularisation.ddof, self.alpha)
+        self.rows = borrow(moments.counts, self.alpha)
+        self.variance = mean_variance(moments, self.scatter, support, regularisation.ddof)
+        self.centres = support.project(moments.means - moments.means[0])
+
+    def along_path(self, X: Array, codes: Array, removed: Floats, betas: Floats) -> Terms:
+        """Give near terms at every weight in `betas`, which has a row for each covariance."""
+        shapes = [self._decomposed(j, own[:, None, None]) for j, own in enumerate(betas)]
+        return self._terms(X, codes, removed, shapes, None, exact=False)
+
+    def under(self, estimate: Estimate, X: Array, codes: Array, removed: Floats) -> Terms:
+        """Give the terms for this estimate, exactly wherever that is possible."""
+        incomplete = not self.diagonal and bool(np.isnan(X).any())
+        shapes = [
+            self._decomposed(j, np.full((1, 1, 1), beta))
+            if self.diagonal or (beta and not incomplete)
+            else self._whitened(j, estimate)
+            for j, beta in enumerate(estimate.shrinkage[: len(self.scatter)].tolist())
+        ]
+        terms = self._terms(X, codes, removed, shapes, estimate if incomplete else None, exact=True)
+        inexact = terms.inexact | incomplete | self._changes_the_weights(codes, removed)
+        if self.moments is not self.given and self.given.present is not None:
+            inexact |= not self.given.present[:, self.support.free].all()
+        if not inexact.all() and (estimate.shrinkage.any() or estimate.repaired.any()):
+            inexact |= self._sets_the_units(X, removed, reach=bool(estimate.shrinkage.any()))
+        return terms._replace(inexact=inexact)
+
+    def _decomposed(self, j: int, betas: Floats) -> _Shape:
+        scatter = self.scatter[j]
+        if self.alpha and not self.shared:
+            scatter = (1 - self.alpha) * scatter + self.alpha * self.scatter.sum(axis=0)
+        spectrum, axes = (scatter, np.empty(0)) if self.diagonal else np.linalg.eigh(scatter)
+        if not self.diagonal:
+            spectrum = spectrum * (spectrum > rounding_level(1) * spectrum.max(initial=0))
+        return _Shape(spectrum, axes, betas)
+
+    def _whitened(self, j: int, estimate: Estimate) -> _Shape:
+        """Whitening keeps the digits that eigenvectors lose on an ill-conditioned scatter."""
+        support, m = self.support, float(self.divisors[j, 0])
+        axes = (estimate.gaussians[j].factors.whitener * support.scale @ support.axes).T
+        condition = support.rank * (self.scatter[j].diagonal() @ axes**2).sum() / abs(m)
+        least = max(LEAST_LEFT, condition * rounding_level(support.rank))
+        log_volume = estimate.gaussians[j].factors.log_det - support.log_volume
+        return _Shape(np.full(support.rank, m), axes, np.zeros((1, 1, 1)), log_volume, least)
+
+    def _terms(
+        self,
+        X: Array,
+        codes: Array,
+        removed: Floats,
+        shapes: list[_Shape],
+        marginal: Estimate | None,
+        *,
+        exact: bool,
+    ) -> Terms:
+        K, d, means = len(self.counts), self.support.rank, self.moments.means
+        size = K, len(shapes[0].betas), len(X)
+        terms = Terms(
+            np.empty(size), np.empty(size), np.full(size, float(d)), np.zeros(len(X), bool)
+        )
+        for block in row_blocks(len(X), d, least=512):
+            own, r, v = codes[block], removed[block, None], np.full((1, 1), self.variance)
+            z = self.support.project(X[block] - means[own])
+            if exact and any(shape.betas.any() for shape in shapes):
+                v, terms.inexact[block] = self._mean_variance(z, own, r)
+            for k in range(K):
+                shape, extra = shapes[k % len(shapes)], np.zeros(1)
+                if marginal is not None:
+                    factors, beta = marginal.gaussians[k].factors, marginal.shrinkage[k]
+                    U, log_dets, terms.dimensions[k, :, block] = condition_rows(
+                        X[block] - means[k], factors
+                    )
+                    if k < len(shapes):
+                        Z = condition_rows(X[block] - means[own], factors)[0] if self.alpha else U
+                        Z = Z * np.sqrt(1 - beta)
+                    extra = log_dets - factors.log_det
+                elif self.shared:
+                    if k == 0:
+                        Z, centres = z @ shape.axes, self.centres @ shape.axes
+                    U = Z + (centres - centres[k]).take(own, axis=0)
+                else:
+                    U = z + (self.centres - self.centres[k]).take(own, axis=0)
+                    Z = U = U if self.diagonal else U @ shape.axes
+                    if self.alpha:
+                        Z = U - ((self.centres - self.centres[k]) @ shape.axes).take(own, axis=0)
+                found = self._class_terms(k, shape, U, Z, own, r, v, exact=exact)
+                terms.distances[k, :, block], terms.log_dets[k, :, block] = (
+                    found[0],
+                    found[1] + extra,
+                )
+                terms.inexact[block] |= found[2]
+        return terms
+
+    def _class_terms(
+        self,
+        k: int,
+        shape: _Shape,
+        U: Floats,
+        Z: Floats,
+        own: Array,
+        r: Floats,
+        v: Floats,
+        *,
+        exact: bool,
+    ) -> tuple[Floats, Floats, Mask]:
+        """Score every row under class k: first as a row of another class, and then its own."""
+        rows, stretch, g = own == k, *moments_without_row(self.counts[own], r)
+        usual = r[:1] if (r == r[0]).all() else r if exact else r.mean(keepdims=True)
+        lost = self.alpha * usual if self.alpha else np.zeros((1, 1))
+        found = self._downdated(k, shape, U, Z if self.alpha else None, self.alpha * g, lost, v)
+        if rows.any():
+            lost, v = (each[rows] if len(each) > 1 else each for each in (usual, v))
+            mine = self._downdated(k, shape, U[rows] * stretch[rows], Z[rows], g[rows], lost, v)
+            for whole, part in zip(found, mine, strict=True):
+                whole[..., rows] = part
+            found[0][:, rows & (self.moments.counts[k] - r[:, 0] < NOTHING_LEFT * r[:, 0])] = np.inf
+        return found[0], found[1] + shape.log_volume, found[2]
+
+    def _downdated(
+        self, k: int, shape: _Shape, U: Floats, Z: Floats | None, g: Floats, lost: Floats, v: Floats
+    ) -> tuple[Floats, Floats, Mask]:
+        """Take the weight `lost` from covariance k, with the rows Z unless they play no part."""
+        m, betas = self.divisors[k] - lost, shape.betas
+        m = np.where(m > NOTHING_LEFT, m, 1.0)
+        if betas.size == 1 and betas.any() and isinstance(self.regularisation.shrinkage, str):
+            betas = self._by_count(self.rows[k] - lost)[None]
+        shrunk = betas.any()
+        D, c = covariance_without_row(
+            shape.spectrum, g if Z is not None else np.zeros(1), m, betas, v if shrunk else 0
+        )
+        if not D.all():  # as `repair` does
+            D = np.where(D > 0, D, 1 / m)
+        unsafe, known = np.zeros(len(U), bool), None
+        if self.diagonal and np.isnan(U).any():
+            known = ~np.isnan(U)
+            U, Z = np.where(known, U, 0.0), None if Z is None else np.where(known, Z, 0.0)
+        too_few = self._by_count(self.rows[k] - lost)[:, 0] > 0 if Z is not None else unsafe
+        if self.diagonal and Z is not None:  # each feature is a Gaussian of its own
+            distances, left = distance_without_row(U * U / D, U * Z / D, Z * Z / D, c)
+            flat = ~(left > NOTHING_LEFT)
+            distances, D = np.where(flat, U * U * m, distances), np.where(flat, 1 / m, D * left)
+            unsafe = np.asarray(~(left > shape.least_left).all(axis=(0, 2)))
+            distances = np.where(flat.any(axis=2) & too_few, np.inf, distances.sum(axis=2))
+            return distances, np.log(D).sum(axis=2, where=True if known is None else known), unsafe
+        inverse = 1 / D
+        distances = _dots(U * U, inverse)
+        log_dets = (
+            np.log(D).sum(axis=2) + 0 * distances
+            if known is None
+            else _dots(known * 1.0, np.log(D))
+        )
+        if Z is None:
+            return distances, log_dets, unsafe
+        uz, c = _dots(U * Z, inverse), c[..., 0]
+        distances, left = distance_without_row(distances, uz, _dots(Z * Z, inverse), c)
+        log_dets += np.log(left)
+        lost_direction = ~(left > NOTHING_LEFT)
+        distances[lost_direction], log_dets[lost_direction] = np.inf, 0.0
+        for b, i in zip(*np.nonzero(lost_direction & ~too_few & (c > 0)), strict=True):
+            # This row alone reaches some direction, which a refit would repair.
+            inverse_i, m_i = inverse[b, i % inverse.shape[1]], m[i % len(m), 0]
+            flat = shape.axes @ (Z[i] * inverse_i)
+            along = uz[b, i] / (square := flat @ flat)
+            rest = U[i] - along * (flat @ shape.axes)
+            distances[b, i] = rest**2 @ inverse_i + m_i * along**2 * square
+            log_dets[b, i] = np.log(c[b, i] * square / m_i) - np.log(inverse_i).sum()
+        return distances, log_dets, np.asarray(~(left > shape.least_left).all(axis=0))
+
+    def _by_count(self, rows: Floats) -> Floats:
+        return weights_by_count(self.moments, self.support.rank, rows, judged=self.judged)
+
+    def _changes_the_weights(self, codes: Array, removed: Floats) -> Mask:
+        """Find the rows without which a class vanishes, or is shrunk by another rule."""
+        moments, rows = self.moments, self.rows[codes]
+        changes: Mask = moments.counts[codes] - removed < 1 + NOTHING_LEFT
+        if isinstance(self.regularisation.shrinkage, str):
+            changes |= (self._by_count(rows) > 0) != (self._by_count(rows - removed) > 0)
+            n, most = moments.counts.sum(), float(removed.max())
+            if is_short_of_rows(self.given, most) != self.judged or n - most < FEWEST_TO_FADE <= n:
+                fewest = rows_behind(moments) - most
+                changes |= weights_by_count(moments, self.support.rank, fewest, judged=False).any()
+        return changes
+
+    def _mean_variance(self, z: Floats, codes: Array, r: Floats) -> tuple[Floats, Mask]:
+        """Return v without each row, and the rows for which that is only near."""
+        known, v, n = ~np.isnan(z), self.variance, self.moments.counts.sum()
+        lost = np.where(known, moments_without_row(self.counts[codes], r)[1] * z**2, 0.0)
+        present, squares = self.counts.sum(axis=0), diagonals(self.scatter).sum(axis=0)
+        free = n - self.regularisation.ddof * len(self.counts)
+        within = (squares * (n / present)).sum()
+        usual = np.isclose(v * free * self.support.rank, within, atol=0)  # not the total variance
+        kept = ((squares - lost) * ((n - r) / (present - r * known))).sum(axis=1, keepdims=True)
+        exact = usual & (kept > LEAST_LEFT * within) & (free > r)
+        return np.where(exact, v * kept / within * free / (free - r), v), ~exact[:, 0]
+
+    def _sets_the_units(self, X: Array, removed: Floats, *, reach: bool) -> Mask:
+        """Find the rows that alone hold an end of a range, or alone `reach` some direction."""
+        moments, support, alone = self.moments, self.support, np.zeros(len(X), bool)
+        for end in moments.low, moments.high:
+            reached = end == X
+            alone |= reached[:, reached.sum(axis=0) == 1].any(axis=1)
+        if self.diagonal or not (support.rank and reach):
+            return alone
+        # The share of the total scatter that a row holds, in the direction where it holds most.
+        between, n = between_classes(moments, support), moments.counts.sum()
+        values, axes = np.linalg.eigh(self.scatter.sum(axis=0) + between.T @ between)
+        centre = moments.means[0] + moments.counts @ (moments.means - moments.means[0]) / n
+        for block in row_blocks(len(X), support.rank, least=256):
+            shares = (support.project(X[block] - centre) @ axes) ** 2 @ (1 / abs(values))
+            alone[block] |= ~(shares * moments_without_row(n, removed[block])[1] < 0.99)
+        return alone
+
+
+def _dots(products: Floats, factors: Floats) -> Floats:
+    """Weigh and sum (n, d) products, by factors of shape (B, 1, d) or (B, n, d)."""
+    if factors.shape[1] == 1:
+        return factors[:, 0] @ products.T
+    sums: Floats = np.einsum("nj,bnj->bn", products, factors)
+    return sums
