@@ -306,7 +306,7 @@ class Downdate:
         too_few = self._by_count(self.rows[k] - lost)[:, 0] > 0 if Z is not None else unsafe
         if self.diagonal and Z is not None:  # each feature is a Gaussian of its own
             distances, left = distance_without_row(U * U / D, U * Z / D, Z * Z / D, c)
-            flat = ~(left > NOTHING_LEFT)
+            flat = ~(left > NOTHING_LEFT * (betas == 0))
             distances, D = np.where(flat, U * U * m, distances), np.where(flat, 1 / m, D * left)
             unsafe = np.asarray(~(left > shape.least_left).all(axis=(0, 2)))
             distances = np.where(flat.any(axis=2) & too_few, np.inf, distances.sum(axis=2))
@@ -323,9 +323,10 @@ class Downdate:
         uz, c = _dots(U * Z, inverse), c[..., 0]
         distances, left = distance_without_row(distances, uz, _dots(Z * Z, inverse), c)
         log_dets += np.log(left)
-        lost_direction = ~(left > NOTHING_LEFT)
+        unshrunk = betas[..., 0] == 0
+        lost_direction = ~(left > NOTHING_LEFT * unshrunk)
         distances[lost_direction], log_dets[lost_direction] = np.inf, 0.0
-        for b, i in zip(*np.nonzero(lost_direction & ~too_few & (c > 0)), strict=True):
+        for b, i in zip(*np.nonzero(lost_direction & unshrunk & ~too_few & (c > 0)), strict=True):
             # This row alone reaches some direction, which a refit would repair.
             inverse_i, m_i = inverse[b, i % inverse.shape[1]], m[i % len(m), 0]
             flat = shape.axes @ (Z[i] * inverse_i)

@@ -270,7 +270,13 @@ class GaussianEstimator(Estimator):
         if sample is not None and len(sample.codes) >= min(summary.sizes.sum(), FEWEST_ROWS):
             X, codes, _, removed = rows = hold_out(sample)[0]
             weight = choose_weight(downdate, X, codes, removed, rows.evidence, by_em)
-            return plain if weight is None else plain._replace(shrinkage=weight), support
+            if weight is None:
+                return plain, support
+            if self.predictive:  # imagine rows enough for every Student t to exist
+                m, means = rows_behind(moments).min(), len(moments.counts) / len(moments.scatter)
+                imagined = max(support.rank + means - m, 0)
+                weight = max(weight, float(imagined / (imagined + m)))
+            return plain._replace(shrinkage=weight), support
         # A pickle has dropped the rows. Keep the weight that they chose, or go by the counts.
         earlier = vars(self).get("estimate_")
         if earlier and isinstance(weight := earlier.settled.get("shrinkage"), float):

@@ -23,17 +23,20 @@ LOSS = bd.Loss(COSTS, rows="truth", classes=[0, 1, 2], actions=[0, 1, 2, 3])
 @pytest.mark.parametrize(("ddof", "gaps"), [(0, 0), (1, 0), (0, 0.1)])
 def test_the_ends_are_qda_and_lda(pooling, model, ddof, gaps):
     rows = np.where(np.random.default_rng(0).random(X.shape) < gaps, np.nan, X)
-    expected = model(ddof=ddof).fit(rows, Y).predict_proba(X)
+    expected = model(ddof=ddof, shrinkage=0).fit(rows, Y).predict_proba(X)
     assert_allclose(
-        bd.RDA(pooling, 0, ddof=ddof).fit(rows, Y).predict_proba(X), expected, atol=1e-7
+        bd.RDA(pooling, 0, ddof=ddof, calibrate=False).fit(rows, Y).predict_proba(X),
+        expected,
+        atol=1e-7,
     )
 
 
 @pytest.mark.parametrize("options", [{}, {"loss": LOSS, "priors": [0.6, 0.3, 0.1], "ddof": 1}])
 def test_the_surface_is_the_held_out_loss_of_refitted_models(options):
+    options = options | {"calibrate": False}
     model = bd.RDA([0, 0.2, 1], [0, 0.1, 0.9], **options).fit(X, Y)
     rows, shares = deal(read_examples(X, None, Y, None), 5, np.random.default_rng(0))
-    costs, expected = COSTS if options else 1 - np.eye(3), np.zeros((3, 3))
+    costs, expected = COSTS if "loss" in options else 1 - np.eye(3), np.zeros((3, 3))
     worth = model.priors_ / np.bincount(Y)
     for share, (a, alpha), (b, beta) in product(
         shares[:5], enumerate(model.search_.pooling), enumerate(model.search_.shrinkage)

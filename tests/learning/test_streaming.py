@@ -1,5 +1,5 @@
 import pickle
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
@@ -99,7 +99,12 @@ def test_any_chunks_in_any_order_equal_one_fit(model, kind, parts):
         streamed.partial_fit(X[rows], y[rows], sample_weight=weights[rows])
     assert_same(streamed, whole, X)
     models = [model().partial_fit(X[rows], y[rows], None, weights[rows]) for rows in chunks]
-    assert_same(reduce(model.merge, pickle.loads(pickle.dumps(models))), whole, X)
+    assert_same(reduce(model.merge, models), whole, X)
+    # A pickle holds no rows by which to choose a weight of shrinkage.
+    plain = partial(model, shrinkage="repair" if kind in ("wide", "short") else "auto")
+    models = [plain().partial_fit(X[rows], y[rows], None, weights[rows]) for rows in chunks]
+    merged = reduce(model.merge, pickle.loads(pickle.dumps(models)))
+    assert_same(merged, plain().fit(X, y, weights), X)
 
 
 @every_model
@@ -169,6 +174,7 @@ def test_what_cannot_merge_is_refused_by_name():
 @pytest.mark.parametrize("priors", [[0.7, 0.2, 0.1], [0, 0.5, 0.5]])
 def test_new_priors_and_a_new_loss_need_no_refit(model, priors):
     (X, y), loss = table("plain"), bd.Loss.zero_one([0, 1, 2]).with_reject(0.3)
+    model = partial(model, calibrate=False)
     plain = model().fit(X, y)
     before = plain.predict_proba(X)
     changed = plain.replace(priors=priors, loss=loss)
