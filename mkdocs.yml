@@ -101,6 +101,8 @@ nav:
       - book/risk.md
       - book/rules.md
       - book/rejection.md
+      - book/capacity.md
+      - book/information.md
       - book/prior-shift.md
       - book/criteria.md
   - Known densities:

@@ -29,6 +29,7 @@ SUITES = {
     "interfaces": estimators.interfaces,
     "methods": estimators.methods,
     "decide": overheads.decisions,
+    "capacity": overheads.capacities,
     "missing": overheads.missing,
     "size": overheads.size,
     "import": overheads.importing,

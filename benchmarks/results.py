@@ -59,6 +59,7 @@ TARGETS = {
     "discrete": Target("Naive Bayes on counts and categories", "× faster", 2),
     "text": Target("Raw text to decisions", "× faster", 2),
     "decide": Target("`decide` on 1,000,000 rows", "× a bare `argmin`", 1.5, at_most=True),
+    "capacity": Target("A capacity on 1,000,000 rows", "× a plain `decide`", 3, at_most=True),
     "missing": Target(
         "10% of cells missing", " calls of any one function a row", 0.5, at_most=True
     ),

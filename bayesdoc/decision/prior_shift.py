@@ -302,7 +302,7 @@ def _read(
     array, own = read_per_class(probabilities, "probabilities")
     order = own if classes is None else distinct_labels(classes, "classes")
     for name, given in priors.items():
-        if order is None and given is not None:
+        if order is None and given is not None and not isinstance(given, str):
             order = read_per_class(given, name)[1]
             if order is not None:
                 require_sorted(order, name)

@@ -18,6 +18,7 @@ from bayesdoc._core.types import Array, Data, Floats, PerRow
 from bayesdoc.decision._probabilities import from_scores
 from bayesdoc.decision.bayes_rule import log_softmax, softmax
 from bayesdoc.decision.calibration import Calibration, calibrated_scores
+from bayesdoc.decision.capacity import Capacity
 from bayesdoc.decision.loss import Loss, require_loss
 from bayesdoc.decision.risk import TIE, Decision, choose, first_true
 from bayesdoc.discriminants.explanation import Explanation
@@ -84,7 +85,7 @@ class Classifier(Immutable, ABC):
             index[block] = best.argmax(axis=0) if len(index) < FEW_ROWS else first_true(best)
         return label_at(self.classes, index[0]) if single else self.classes.take(index)
 
-    def decide(self, X: Data, loss: Loss | None = None) -> Decision:
+    def decide(self, X: Data, loss: Loss | None = None, *, capacity: Capacity = None) -> Decision:
         """Return the action of least risk for each row, with the risk of every action.
 
         Computed by:
@@ -93,6 +94,7 @@ class Classifier(Immutable, ABC):
         Args:
             X: The points.
             loss: A loss to use in place of the classifier's own. It may have a table per row.
+            capacity: How often some actions may be taken, as for `bd.decide`.
 
         Examples:
             >>> import bayesdoc as bd
@@ -100,7 +102,9 @@ class Classifier(Immutable, ABC):
             >>> fish.decide([5, 7.1], fish.loss.with_reject(0.2)).action.tolist()
             ['salmon', 'reject']
         """
-        return self.decide_rows(*self.read_rows(X, lazy=True), self._loss_in_force(loss))
+        rows, single = self.read_rows(X, lazy=True)
+        loss = self._loss_in_force(loss).for_rows(None if single else X)
+        return self.decide_rows(rows, single, loss, capacity)
 
     def explain(self, x: Data, loss: Loss | None = None) -> Explanation:
         """Show how one decision is reached, from the priors to the risk of each action.
@@ -158,12 +162,14 @@ class Classifier(Immutable, ABC):
         """Return X as numeric rows, and whether it was one point. `lazy` encodes block by block."""
         return read_points(X, self.n_features, self.features, None)
 
-    def decide_rows(self, rows: Array, single: bool, loss: Loss) -> Decision:
+    def decide_rows(
+        self, rows: Array, single: bool, loss: Loss, capacity: Capacity = None
+    ) -> Decision:
         """Decide on rows that have been read, under a loss that is in class order."""
         infinite = bool(np.isinf(loss.costs).any())  # then a posterior must not underflow to 0
         rule = from_scores if infinite else softmax
         blocks = ((block, rule(s)) for block, s in self.score_blocks(rows, from_largest=infinite))
-        return Decision(*choose(blocks, rows.shape[0], loss, single))
+        return Decision(*choose(blocks, rows.shape[0], loss, single, capacity))
 
     @abstractmethod
     def _model_scores(self, rows: Array, log_priors: Floats) -> Iterator[tuple[slice, Floats]]:

@@ -19,6 +19,8 @@ from bayesdoc._core.inputs.labels import (
     to_list,
 )
 from bayesdoc._core.inputs.per_class import read_per_class
+from bayesdoc._core.inputs.row_labels import is_numbered, row_labels
+from bayesdoc._core.inputs.tables import as_frame
 from bayesdoc._core.types import Array, Floats, Label, Labels, PerClass, Weights
 from bayesdoc.decision._probabilities import (
     as_posteriors,
@@ -91,6 +93,12 @@ def read_cases(
     names = None if classes is None else distinct_labels(classes, "classes")
     weights = row_weights(_in_order(sample_weight, y, "sample_weight"), len(codes))
     outputs, risk, table = _in_order(outputs, y, "probabilities"), None, None
+    if loss is not None:
+        by_y = row_labels(outputs) is None or (
+            hasattr(y, "iloc") and not is_numbered(row_labels(y))
+        )
+        loss = loss.for_rows(y if by_y else outputs)
+    outputs = as_frame(outputs, "probabilities")
     if isinstance(outputs, Decision):
         outputs, risk = _from_decision(outputs, loss)
     if risk is None and _is_table(outputs):

@@ -9,7 +9,13 @@ import numpy as np
 from bayesdoc._core.errors import not_fitted
 from bayesdoc._core.inputs.arrays import as_flag, as_numbers, is_frame, log, row_weights
 from bayesdoc._core.inputs.labels import distinct_labels, encode, listing, locate, positions
-from bayesdoc._core.inputs.per_class import labelled_like, read_per_class, sum_tolerance
+from bayesdoc._core.inputs.per_class import (
+    labelled_like,
+    mend_bfloat16,
+    read_per_class,
+    sum_tolerance,
+)
+from bayesdoc._core.inputs.tables import as_frame
 from bayesdoc._core.types import Array, Floats, Labelled, Labels, PerClass, Weights
 from bayesdoc.decision.bayes_rule import softmax
 from bayesdoc.decision.calibration import Calibration, calibrated_scores, fit_calibration
@@ -141,12 +147,14 @@ class Calibrator:
 
 def _read(probabilities: PerClass, n_classes: int | None) -> tuple[Array, Array | None]:
     """Return shape (n, K), or (n, 1) for the second of two classes, and any column labels."""
-    if n_classes in (None, 2) and not isinstance(probabilities, Mapping):
-        probabilities = (
-            probabilities if is_frame(probabilities) else as_numbers(probabilities, "probabilities")
-        )
-        if np.ndim(probabilities) == 1:
-            return np.reshape(probabilities, (-1, 1)), None
+    if not isinstance(probabilities, Mapping):
+        probabilities = as_frame(probabilities, "probabilities")
+    if n_classes in (None, 2) and not (
+        isinstance(probabilities, Mapping) or is_frame(probabilities)
+    ):
+        probabilities = as_numbers(probabilities, "probabilities")
+        if probabilities.ndim == 1:
+            return probabilities.reshape(-1, 1), None
     array, labels = read_per_class(probabilities, "probabilities")
     return np.atleast_2d(array), labels if array.shape[-1] > 1 else None
 
@@ -160,7 +168,9 @@ def _checked(outputs: Array, in_logs: bool) -> Array:
     if in_logs:
         valid, wanted = np.isfinite(outputs.max(axis=1)), "log scores, with no NaN or +inf"
     else:
-        valid = abs(outputs.sum(axis=1, dtype=np.float64) - 1) <= sum_tolerance(outputs.dtype)
+        tolerance = sum_tolerance(outputs.dtype)
+        if not (valid := abs(outputs.sum(axis=1, dtype=np.float64) - 1) <= tolerance).all():
+            valid = abs(mend_bfloat16(outputs).sum(axis=1, dtype=np.float64) - 1) <= tolerance
         valid, wanted = valid & (outputs >= 0).all(axis=1), "probabilities that sum to 1"
     if not valid.all():
         raise ValueError(

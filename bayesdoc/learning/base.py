@@ -13,11 +13,13 @@ import numpy as np
 
 from bayesdoc._core.errors import TooFewRowsError, not_fitted
 from bayesdoc._core.inputs.arrays import as_flag, check_progress
-from bayesdoc._core.inputs.features import feature_names, read_cells, require_table
+from bayesdoc._core.inputs.features import as_query, feature_names, read_cells, require_table
 from bayesdoc._core.inputs.labels import count_codes, places, to_list
 from bayesdoc._core.inputs.per_class import read_priors
+from bayesdoc._core.inputs.tables import as_frame
 from bayesdoc._core.types import Array, Data, Floats, Labels, Mask, Priors, Progress, Weights
-from bayesdoc.decision.loss import Loss
+from bayesdoc.decision.capacity import Capacity
+from bayesdoc.decision.loss import Loss, require_loss
 from bayesdoc.decision.risk import Decision
 from bayesdoc.densities.base import Density
 from bayesdoc.discriminants.base import Classifier
@@ -196,9 +198,10 @@ class Learner(Conventions, ABC):
         """Return the log posteriors, or for two classes the second's log odds. All are finite."""
         return decision_scores(self.predict_log_proba(X))
 
-    def decide(self, X: Data, loss: Loss | None = None) -> Decision:
+    def decide(self, X: Data, loss: Loss | None = None, *, capacity: Capacity = None) -> Decision:
         """Return the actions with their risks. `loss` overrides the model's, and may be per row."""
-        return self.fitted(loss).decide(self.query(X), loss)
+        loss = None if loss is None else require_loss(loss).for_rows(X)
+        return self.fitted(loss).decide(self.query(X), loss, capacity=capacity)
 
     def explain(self, x: Data, loss: Loss | None = None) -> Explanation:
         """Show how the decision is reached for one point, or for a table of one row."""
@@ -260,6 +263,8 @@ class Learner(Conventions, ABC):
     ) -> Examples:
         """Read labelled rows, whose columns must be those of any `earlier` ones."""
         names, width = (None, None) if earlier is None else (earlier.names, earlier.width)
+        if type(X) is not np.ndarray:
+            X = as_frame(X) if earlier is None else as_query(X, names)
         rows = require_width(self.read(X, names), width, self)
         if names is None and len(rows.shape) == 2:
             names = feature_names(X)
@@ -337,7 +342,8 @@ class Learner(Conventions, ABC):
 
     def query(self, X: Data) -> Any:
         """Read rows for the classifier."""
-        rows = self.read(X, self.fitted().features)
+        names = self.fitted().features
+        rows = self.read(as_query(X, names), names)
         return require_width(rows, vars(self).get("n_features_in_"), self)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from bayesdoc._core.inputs.arrays import as_array, check_progress, is_frame, is_series, log, track
 from bayesdoc._core.inputs.labels import encode, locate
+from bayesdoc._core.inputs.tables import as_frame
 from bayesdoc._core.moments import class_members
 from bayesdoc._core.types import Data, Floats, Indices, Labels, Mask, Progress
 from bayesdoc.decision.bayes_rule import softmax
@@ -94,6 +95,7 @@ def leave_one_out(
 
 def _read_rows(X: Any) -> tuple[Any, int]:
     """Return X in a form from which rows can be taken, and the number of rows."""
+    X = as_frame(X)
     if not (isinstance(X, list | tuple) or is_frame(X) or is_series(X) or hasattr(X, "tocsr")):
         X = as_array(X, "X")
     if getattr(X, "shape", None) == ():

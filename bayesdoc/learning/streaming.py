@@ -209,7 +209,8 @@ def _adopt(model: _Model, summary: Summary | None, declared: Array | None) -> _M
 def _classes_so_far(model: "Learner", seen: Array, declared: Array | None) -> Array:
     """List the classes that have rows, with any that `classes`, the loss or the priors name."""
     expected, source, priors, loss = declared, "classes", model.priors, model.loss
-    sizes = [] if priors is None else [read_per_class(priors, "priors")[0].size]
+    listed = priors is not None and not isinstance(priors, str)
+    sizes = [read_per_class(priors, "priors")[0].size] if listed else []
     if loss is not None:
         sizes.append(len(require_loss(loss).classes))
         if expected is None and loss.named:

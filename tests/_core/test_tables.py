@@ -17,6 +17,7 @@ Y = np.arange(90) % 3
 FRAME = pd.DataFrame({"length": RNG.poisson(2 + 3 * Y), "width": RNG.poisson(9 - 3 * Y)})
 LOSS = bd.Loss({"treat": {"ill": 0, "well": 1}, "wait": {"ill": 6, "well": 0}}, rows="action")
 MODELS = [bd.LDA, bd.QDA, bd.GaussianNB, bd.LogisticRegression, bd.MultinomialNB]
+MODELS += [bd.CategoricalNB, bd.NaiveBayes]
 
 
 class Stream:
@@ -183,3 +184,44 @@ def test_bfloat16_probabilities(dtype):
     for wrong in [0.33, 0.33, 0.33], [0.5, 0.25, 0.125]:
         with pytest.raises(ValueError, match=r"Row 1 .* sums to"):
             bd.decide(np.array([[0.5, 0.25, 0.251953125], wrong], dtype))
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_every_other_call_reads_these_tables(form):
+    frame = FRAME.assign(fresh=Y > 0, note=["red", None, "blue"] * 30)
+    expected = bd.NaiveBayes().fit(frame, Y)
+    model = bd.NaiveBayes().partial_fit(form(frame[:40]), Y[:40])
+    model.partial_fit(form(frame.iloc[40:, ::-1]), Y[40:])
+    assert_allclose(model.textbook_.predict_proba(frame), expected.textbook_.predict_proba(frame))
+    assert_allclose(
+        bd.leave_one_out(bd.QDA(), form(FRAME), Y), bd.leave_one_out(bd.QDA(), FRAME, Y)
+    )
+    shops = pa.table(FRAME.assign(shop=pd.Categorical(Y + 1)))
+    assert bd.NaiveBayes().fit(shops, Y).kinds_["shop"] == "categorical"
+    texts = pd.DataFrame({"text": ["free money", "see you"]})
+    assert bd.TextClassifier().fit(form(texts), [1, 0]).predict(form(texts)).tolist() == [1, 0]
+    P, y = pd.DataFrame({"well": [0.95, 0.5], "ill": [0.05, 0.5]}), ["well", "ill"]
+    assert float(bd.evaluate(y, form(P), LOSS).cost) == 0
+    calibrator = bd.Calibrator().fit(form(P), y)
+    assert bd.decide(calibrator.predict_proba(form(P)), LOSS).action.tolist() == ["wait", "treat"]
+
+
+def test_models_take_row_costs_by_index_and_a_capacity():
+    X, y = FRAME.rename(index=str), pd.Series(np.where(Y, "well", "ill")).rename(index=str)
+    model, miss = bd.LDA().fit(X, y), pd.Series(np.arange(90.0), index=X.index)
+    plain, turned = row_loss(miss.to_numpy()), row_loss(miss[::-1])
+    for each in model, model.classifier_:
+        assert_array_equal(each.decide(X, turned).risks, each.decide(X, plain).risks)
+        assert (each.decide(X, turned, capacity={"treat": 3}).action == "treat").sum() == 3
+    P = model.predict_proba(X)
+    assert float(bd.evaluate(y, P, turned).cost) == float(bd.evaluate(y, P, plain).cost)
+    with pytest.raises(ValueError, match="features have no names"):
+        bd.LDA().fit(FRAME.to_numpy(), Y).predict({"width": 4, "length": 3})
+
+
+def test_equal_priors_and_bfloat16_reach_the_other_calls():
+    assert_allclose(bd.LDA(priors="equal").partial_fit(FRAME[:80], Y[:80]).priors_, 1 / 3)
+    assert_allclose(bd.shift_priors([0.5, 0.5], "equal", [0.2, 0.8]), [0.2, 0.8])
+    P = RNG.dirichlet(np.ones(3), 90).astype(pytest.importorskip("ml_dtypes").bfloat16)
+    assert_allclose(bd.Calibrator().fit(P, Y).predict_proba(P).sum(axis=1), 1)
+    bd.evaluate(Y, P), bd.estimate_priors(P, "equal")

@@ -4,7 +4,7 @@ multinomial naive Bayes. Since that model's score is a sum over words, each word
 answer can be read off exactly.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import count, repeat
 from typing import Any, cast
@@ -15,6 +15,7 @@ from bayesdoc._core.errors import TooFewRowsError
 from bayesdoc._core.inputs.arrays import as_count, as_flag, is_frame, is_missing, log
 from bayesdoc._core.inputs.labels import position, to_list
 from bayesdoc._core.inputs.sparse import Sparse
+from bayesdoc._core.inputs.tables import as_frame
 from bayesdoc._core.types import Array, Data, Floats, Label, Mask, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.words import Tokeniser, count_known_words, count_new_words
@@ -259,7 +260,8 @@ def word_weights(x: Array, p_a: Floats, p_b: Floats) -> Floats:
 
 def read_texts(X: Any) -> Array:
     """Make an array of strings, of shape (n,). A missing text has no words."""
-    if isinstance(X, str | bytes | Mapping | set | frozenset) or not isinstance(X, Iterable):
+    X = as_frame(X)
+    if isinstance(X, str | bytes | set | frozenset) or not isinstance(X, Iterable):
         raise ValueError(
             f"X must be a list of texts; got a {type(X).__name__}. For one text, pass [text]."
         )
