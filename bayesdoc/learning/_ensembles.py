@@ -30,15 +30,16 @@ def _classes_to_keep(model: "Learner", examples: Examples, y: Labels) -> Array |
 
     A row of weight 0 is left out, and so is a class that has no other rows. But a bag gives weight
     0 to the rows that it did not draw, and the bags must agree on their columns. So such a class
-    stays, with probability 0, if the priors or the loss include it, if only one other is left, or
-    if the weights are those of a bootstrap sample.
+    stays, with probability 0, if the priors or the loss include it, or if the weights look drawn:
+    whole numbers that sum to the number of rows, or that leave out rows of the other classes too.
     """
     present = classes = examples.classes
     given, weights = _classes_given(model), examples.weights
     if examples.origin is not None and weights is not None and model.keeps_empty_classes:
         every, codes = encode(y)
-        bootstrap = weights.sum() == len(codes) and not (weights % 1).any()
-        needed = max((count for _, count, _ in given), default=len(every) if bootstrap else 2)
+        undrawn = np.isin(codes, places(present, every)).sum() > len(weights)
+        bootstrap = (undrawn or weights.sum() == len(codes)) and not (weights % 1).any()
+        needed = max((count for _, count, _ in given), default=len(every) if bootstrap else 0)
         if 0 < len(present) < min(needed, len(every)):
             classes = every
     if classes is present:

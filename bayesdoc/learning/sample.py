@@ -141,7 +141,9 @@ def repeat_by_chance(X: Any, prints: Array) -> bool:
     X = X.toarray() if isinstance(X, Sparse) else X
     room = math.log(10 * len(prints))
     for column in columns_of(X):
-        if (room := room - math.log(len(encode_column(column, "X")[0]) or 1)) < 0:
+        values = len(encode_column(column, "X")[0])
+        room -= math.log(values or 1)
+        if room < 0 or values > max(20, len(prints) / 2):  # the second is a measurement
             return False
     return True
 

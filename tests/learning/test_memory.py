@@ -100,6 +100,13 @@ def test_copies_of_a_row_do_not_pass_for_new_rows():
     assert fitted.predict_proba(rng.normal(size=(500, 15))).max(axis=1).mean() < 0.45
 
 
+def test_copies_of_one_measurement_are_held_out_together():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(150, 1)).repeat(20, axis=0), np.arange(150).repeat(20) % 3
+    fitted = bd.DensityClassifier(options={"bandwidth": 1e-3}, loss=LOSS).fit(X, y)
+    assert fitted.predict_proba(X).max(axis=1).mean() < 0.45
+
+
 def test_rows_that_repeat_by_chance_are_held_out_one_at_a_time():
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=2000)

@@ -77,6 +77,7 @@ def test_a_row_of_weight_zero_leaves_no_trace(model):
         ([1, 1], r"sample_weight has shape \(2,\)"),
         ([1e-30] * 5, "sample_weight sums to only 5e-30"),
         ([0] * 5, "sample_weight is zero for every row"),
+        ([0, 0, 1, 1, 1], "only one class of positive sample_weight"),
     ],
 )
 def test_bad_weights_are_named(weights, message):
