@@ -29,6 +29,7 @@ NU = 4.0  # imagined weights of the typical size, behind each feature's variance
 WIDEST = 1e6  # the variance to start from, so that a large weight can show itself
 DECILES = 0.10001, 0.89999  # not round, so that no row's share falls just on one
 ROUNDS = 100
+TRIAL = 20  # Newton steps, after which free weights that still grow are likely to grow for ever
 SETTLED = 0.15  # the change in the logarithm of a variance, and the relative change in a score
 
 
@@ -72,7 +73,7 @@ def typical_differences(X: Floats, weights: Floats) -> Floats:
     order = X.T.argsort(axis=1)
     x, f = np.take_along_axis(X.T, order, 1), weights[order] / weights.sum()
     F, rises = f.cumsum(axis=1), np.diff(x) > 0
-    # Outliers are first drawn in, to 3 times the range of the middle four fifths of the rows.
+    # Clip outliers at 3 ranges beyond the outer deciles.
     low, high = (np.take_along_axis(x, (q < F).argmax(axis=1)[:, None], 1) for q in DECILES)
     reach = np.where(high > low, 3 * (high - low), np.inf)
     x = x.clip(low - reach, high + reach)
@@ -105,7 +106,7 @@ def evidence_update(
         2. Its slope in $\ln \sigma_j^2$ is $\frac12 (\lVert w_j \rVert^2 / \sigma_j^2 - \gamma_j)$,
            where $\gamma_j = K - 1 - \operatorname{tr} (H^{-1})_{jj} / \sigma_j^2$. This counts how
            many of the weights the rows have decided, and not the prior.
-        3. Give each $\sigma_j^2$ the prior of $\nu$ imagined weights of size $s$. That adds
+        3. Give each $\sigma_j^2$ the prior of $\nu = 4$ imagined weights of size $s$. That adds
            $\frac\nu2 (s^2 / \sigma_j^2 - 1)$ to the slope. Set the sum to 0 for the first formula.
         4. Give $s^2$ the prior of one imagined weight of size 1. The slope in $\ln s^2$ is then
            half of $1/s^2 - 1 + \nu \sum_j (1 - s^2 / \sigma_j^2)$. By step 3, the term of feature
@@ -138,10 +139,13 @@ def fit_with_chosen_prior(rows: Rows, max_iter: int) -> tuple[Solution, Floats]:
         precisions, start = np.zeros(len(free)), None
         if not free.all():
             precisions, start = _choose_precisions(rows, ~free)
-        solution = minimise_logistic_risk(rows, precisions, max_iter, start)
         if not free[1:].any():
-            return solution, precisions
+            return minimise_logistic_risk(rows, precisions, max_iter, start), precisions
+        solution = minimise_logistic_risk(rows, precisions, min(TRIAL, max_iter), start)
         still = free & well_informed(solution.p, X, weights)
+        if (still == free).all() and solution.outcome == "unfinished" and max_iter > TRIAL:
+            solution = minimise_logistic_risk(rows, precisions, max_iter, start)
+            still &= well_informed(solution.p, X, weights)
         if (still == free).all():
             if solution.outcome != "separable":
                 return solution, precisions
@@ -168,7 +172,7 @@ def _choose_precisions(rows: Rows, weak: Mask) -> tuple[Floats, Floats]:
     pins = np.zeros((len(weak), len(weak)))
     pins[np.ix_(~weak, ~weak)] = precision_matrix(X[:, ~weak], precisions[~weak])
     W, variances, typical = np.zeros((K, len(weak))), np.full(len(units), WIDEST), 1.0
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS if weak[1:].all() else TRIAL):
         precisions[weak] = units / variances
         precision = pins + np.diag(precisions)
         risk, p = logistic_risk(W, X, y, weights, precision)
