@@ -1,4 +1,4 @@
-"""The whole document: its name and version, then classes, features and loss."""
+"""The whole document: its name and version, then classes, features, loss and calibration."""
 
 import math
 from collections.abc import Collection, Mapping
@@ -9,23 +9,32 @@ import numpy as np
 from bayesdoc._core.inputs.labels import distinct_labels, to_list
 from bayesdoc._core.limits import MOST_JSON_CLASSES, MOST_JSON_OUTCOMES
 from bayesdoc._core.types import Array, Floats
+from bayesdoc.decision.calibration import Calibration
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
+from bayesdoc.saving.calibration import read_calibration, write_calibration
 from bayesdoc.saving.covariances import with_shared_parts
 from bayesdoc.saving.densities import read_density, write_density
 from bayesdoc.saving.strict_json import Node, parse, render, write_labels
 
 FORMAT = "bayesdoc.BayesClassifier"
-VERSION = 1
+# The version that brought each key. A document has the lowest version that knows all its keys.
+KEYS = {
+    **dict.fromkeys(("format", "version", "features", "classes", "loss", "shared"), 1),
+    **dict.fromkeys(("calibration", "estimated"), 2),
+}
+VERSION = max(KEYS.values())
 
 
 class Parts(NamedTuple):
-    """What a classifier is made from."""
+    """What a classifier is made from: the arguments of its constructor."""
 
     densities: Mapping[Any, Density]
     priors: Floats
     loss: Loss | None
     features: Array | None
+    calibration: Calibration | None = None
+    estimated: bool = False
 
 
 def write_document(parts: Parts) -> str:
@@ -38,24 +47,35 @@ def write_document(parts: Parts) -> str:
         {"label": name, "prior": prior, "density": write_density(density, label)}
         for name, prior, (label, density) in entries
     ]
-    document = {
-        "format": FORMAT,
-        "version": VERSION,
+    document: dict[str, Any] = {
         "features": None if parts.features is None else write_labels(parts.features, "feature"),
         "classes": classes,
         "loss": None if parts.loss is None else _write_loss(parts.loss),
     }
-    return render(with_shared_parts(document))
+    if parts.calibration is not None:
+        document["calibration"] = write_calibration(parts.calibration)
+    if parts.estimated:
+        document["estimated"] = True
+    heading = {"format": FORMAT, "version": max(KEYS[key] for key in document)}
+    return render(with_shared_parts(heading | document))
+
+
+def read_document(text: object) -> tuple[Mapping[Any, Density], Floats, Loss | None, Array | None]:
+    """Read the parts for a caller that cannot keep a calibration."""
+    if (parts := read_parts(text)).calibration is not None:
+        raise ValueError("The JSON holds a calibration, which from_json cannot keep.")
+    return parts[:4]
 
 
 @np.errstate(all="ignore")
-def read_document(text: object) -> Parts:
+def read_parts(text: object) -> Parts:
     """Read a classifier's parts. Whether they fit together is for its constructor to check."""
     top = parse(text)
-    _require_known_version(top)
-    _, _, features, classes, loss, _ = top.fields(
-        "format", "version", "features", "classes", "loss", "shared"
-    )
+    _require_known_keys(top, _read_version(top))
+    features, classes, loss = top["features"], top["classes"], top["loss"]
+    calibration, estimated = top["calibration"], top["estimated"]
+    if not isinstance(estimated.value, bool | None):
+        raise estimated.expected("true or false")
     if not isinstance(classes.value, list) or len(classes.value) < 2:
         raise classes.expected("a list of two or more classes")
     _require_few_classes(len(classes.value))
@@ -68,10 +88,12 @@ def read_document(text: object) -> Parts:
         np.array([prior.number() for _, prior, _ in entries]),
         None if loss.value is None else _read_loss(loss, labels),
         None if features.value is None else features.labels(),
+        None if calibration.value is None else read_calibration(calibration, len(labels)),
+        bool(estimated.value),
     )
 
 
-def _require_known_version(top: Node) -> None:
+def _read_version(top: Node) -> int:
     if not isinstance(top.value, dict) or top["format"].value != FORMAT:
         raise ValueError(
             f'The JSON is not a saved classifier, which is an object with "format": "{FORMAT}".'
@@ -84,6 +106,13 @@ def _require_known_version(top: Node) -> None:
             f"The JSON is in version {version.value} of the format, and this bayesdoc reads up "
             f"to version {VERSION}: upgrade it with `pip install --upgrade bayesdoc`."
         )
+    return version.value
+
+
+def _require_known_keys(top: Node, version: int) -> None:
+    for key, child in zip(KEYS, top.fields(*KEYS), strict=True):
+        if child.value is not None and KEYS[key] > version:
+            raise child.fault(f'is not in version {version}: write "version": {KEYS[key]}')
 
 
 def _require_few_classes(count: int) -> None:

@@ -13,7 +13,7 @@ import pytest
 from scipy import stats
 
 import bayesdoc as bd
-from bayesdoc.densities.base import Density
+from bayesdoc.densities.base import Density, Foreign
 from bayesdoc.saving import strict_json as limits
 from bayesdoc.saving.densities import FORMS
 
@@ -123,7 +123,7 @@ def test_every_public_density_has_a_form():
 
     public = {
         kind
-        for kind in family(Density) - {Density}
+        for kind in family(Density) - {Density, Foreign}
         if re.fullmatch(r"bayesdoc(\.[a-z]\w*)+", f"{kind.__module__}.{kind.__name__}".lower())
     }
     assert public == {form.kind for form in FORMS.values()}
@@ -181,7 +181,7 @@ FISH = bd.datasets.fish().replace(loss=bd.Loss.zero_one(["salmon", "sea bass"]))
         (Path("fish.json"), "read_bytes"),
         ("[1]", "not a saved classifier"),
         ("[" * 100_000, "nested too deeply"),
-        (FISH.replace('"version": 1', '"version": 2, "new": 0'), "version 2.*upgrade"),
+        (FISH.replace('"version": 1', '"version": 3, "new": 0'), "version 3.*upgrade"),
         (FISH.replace('"version": 1', '"version": true'), "version must be a whole number"),
         (FISH.replace('"version": 1', '"version": 1, "version": 1'), "'version' twice"),
         (FISH.replace('"loss"', '"los"'), "unknown key 'los'"),
