@@ -14,6 +14,7 @@ from bayesdoc._core.immutable import Immutable
 from bayesdoc._core.inputs.arrays import log
 from bayesdoc._core.inputs.features import read_points
 from bayesdoc._core.inputs.labels import label_at
+from bayesdoc._core.inputs.sparse import Sparse
 from bayesdoc._core.types import Array, Data, Floats, PerRow
 from bayesdoc.decision._probabilities import from_scores
 from bayesdoc.decision.bayes_rule import log_softmax, softmax
@@ -107,7 +108,7 @@ class Classifier(Immutable, ABC):
         return self.decide_rows(rows, single, loss, capacity)
 
     def explain(self, x: Data, loss: Loss | None = None) -> Explanation:
-        """Show how one decision is reached, from the priors to the risk of each action.
+        """Show how one decision is reached, from each feature to the risk of each action.
 
         Computed by:
             `log_softmax` for the posteriors, and `conditional_risks` and `least_risk`.
@@ -131,7 +132,22 @@ class Classifier(Immutable, ABC):
         loss = self._loss_in_force(loss)
         decision = self.decide_rows(row, True, loss)
         log_posteriors = self._posteriors(log_softmax, row, True)
-        return Explanation(self.classes, *self._bayes_terms(row), log_posteriors, decision, loss)
+        uncalibrated = None
+        if self.calibration is not None:
+            uncalibrated = log_softmax(next(self._model_scores(row, self.log_priors))[1])[:, 0]
+        # A copy, because the features' weights are found only when they are asked for.
+        point = np.array(row.toarray() if isinstance(row, Sparse) else row, np.float64)[0]
+        return Explanation(
+            self.classes,
+            *self._bayes_terms(row),
+            log_posteriors,
+            uncalibrated,
+            self.features,
+            _decision=decision,
+            _loss=loss,
+            _model=self,
+            _point=point,
+        )
 
     @abstractmethod
     def replace(self, **changes: Any) -> Self:
@@ -155,8 +171,20 @@ class Classifier(Immutable, ABC):
         if self.calibration is None:
             blocks = self._model_scores(rows, self.log_priors)
         else:
-            blocks = self._calibrated_scores(rows, self.calibration)
+            blocks = self._calibrated_scores(rows)
         return ((block, s - s.max(axis=0)) for block, s in blocks) if from_largest else blocks
+
+    def scores_from(self, log_likelihoods: Floats) -> Floats:
+        """Calibrate log likelihoods of shape (K, n), if the classifier does, and add the priors."""
+        if self.calibration is None:
+            return log_likelihoods + self.log_priors[:, None]
+        with np.errstate(over="ignore", invalid="ignore"):
+            scores = calibrated_scores(log_likelihoods, self.calibration)
+            scores[:, np.ptp(log_likelihoods, axis=0) < 1e-12] = 0  # no evidence
+        if not (self.calibration.slope and self.calibration.log_slope):
+            scores[log_likelihoods == -np.inf] = -np.inf  # where 0 times the gap gave NaN
+        scores += self.log_priors[:, None]
+        return scores
 
     def read_rows(self, X: Data, *, lazy: bool = False) -> tuple[Array, bool]:
         """Return X as numeric rows, and whether it was one point. `lazy` encodes block by block."""
@@ -175,13 +203,9 @@ class Classifier(Immutable, ABC):
     def _model_scores(self, rows: Array, log_priors: Floats) -> Iterator[tuple[slice, Floats]]:
         """Yield blocks of log joint scores, up to a constant in each row. Its largest is finite."""
 
-    def _calibrated_scores(
-        self, rows: Array, calibration: Calibration
-    ) -> Iterator[tuple[slice, Floats]]:
+    def _calibrated_scores(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
         for block, log_likelihoods in self._model_scores(rows, np.zeros(len(self.classes))):
-            scores = calibrated_scores(log_likelihoods, calibration)
-            scores[:, np.ptp(log_likelihoods, axis=0) < 1e-12] = 0  # no evidence
-            scores += self.log_priors[:, None]
+            scores = self.scores_from(log_likelihoods)
             yield (
                 block,
                 scores if self.priors.all() else scores - largest_score(scores, block.start),
