@@ -30,7 +30,8 @@ def densities(
     """Draw each class's density times its prior, and shade the errors.
 
     The shaded areas add up to the error rate, and the hatched ones to the reject rate. A strip
-    along the top names the action taken. A discrete feature is drawn as bars.
+    along the top names the action taken. A discrete feature is drawn as bars. A calibration, like
+    a loss, moves the cuts away from where the curves cross.
 
     Args:
         problem: A `BayesClassifier`, or a fitted generative estimator.

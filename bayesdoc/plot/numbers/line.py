@@ -42,7 +42,8 @@ class Curves:
             that a shaded area ends upright.
         densities: Each class's density, of shape (K, n). A model that learns only posteriors has
             no rows here, nor in `weighted`, `errors` and `rejected`.
-        weighted: The densities times the priors.
+        weighted: The densities times the priors. A calibration changes the posteriors, risks and
+            regions but not the densities, so a cut need not lie where these cross.
         errors: `weighted` where the action taken is wrong for that class, and 0 elsewhere. The
             areas add up to the error rate. An action that names no class is wrong where another
             would have cost less, unless it rejects.

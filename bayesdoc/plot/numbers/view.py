@@ -134,7 +134,7 @@ class View:
             if not isinstance(self.classifier, BayesClassifier):
                 raise
             with np.errstate(invalid="ignore"):
-                scores = self.classifier.log_likelihoods(rows) + self.classifier.log_priors[:, None]
+                scores = self.classifier.scores_from(self.classifier.log_likelihoods(rows))
             impossible = np.flatnonzero(~np.isfinite(scores.max(axis=0)))
             if self.gaussian and len(impossible):  # a Gaussian vanishes only by overflow
                 raise
