@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from playground.engine.controls import InvalidScene
+from playground.engine.controls import InvalidScene, message
 
 
 def respond(
@@ -31,7 +31,7 @@ def respond(
     except InvalidScene as invalid:
         answer = {"errors": invalid.messages}
     except (ValueError, OverflowError) as error:
-        answer = {"errors": {"picture": str(error)}}
+        answer = {"errors": {"picture": message(error)}}
     return json.dumps(plain(answer), allow_nan=False, separators=(",", ":"))
 
 

@@ -24,11 +24,16 @@ class Complaints:
         try:
             yield
         except ValueError as error:
-            self._messages[control] = str(error)
+            self._messages[control] = message(error)
 
     def raise_any(self) -> None:
         if self._messages:
             raise InvalidScene(self._messages)
+
+
+def message(error: Exception) -> str:
+    """An error's words, and then its notes, in which the library says where the fault lies."""
+    return " ".join([str(error), *getattr(error, "__notes__", ())])
 
 
 def number(value: float | None) -> float:

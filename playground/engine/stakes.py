@@ -39,7 +39,8 @@ def labels(values: Any) -> list[str]:
 def fits(problem: bd.BayesClassifier, density: type) -> bool:
     """Say whether the controls can hold the problem, and every class has that kind of density."""
     small = len(problem.classes) <= MOST_CLASSES and len(problem.actions) <= MOST_ACTIONS + 1
-    return small and all(isinstance(p, density) for p in problem.densities.values())
+    alike = all(isinstance(p, density) for p in problem.densities.values())
+    return small and alike and problem.calibration is None  # no control holds a calibration
 
 
 def gaussians(problem: bd.BayesClassifier) -> list[bd.Gaussian]:

@@ -9,6 +9,7 @@ from sklearn.metrics import confusion_matrix
 
 import bayesdoc as bd
 from playground.engine import respond
+from playground.engine.data import drawing, fitting
 from tests.playground.calls import answer, call, scene_text, state_of
 from tests.playground.tables import read
 
@@ -139,3 +140,44 @@ def test_a_scene_of_version_1_still_opens():
     text = (Path(__file__).parent / "scenes/version-1-data.json").read_text("utf-8")
     score = call("data.picture", call("scenes.read", text)["state"])["score"]
     assert score["cost"] == pytest.approx(2 * 3 / 150)  # QDA gets three irises wrong
+
+
+@pytest.fixture(scope="module")
+def skewed():
+    """The state for a file whose measurements are far from Gaussian, with one column of flags."""
+    rng, lines = np.random.default_rng(0), ["a,b,flag,back,fish"]
+    for i in range(600):
+        a, b = np.exp(rng.normal(i % 2, 1, 2))
+        back = rng.choice(["green", "brown"], p=[[0.7, 0.3], [0.3, 0.7]][i % 2])
+        lines.append(f"{a:.3f},{b:.3f},{rng.integers(2)},{back},{'xy'[i % 2]}")
+    table = read("\n".join(lines))
+    respond("data.keep", '"skewed"', table["packed"])
+    return call("data.relabel", {"source": "skewed", "title": "", "label": table["label"]})
+
+
+@pytest.mark.parametrize("model", ["QDA", "RDA", "GaussianNB", "NaiveBayes"])
+def test_all_of_the_view_shares_one_calibration(skewed, model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    state = ticking(skewed, 0, 1, 3) | {"model": model, "loss": [[0, 3], [1, 0]]}
+    picture, columns, fit = call("data.picture", state), columns_of(state), fitting.fitted(state)
+    assert fit.model.classifier_.calibration is not None
+    risks, held = np.array([3 * columns["P(y)"], columns["P(x)"]]), columns["use"] == "held out"
+    np.testing.assert_allclose(columns["risk"], risks.min(axis=0))
+    paid = np.array(state["loss"])[risks.argmin(axis=0), np.arange(600) % 2][held].mean()
+    assert [picture["score"]["cost"], cost_from_code(state, tmp_path)] == pytest.approx([paid] * 2)
+    rows = fit.X.copy()
+    rows[:, 2:] = np.nan
+    drawn = drawing._flattened(fit).classifier.predict_proba(rows[:, :2].astype(float))
+    np.testing.assert_allclose(drawn, fit.model.predict_proba(rows))
+
+
+def test_naive_bayes_is_drawn_however_it_reads_a_column_of_flags(skewed):
+    for kept in [(2,), (0, 2), (2, 3), (0, 1, 2, 3)]:
+        picture = call("data.picture", ticking(skewed, *kept) | {"model": "NaiveBayes"})
+        assert picture.keys() & {"line", "plane"}
+
+
+def test_an_errors_notes_reach_the_reader():
+    coins = bd.BayesClassifier({"a": bd.Bernoulli(0.25), "b": bd.Bernoulli(0.75)})
+    errors = answer("scenes.read", coins.to_json().replace("0.75", "2"))["errors"]
+    assert errors["picture"].endswith("In the JSON, classes[1].density is at fault.")

@@ -10,6 +10,7 @@ import bayesdoc as bd
 from bayesdoc.plot import numbers
 from playground.engine import line, plane
 from playground.engine.axes import Floats
+from playground.engine.controls import message
 from playground.engine.data.fitting import Fit, fitted
 from playground.engine.data.state import State, checked_loss
 from playground.engine.data.tables import POINTS
@@ -34,7 +35,7 @@ def picture(state: State) -> dict[str, Any]:
     try:
         shown = _shown(state, fit, loss, action)
     except ValueError as error:
-        shown = {"note": f"There is no picture. {error}"}
+        shown = {"note": f"There is no picture. {message(error)}"}
     return shown | {"score": _score(fit, loss, action)}
 
 
@@ -59,12 +60,12 @@ def _score(fit: Fit, loss: bd.Loss, action: Any) -> dict[str, Any]:
 def _shown(state: State, fit: Fit, loss: bd.Loss, action: Any) -> dict[str, Any]:
     if state["model"] == "TextClassifier":
         return _text(fit, loss, state["query"])
-    if all(each.kind == "name" for each in fit.columns):
+    if not _measured(fit):
         name, classifier = fit.columns[0].name, fit.model.replace(loss=loss).classifier_
         note = "The other columns are integrated out." if len(fit.columns) > 1 else ""
         return {"line": line.line(classifier, name, features=0), "note": note}
     flat = _flattened(fit)
-    classifier = flat.model.replace(loss=loss).classifier_
+    classifier = flat.classifier.replace(loss=loss)
     if len(flat.names) == 1:
         return {"line": line.line(classifier, flat.names[0]), "note": flat.note}
     window = np.array(CANVAS) if state["source"] == POINTS else flat.window
@@ -86,9 +87,9 @@ def _shown(state: State, fit: Fit, loss: bd.Loss, action: Any) -> dict[str, Any]
 
 @dataclass(frozen=True, eq=False)
 class _Flat:
-    """A model of the numeric columns, and the `places` of the `rows` that are drawn."""
+    """The classifier of the measured columns, and the `places` of the `rows` that are drawn."""
 
-    model: Any
+    classifier: bd.BayesClassifier
     names: list[str]
     frame: Floats | None
     rows: Any
@@ -99,13 +100,14 @@ class _Flat:
 
 @lru_cache(maxsize=1)
 def _flattened(fit: Fit) -> _Flat:
-    numeric = [each for each in fit.columns if each.kind == "number"]
+    numeric = [fit.columns[j] for j in _measured(fit)]
     if len(numeric) > MOST_DRAWN_FEATURES:
         raise ValueError(f"Regions are drawn for up to {MOST_DRAWN_FEATURES} features.")
     X, names = np.column_stack([each.values for each in numeric]), [each.name for each in numeric]
     model, y, notes, frame = fit.model, fit.model.classes_[fit.index], [], None
+    classifier = model.classifier_
     if isinstance(model, bd.NaiveBayes):
-        model = bd.GaussianNB(priors=model.priors_).fit(X[fit.trained], y[fit.trained])
+        classifier = _gaussian_factor(classifier)
         notes += ["The columns of names are integrated out."] * (len(numeric) < len(fit.columns))
     rng = np.random.default_rng(0)
     rows = rng.permutation(np.flatnonzero(fit.index >= 0))
@@ -125,7 +127,23 @@ def _flattened(fit: Fit) -> _Flat:
         names, frame, places = ["discriminant 1", second], found.frame, found.transform(places)
     whole = ~np.isnan(places).any(axis=1)
     drawn, places = drawn[whole], places[whole]
-    return _Flat(model, names, frame, drawn, places, _around(places), " ".join(notes))
+    return _Flat(classifier, names, frame, drawn, places, _around(places), " ".join(notes))
+
+
+def _measured(fit: Fit) -> list[int]:
+    """The columns that the model reads as measurements."""
+    if not isinstance(fit.model, bd.NaiveBayes):
+        return list(range(len(fit.columns)))
+    return [j for j, kind in enumerate(fit.model.kinds_.values()) if kind == "gaussian"]
+
+
+def _gaussian_factor(whole: Any) -> Any:
+    """Naive Bayes as it answers when all but its measurements are missing."""
+    densities = {
+        label: next(part for part in product.parts if isinstance(part, bd.Gaussian))
+        for label, product in whole.densities.items()
+    }
+    return whole.replace(densities=densities, features=None, calibration=whole.calibration)
 
 
 def _lda(fit: Fit, X: Floats, y: Any, shuffled: Any) -> bd.LDA:

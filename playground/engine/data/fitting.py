@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 import bayesdoc as bd
 from playground.engine.axes import Floats
+from playground.engine.controls import message
 from playground.engine.data.state import State, checked_loss, features
 from playground.engine.data.tables import Column, table
 from playground.engine.limits import MOST_COVARIANCE_ENTRIES
@@ -47,7 +48,8 @@ class Fit:
 
 def fitted(state: State) -> Fit:
     """The fit for a state whose controls have been checked."""
-    # RDA alone learns from the loss, by which it judges its search.
+    # RDA alone learns from the loss, by which it judges its search. The others are given the 0-1
+    # loss, so they are calibrated just as they would be under the reader's.
     plain = {"loss": [], "reject": {"allowed": False}} if state["model"] != "RDA" else {}
     return _fitted(json.dumps({**state, **plain, "query": None}))
 
@@ -88,10 +90,10 @@ def _fitted(key: str) -> Fit:
         try:
             model.fit(X[trained], np.array(classes, dtype=object)[index[trained]])
         except ValueError as error:
-            raise ValueError(_with_names(str(error), columns)) from None
+            raise ValueError(_with_names(message(error), columns)) from None
     return Fit(model, columns, X, index, held, [str(each.message) for each in caught])
 
 
-def _with_names(message: str, columns: list[Column]) -> str:
+def _with_names(text: str, columns: list[Column]) -> str:
     """The library numbers the columns of an array, and the reader knows them by name."""
-    return re.sub(r"\b([Cc]olumn) (\d+)", lambda m: f"{m[1]} {columns[int(m[2])].name!r}", message)
+    return re.sub(r"\b([Cc]olumn) (\d+)", lambda m: f"{m[1]} {columns[int(m[2])].name!r}", text)

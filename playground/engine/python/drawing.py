@@ -4,6 +4,7 @@ from typing import Any
 
 from bayesdoc.plot import numbers
 from playground.engine import line, plane
+from playground.engine.controls import message
 
 
 def drawing(value: Any) -> dict[str, Any] | None:
@@ -14,7 +15,7 @@ def drawing(value: Any) -> dict[str, Any] | None:
     try:
         return _drawing(classifier)
     except ValueError as error:
-        return {"note": f"This classifier is not drawn. {error}"}
+        return {"note": f"This classifier is not drawn. {message(error)}"}
 
 
 def _drawing(classifier: Any) -> dict[str, Any]:

@@ -63,7 +63,8 @@ def loss_source(loss: bd.Loss) -> str | None:
 
 
 def _construction(problem: bd.BayesClassifier) -> str:
-    if not all(type(p) in (bd.Gaussian, bd.Categorical) for p in problem.densities.values()):
+    simple = all(type(p) in (bd.Gaussian, bd.Categorical) for p in problem.densities.values())
+    if not simple or problem.calibration is not None:
         return f"problem = bd.BayesClassifier.from_json({problem.to_json()!r})"
     entries = "".join(
         f"\n{literal(label)}: {_density(density)}," for label, density in problem.densities.items()
@@ -75,6 +76,8 @@ def _construction(problem: bd.BayesClassifier) -> str:
         arguments.append("loss=loss")
     if problem.features is not None:
         arguments.append(f"features={literal(problem.features)}")
+    if problem.estimated:
+        arguments.append("estimated=True")
     return "\n".join([*lines, bracketed("problem = bd.BayesClassifier(", arguments, ")")])
 
 
