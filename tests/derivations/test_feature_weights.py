@@ -48,6 +48,7 @@ def test_two_walks_give_the_mean_over_every_order():
     assert_allclose(toward_the_first(problem.explain(X)), shapley)
 
 
+@pytest.mark.result("Weights along a walk")
 def test_a_linear_models_weights_are_slopes_times_distances():
     rows, y = bd.BayesClassifier({k: bd.Gaussian(MEANS[k], 4) for k in (0, 1)}).sample(200, rng=0)
     model = bd.LogisticRegression().fit(rows, y)
