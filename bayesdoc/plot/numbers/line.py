@@ -53,7 +53,8 @@ class Curves:
         action: The position of the action taken, of shape (n,). Where no class is possible it is
             -1, and the posteriors and risks are 0.
         regions: The intervals of each action. For Gaussians in one feature they cover the whole
-            line, and otherwise the part between the limits.
+            line, unless more than two classes are calibrated. Otherwise they cover the part
+            between the limits.
         outcomes: For a discrete feature, the label of each `x`; otherwise None. There `x` holds
             only the possible values, and each region reaches half a step beyond them.
     """
@@ -162,8 +163,11 @@ def _levels(view: View, limits: Limits) -> tuple[Floats, Indices]:
 
 def _bayes_regions(view: View, x: Floats, action: Indices) -> list[Region]:
     """Return the intervals of each action, given the best action at each x."""
-    if view.gaussian and view.width == 1 and isinstance(view.classifier, BayesClassifier):
-        return view.classifier.regions()
+    classifier = view.classifier
+    # With a calibration and more classes, regions() searches for the cuts of every pair.
+    exact = view.gaussian and (classifier.calibration is None or len(classifier.classes) == 2)
+    if exact and view.width == 1 and isinstance(classifier, BayesClassifier):
+        return classifier.regions()
     changes = np.flatnonzero(np.diff(action))
     if view.discrete:
         ends = [x[0] - 0.5, *(x[changes] + x[changes + 1]) / 2, x[-1] + 0.5]
