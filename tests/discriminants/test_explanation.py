@@ -149,15 +149,16 @@ def test_zhou_zhihuas_watermelon_line_by_line():
 
 
 @pytest.mark.parametrize(
-    ("alpha", "priors", "factors", "joints"),
+    ("alpha", "factors", "joints"),
     [
-        (0, None, [[2 / 6, 3 / 6], [3 / 9, 1 / 9]], [1 / 15, 1 / 45]),
-        (1, [7 / 17, 10 / 17], [[3 / 9, 4 / 9], [4 / 12, 2 / 12]], [0.0610, 0.0327]),
+        (0, [[2 / 6, 3 / 6], [3 / 9, 1 / 9]], [1 / 15, 1 / 45]),
+        (1, [[3 / 9, 4 / 9], [4 / 12, 2 / 12]], [0.0610, 0.0327]),
     ],
 )
-def test_li_hangs_example_line_by_line(alpha, priors, factors, joints):
+def test_li_hangs_example_line_by_line(alpha, factors, joints):
     X = np.c_[column(2, 6, 3) + column(3, 9, 3), column(3, 6, 3) + column(1, 9, 3)]
-    why = bd.CategoricalNB(alpha, priors=priors).fit(X, [-1] * 6 + [1] * 9).explain(["asked"] * 2)
+    model = bd.CategoricalNB(alpha, prior_alpha=alpha).fit(X, [-1] * 6 + [1] * 9)
+    why = model.explain(["asked"] * 2)
     assert_allclose(np.exp(why.log_factors), factors)
     assert_allclose([*why.joints, why.evidence], [*joints, sum(joints)], atol=5e-5)
     assert float(cells(why)["-1"][2]) == pytest.approx(joints[0], abs=5e-5)

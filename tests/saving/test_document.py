@@ -284,7 +284,7 @@ def test_fitted_densities_come_back_exactly(kind):
         bd.LDA(predictive=True),
         bd.QDA(predictive=True),
         bd.MultinomialNB(),
-        bd.BernoulliNB(),
+        bd.BernoulliNB(binarize=2.5),
         bd.CategoricalNB(),
         bd.NaiveBayes(),
     ],
