@@ -136,7 +136,8 @@ class Classifier(Immutable, ABC):
         if self.calibration is not None:
             uncalibrated = log_softmax(next(self._model_scores(row, self.log_priors))[1])[:, 0]
         # A copy, because the features' weights are found only when they are asked for.
-        point = np.array(row.toarray() if isinstance(row, Sparse) else row, np.float64)[0]
+        cells = row.toarray() if isinstance(row, Sparse) else row
+        point = cells[0].astype(object if cells.dtype == object else np.float64)
         return Explanation(
             self.classes,
             *self._bayes_terms(row),

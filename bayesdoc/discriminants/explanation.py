@@ -106,7 +106,7 @@ class Explanation:
     _decision: Decision
     _loss: Loss
     _model: object
-    _point: Floats
+    _point: Array  # numbers and codes, with strings in any columns of words
 
     @cached_property
     def log_factors(self) -> Floats | None:
@@ -355,7 +355,9 @@ class Explanation:
         return [*lines, ("total", total)]
 
     def _value(self, feature: int) -> str:
-        if math.isnan(value := float(self._point[feature])):
+        if isinstance(value := self._point[feature], str):
+            return _short(value)
+        if value is None or math.isnan(value):
             return "missing"
         vocabulary = next((p.vocabulary for p in densities_of(self._model)), None)
         if vocabulary is None or (outcomes := vocabulary.outcomes[feature]) is None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.inputs.arrays import log
-from bayesdoc._core.types import Floats, Indices
+from bayesdoc._core.types import Array, Floats, Indices
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.discrete import Bernoulli
 from bayesdoc.densities.gaussian import LOG_2PI, Gaussian
@@ -109,7 +109,7 @@ def densities_of(classifier: object) -> tuple[Density, ...]:
 
 
 @np.errstate(all="ignore")
-def model_weights(classifier: object, x: Floats, a: int, b: int) -> Floats:
+def model_weights(classifier: object, x: Array, a: int, b: int) -> Floats:
     """Split the log odds of class a against class b among the features of one point."""
     if isinstance(classifier, _Linear):  # step 4 of the walk
         slopes: Floats = classifier.weights[a] - classifier.weights[b]
@@ -120,7 +120,7 @@ def model_weights(classifier: object, x: Floats, a: int, b: int) -> Floats:
     weights = weights_of_evidence(log_factors(p, x), log_factors(q, x))
     if (dependent := np.isnan(weights)).any():
         c = _centre(p) / 2 + _centre(q) / 2
-        moves = dependent & ~np.isnan(x - c) & (x != c)
+        moves = dependent & (abs(np.where(np.isnan(c), c, x).astype(np.float64) - c) > 0)
         start, moved = np.where(moves, c, x), np.flatnonzero(moves)
         # What cannot be split, such as a walk out of a density's support, stays in the baseline.
         weights[dependent] = 0
@@ -133,13 +133,15 @@ def model_weights(classifier: object, x: Floats, a: int, b: int) -> Floats:
 
 
 @np.errstate(all="ignore")
-def log_factors(density: Density, x: Floats) -> Floats:
+def log_factors(density: Density, x: Array) -> Floats:
     """Return the logarithm of each feature's own factor in p(x), or NaN where it has none."""
     if isinstance(density, Independent):
         logs = np.empty(len(x))
         for part, own in density.placed_parts():
             logs[own] = log_factors(part, x[own])
         return logs
+    if density.vocabulary is None or not density.vocabulary.texts:
+        x = x.astype(np.float64, copy=False)
     if len(x) == 1:
         return density.log_density(x[None])
     if type(density) is Gaussian and density.is_diagonal:

@@ -278,3 +278,15 @@ def test_a_polynomial_is_written_as_one():
     assert polynomial(np.zeros((1, 1)), np.zeros(1), 0, None) == "0"
     wide = polynomial(np.broadcast_to(0.0, (10**4, 10**4)), np.ones(10**4), 2, None)
     assert wide.endswith("x14 + ... + 2")
+
+
+def test_a_column_of_words_is_one_factor():
+    def density(k):
+        words = bd.Words({"river": k / 4, "sea": 1 - k / 4})
+        return bd.Independent([words, bd.Gaussian([k, 0], [[1, 0.5], [0.5, 1]])])
+
+    problem = bd.BayesClassifier({k: density(k) for k in (1, 3)})
+    why = problem.explain(["By the river", 2.75, 0])
+    assert_allclose(why.weights, [np.log(3), 2, 0])
+    assert "By the river" in repr(why)
+    assert cells(problem.explain([None, 2.75, 0]))["0"][-1] == "+0.000"
