@@ -8,6 +8,7 @@ $r = 1$.
 
 import numpy as np
 
+from bayesdoc._core.inputs.arrays import log
 from bayesdoc._core.inputs.sparse import (
     Rows,
     Sparse,
@@ -30,9 +31,9 @@ FEW_WEIGHTS = 32  # up to which each gets its own pass over the absent features
 
 
 def held_out_outcomes(N: Floats, alpha: Floats, y: Array, x: Array, r: Floats) -> Floats:
-    r"""Return the probability of each row's outcome $o$ in each class, learned without that row.
+    r"""Return the log probability of each row's outcome $o$ in each class, learned without it.
 
-    For the row's own class, that is
+    For the row's own class, the probability is
 
     $$
     % result: Held-out categorical estimate
@@ -40,26 +41,28 @@ def held_out_outcomes(N: Floats, alpha: Floats, y: Array, x: Array, r: Floats) -
     $$
 
     Derivation:
-        1. The other classes never counted the row, so their estimates stay as they are.
-        2. Its own class loses $r$ from the count of its outcome, and $r$ from the total.
-        3. Divide. If no count is left and $\alpha_j = 0$, the outcomes get equal shares.
-        4. If no other row has the outcome, it is new to them. It then counts as missing, and has
-           probability 1 in every class.
+        1. If no other row has the outcome, it is new to them. It then counts as missing, and a
+           missing value has probability 1 in every class.
+        2. The other classes never counted the row, so their estimates stay as they are.
+        3. Its own class loses $r$ from the count of its outcome, and $r$ from the total.
+        4. Divide. If no count is left and $\alpha_j = 0$, the outcomes get equal shares.
 
     Args:
         N: $N_{kjo}$ for one column $j$, of shape (K, m).
         alpha: $\alpha_j$.
         y: Each row's class $k$, of shape (n,).
-        x: Each row's outcome $o$.
+        x: Each row's outcome $o$, or -1 if it is missing.
         r: Each row's $r$.
     """
-    n, m = len(y), N.shape[1]
-    p = smooth(N, alpha).take(x, axis=1)  # 1.
-    count = remainder(N[y, x], r) + alpha  # 2.
+    (K, m), n = N.shape, len(y)
+    known = (x >= 0) & (remainder(N.sum(axis=0)[x], r) > 0)  # 1.
+    table = np.column_stack([log(smooth(N, alpha)), np.zeros(K)])
+    logs = table.take(np.where(known, x, m), axis=1)  # 2.
+    count = remainder(N[y, x], r) + alpha  # 3.
     total = remainder(N.sum(axis=1)[y], r) + m * alpha
-    p[y, np.arange(n)] = np.divide(count, total, out=np.full(n, 1 / m), where=total > 0)  # 3.
-    p[:, remainder(N.sum(axis=0)[x], r) == 0] = 1  # 4.
-    return p
+    own = np.divide(count, total, out=np.full(n, 1 / m), where=total > 0)  # 4.
+    logs[y, np.arange(n)] = np.where(known, log(own), 0.0)
+    return logs
 
 
 def held_out_counts(a: Floats, log_a: Floats, X: Rows, out: Mask, y: Array, r: Floats) -> Floats:
@@ -137,12 +140,10 @@ def held_out_flags(
 
 def score_outcomes(table: Table, alpha: Floats, codes: Array, rows: HeldOut) -> Floats:
     """Score one column of categories, whose `codes` are NaN where a value is missing."""
-    known = ~np.isnan(codes) if table.outcomes else np.zeros(len(codes), bool)
-    if not known.any():
+    if not table.outcomes:
         return np.zeros((len(table.counts), len(codes)))
-    x = np.where(known, codes, 0).astype(np.intp)
-    p = held_out_outcomes(table.counts, alpha, rows.codes, x, rows.removed)
-    return np.log(p, out=np.zeros_like(p), where=known)
+    x = np.fmax(codes, -1.0).astype(np.intp)
+    return held_out_outcomes(table.counts, alpha, rows.codes, x, rows.removed)
 
 
 def score_counts(N: Floats, alpha: Floats, rows: HeldOut, *, words: bool = False) -> Floats:

@@ -22,13 +22,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bayesdoc._core.inputs.arrays import as_array, as_numbers, distinct, is_missing, log
+from bayesdoc._core.inputs.arrays import as_array, as_numbers, distinct, is_missing
 from bayesdoc._core.inputs.features import column_of_x, window_rows
 from bayesdoc._core.inputs.frames import columns_of, holds_numbers, row_slice
 from bayesdoc._core.inputs.labels import distinct_labels, encode, position, to_list
-from bayesdoc._core.inputs.vocabulary import encode_column
 from bayesdoc._core.moments import Moments
-from bayesdoc._core.types import Array, Data, Floats, Label, Labels, Mask, Priors
+from bayesdoc._core.types import Array, Floats, Label, Labels, Mask, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.words import Words
@@ -36,17 +35,14 @@ from bayesdoc.learning.base import Calibrate, DensityEstimate
 from bayesdoc.learning.examples import Examples, Summary, gather_moments
 from bayesdoc.learning.gaussian import GaussianEstimate, GaussianNB
 from bayesdoc.learning.naive.categories import (
-    CategoricalNB,
     TableEstimator,
     categoricals,
     coded,
     count_column,
-    outcome_counts,
     products,
 )
 from bayesdoc.learning.naive.columns import FEW_NUMBERS, Column, Holds
 from bayesdoc.learning.naive.held_out import (
-    held_out_outcomes,
     score_counts,
     score_outcomes,
     without_lone_rows,
@@ -184,7 +180,8 @@ class NaiveBayes(TableEstimator):
         tables, kinds = summary.statistics[1], np.array(list(estimate.kinds_.values()))
         alphas, X = read_alpha(self.alpha, len(tables), summary.names), coded(rows.X, estimate)
         scores, inexact = np.zeros((len(summary.classes), len(X))), np.zeros(len(X), bool)
-        if len(numeric := np.flatnonzero(kinds == "gaussian")):
+        if estimate.gaussian is not None:
+            numeric = np.flatnonzero(kinds == "gaussian")
             numbers = rows._replace(X=X[:, numeric].astype(np.float64, copy=False))
             own = _numeric_summary(summary, numeric)
             scores, inexact = self._gaussian().held_out_scores(own, estimate.gaussian, numbers)
@@ -204,27 +201,6 @@ class NaiveBayes(TableEstimator):
 
     def _adjust_tags(self, tags: Any) -> None:
         tags.input_tags.string = True
-
-
-def split_table(
-    model: CategoricalNB | NaiveBayes, X: Data, examples: Examples
-) -> tuple[Floats, list[Floats]]:
-    """Return the named columns' held-out log likelihoods, (K, n), and the numeric columns."""
-    columns, names = columns_of(model.query(X)), model.classifier_.features
-    kinds = list(model.kinds_.values()) if isinstance(model, NaiveBayes) else None
-    K, y = len(examples.classes), examples.codes
-    scores, numbers = np.zeros((K, len(y))), []
-    for j, alpha in enumerate(read_alpha(model.alpha, len(columns), names)):
-        if kinds and kinds[j] == "gaussian":
-            numbers.append(as_numbers(columns[j], column_of_x(names, j)))
-            continue
-        outcomes, x = encode_column(columns[j], column_of_x(names, j))
-        counts = outcome_counts(y, x, examples.weights, K, len(outcomes))
-        # An outcome that only this row shows is new to the others, and so counts as missing.
-        if len(rows := np.flatnonzero(np.append(counts.sum(axis=0), 0)[x] > 1)):
-            ones = np.ones(len(rows))
-            scores[:, rows] += log(held_out_outcomes(counts, alpha, y[rows], x[rows], ones))
-    return scores, numbers
 
 
 def _numeric_summary(summary: Summary, numeric: Array) -> Summary:

@@ -101,8 +101,7 @@ def test_held_out_scores_are_those_of_refits(case, weights, merged):
         refit = clone(model).set_params(priors=[1 / 3] * 3)
         refit.fit(X, y, w * (np.arange(N) != first[i]))
         expected = refit.predict_proba(take(X, first[i : i + 1]))[0]
-        near = 0.3 if isinstance(model, bd.NaiveBayes) else 0.03
-        assert_allclose(softmax(scores[:, i]), expected, atol=near if inexact[i] else 1e-10)
+        assert_allclose(softmax(scores[:, i]), expected, atol=0.03 if inexact[i] else 1e-10)
 
 
 def test_a_declared_class_with_no_rows_has_probability_zero(case):
