@@ -124,7 +124,8 @@ class DensityClassifier(Estimator):
             parts += [Categorical([1.0])] * len(dropped)
             densities.append(Independent(parts, groups + dropped[:, None].tolist(), "missing"))
         names = examples.names
-        comparable = read_densities(dict(zip(to_list(examples.classes), densities, strict=True)))
+        by_class = dict(zip(to_list(examples.classes), densities, strict=True))
+        comparable = read_densities(by_class) if len(densities) > 1 else tuple(densities)
         return AnyDensityEstimate(comparable, dropped if names is None else names[dropped], totals)
 
     def held_out_scores(

@@ -30,7 +30,7 @@ from bayesdoc._core.inputs.arrays import as_count, as_floats
 from bayesdoc._core.inputs.features import describe_column
 from bayesdoc._core.inputs.labels import positions
 from bayesdoc._core.inputs.per_class import read_per_class
-from bayesdoc._core.limits import FARTHEST_FROM_MEDIAN, MOST_COUNT_CELLS, MOST_NEWTON_WEIGHTS
+from bayesdoc._core.limits import FARTHEST_FROM_MEDIAN, MOST_COUNT_CELLS, MOST_LOGISTIC_FEATURES
 from bayesdoc._core.moments import varying_columns
 from bayesdoc._core.types import Array, Floats, Indices, Label, Mask, Numbers, Priors
 from bayesdoc.decision.loss import Loss
@@ -45,7 +45,7 @@ from bayesdoc.learning.examples import (
 )
 from bayesdoc.learning.logistic_held_out import held_out_logits
 from bayesdoc.learning.logistic_prior import fit_with_chosen_prior
-from bayesdoc.learning.newton import Rows, minimise_logistic_risk
+from bayesdoc.learning.newton import Rows, Solution, minimise_logistic_risk
 from bayesdoc.learning.sample import HeldOut
 
 PriorVariance: TypeAlias = Numbers | Mapping[Label, float] | Literal["auto"] | None
@@ -139,6 +139,8 @@ class LogisticRegression(Learner):
     n_iter_: int
     converged_: bool
 
+    keeps_empty_classes = True
+
     def __init__(
         self,
         prior_variance: PriorVariance = "auto",
@@ -176,7 +178,9 @@ class LogisticRegression(Learner):
         X = _design(examples.X, columns, scale)
         rows = Rows(X, examples.codes, weights, len(examples.classes))
         with np.errstate(all="ignore"):
-            if isinstance(self.prior_variance, str):
+            if len(summary.classes) == 1:  # as a bag may have
+                solution = Solution(np.zeros((1, X.shape[1])), np.ones((1, 1)), 0, "converged")
+            elif isinstance(self.prior_variance, str):
                 solution, precisions = fit_with_chosen_prior(rows, max_iter)
                 if precisions.any():
                     variances = np.full(len(columns.centre), np.inf)
@@ -213,7 +217,17 @@ class LogisticRegression(Learner):
     def build(
         self, estimate: LinearEstimate, summary: Summary, classes: Array, priors: Floats
     ) -> LinearClassifier:
-        return estimate.classifier.replace(priors=priors, loss=self.loss)
+        line = estimate.classifier
+        padded = LinearClassifier(  # a class with no rows has prior 0, so any score serves
+            classes,
+            summary.by_class(line.weights, classes, 0.0),
+            summary.by_class(line.offsets, classes, 0.0),
+            centre=line.centre,
+            extent=line.extent,
+            frequencies=summary.by_class(line.frequencies, classes, 1.0),
+            features=line.features,
+        )
+        return padded.replace(priors=priors, loss=self.loss)
 
     def held_out_scores(
         self, summary: Summary, estimate: LinearEstimate, rows: HeldOut
@@ -239,10 +253,10 @@ def _measure_columns(examples: Examples) -> Columns:
         refuse_missing(examples, "LogisticRegression needs complete rows: fill it in, or use LDA.")
     require_usable_ranges(moments, names)
     used = varying_columns(moments)
-    if len(used) > MOST_NEWTON_WEIGHTS:
+    if len(used) > MOST_LOGISTIC_FEATURES:
         raise ValueError(
             f"X has {len(used)} features that vary, and Newton's method here takes at most "
-            f"{MOST_NEWTON_WEIGHTS}. Use fewer features, or GaussianNB."
+            f"{MOST_LOGISTIC_FEATURES}. Use fewer features, or GaussianNB."
         )
     if (K := len(examples.classes)) * max(examples.X.shape) > MOST_COUNT_CELLS:
         raise ValueError(

@@ -35,9 +35,10 @@ class Memory:
     @cached_property
     def scored(self) -> Sample | None:
         """The sample, with each row's held-out log likelihoods in place of its features."""
-        summary = in_rows(self.summary)
+        # A summary with no sums was put in rows before it lost them.
+        summary = self.summary if self.summary.statistics is None else in_rows(self.summary)
         sample, earlier = summary.sample, summary.scored
-        if sample is None or not len(sample.codes) or self.model is None:
+        if sample is None or not len(sample.codes) or self.model is None or len(summary.sizes) < 2:
             return earlier
         rows, which = hold_out(sample)
         with np.errstate(all="ignore"):

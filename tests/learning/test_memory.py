@@ -131,6 +131,12 @@ def test_a_homeworks_few_rows_are_left_alone(model):
     assert model(loss=LOSS).fit(*table(30)).classifier_.calibration is None
 
 
+@pytest.mark.parametrize("model", [*TEXTBOOK, *COUNTING, bd.DensityClassifier, bd.NaiveBayes])
+def test_one_row_a_class_calibrates_nothing_and_pickles(model):
+    fitted = model(loss=LOSS).fit([[0, 1], [2, 0], [5, 3]], [0, 1, 2])
+    assert pickle.loads(pickle.dumps(fitted)).classifier_.calibration is None
+
+
 def in_chunks(model, X, y):
     fitted = model(loss=LOSS)
     for rows in np.array_split(y.argsort(kind="stable"), 23):  # most chunks hold one class

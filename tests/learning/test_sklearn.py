@@ -59,7 +59,15 @@ def test_where_y_is_recoded_the_error_names_a_cure_that_works(use):
     assert len(use(bd.LDA(priors=[0.2, 0.3, 0.5], loss=bd.Loss(COSTS, rows="action")))) == 150
 
 
-@pytest.mark.parametrize("kind", [*GENERATIVE, lambda **k: bd.CostClassifier(bd.LDA(), **k)])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        *GENERATIVE,
+        bd.DensityClassifier,
+        lambda **k: bd.LogisticRegression(1, **k),
+        lambda **k: bd.CostClassifier(bd.LDA(), **k),
+    ],
+)
 @pytest.mark.parametrize("first", [0, 50])
 @pytest.mark.filterwarnings("ignore:y has only one class")
 def test_a_bag_may_lack_a_rare_class(kind, first):
@@ -79,7 +87,7 @@ def test_a_class_of_no_weight_keeps_a_column_only_if_it_is_needed():
     for model in bd.QDA(), bd.QDA(priors=[0.5, 0.5]):
         assert_array_equal(model.fit(X, y, weights).classes_, CLASSES[1:])
     with pytest.warns(UserWarning, match="only one class of positive sample_weight"):
-        assert set(bd.QDA().fit(X, y, ~weights).predict(X)) == {"setosa"}
+        assert set(bd.QDA().fit(X, y, ~weights * np.arange(150) % 3).predict(X)) == {"setosa"}
 
 
 @pytest.mark.parametrize("kind", [bd.QDA, bd.GaussianNB])
