@@ -11,6 +11,9 @@ Both steps trust the model's probabilities, so it must be **calibrated** under t
 the fish to which it gives 0.8, about 80% must really be salmon.
 """
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from bayesdoc._core.errors import ConvergenceWarning, warn
@@ -18,11 +21,13 @@ from bayesdoc._core.inputs.arrays import as_count, log
 from bayesdoc._core.inputs.labels import distinct_labels, label_at, positions, to_list
 from bayesdoc._core.inputs.per_class import labelled_like, read_per_class, read_priors
 from bayesdoc._core.limits import MOST_NEWTON_CLASSES
+from bayesdoc._core.special import read_level, student_reach
 from bayesdoc._core.types import Array, Floats, Labelled, Labels, PerClass, Priors
 from bayesdoc.decision._probabilities import as_posteriors, require_columns, require_sorted
 
 TOLERANCE = 1e-10  # on how much the mean log likelihood can still rise
 EM_ROUNDS = 20
+MOST_BOUNDED_PRIORS = 50  # each end of each interval takes a few more fits
 
 
 def shifted_posteriors(posteriors: Floats, old: Floats, new: Floats) -> Floats:
@@ -197,7 +202,9 @@ def newton_prior_step(a: Floats, q: Floats, s: Floats) -> tuple[Floats, Floats]:
     return q / q.sum(), s
 
 
-def likeliest_priors(a: Floats, q: Floats, rounds: int) -> tuple[Floats, bool]:
+def likeliest_priors(
+    a: Floats, q: Floats, rounds: int, tolerance: float = TOLERANCE
+) -> tuple[Floats, bool]:
     r"""Climb the likelihood until almost nothing is left to gain.
 
     No other priors $q'$ can improve on $q$ by more than
@@ -220,6 +227,7 @@ def likeliest_priors(a: Floats, q: Floats, rounds: int) -> tuple[Floats, bool]:
         a: $a_{ij}$, as for `em_prior_step`.
         q: The priors to start from, all above 0.
         rounds: The most steps to take.
+        tolerance: The bound at which to stop.
 
     Returns:
         The estimate, and whether the bound fell under the tolerance.
@@ -228,7 +236,7 @@ def likeliest_priors(a: Floats, q: Floats, rounds: int) -> tuple[Floats, bool]:
     for done in range(rounds + 1):
         # Steps 1 and 2: the slopes bound the gain.
         improved, g = em_prior_step(a, q)
-        settled = bool(g.max() - 1 < TOLERANCE)
+        settled = bool(g.max() - 1 < tolerance)
         if settled or done == rounds:
             break
         # Step 3. Newton's method starts well away from 0.
@@ -239,8 +247,75 @@ def likeliest_priors(a: Floats, q: Floats, rounds: int) -> tuple[Floats, bool]:
     return q / q.sum(), settled
 
 
+def prior_limit(a: Floats, q: Floats, j: int, end: float, z: float) -> float:
+    r"""Return one end of a confidence interval for the new prior of class $j$.
+
+    Hold that prior at $t$, and let the others take their likeliest values. The result,
+    $\ell_j(t)$, is the **profile likelihood**. The interval holds every $t$ with
+
+    $$
+    % result: Profile interval for a prior
+    2n\, \big[ \ell(\hat q) - \ell_j(t) \big] \le z^2
+    $$
+
+    Derivation:
+        1. We quote Wilks' theorem: at the true $t$, the left side is distributed as the square of
+           a standard normal variable.
+        2. Write the other priors as $(1 - t)\, r_k$, where the $r_k$ sum to 1. An example's density
+           is then $\sum_{k \ne j} r_k\, [t\, a_{ij} + (1 - t)\, a_{ik}]$. That is the same problem
+           with one class fewer, so `likeliest_priors` gives $\ell_j(t)$.
+        3. The left side is convex in $t$, and is 0 at $\hat q_j$. So it reaches $z^2$ at most once
+           on each side. Its square root is nearly straight, so a few secant steps find that point.
+        4. The theorem needs many examples of the class. For a rare one, move the limit outward by
+           one example's share, $1/n$. Seeing no example of a class leaves room for $-\ln \delta$ of
+           them, where $\delta = P(Z > z)$. So keep each limit that far from the opposite end.
+
+    Args:
+        a: $a_{ij}$, as for `em_prior_step`.
+        q: The estimate $\hat q$, of shape (K,).
+        j: The class.
+        end: 0 for the lower limit, and 1 for the upper.
+        z: The standard normal's limit at the same confidence, such as 1.96.
+    """
+    n, others, r = a.shape[1], np.delete(a, j, axis=0), np.delete(q, j) + 1e-9
+    best = log(q @ a).sum()
+
+    def excess(t: float) -> float:
+        mixed = t * a[j] + (1 - t) * others + 1e-200  # step 2
+        profile = log(likeliest_priors(mixed, r / r.sum(), 200, 0.01 / n)[0] @ mixed).sum()
+        return math.sqrt(2 * max(best - profile, 0)) - z  # step 1
+
+    # Step 3. Start from the binomial's width, and go outward until the limit is passed.
+    t, inside, outside = float(q[j]), (float(q[j]), -z), None
+    guess = t + math.copysign(z * math.sqrt(t * (1 - t) / n) + 1 / n, end - 0.5)
+    for _ in range(50):
+        miss = excess(t := min(max(guess, 0.0), 1.0))
+        if abs(miss) < 0.005 or (t == end and miss < 0):
+            break
+        inside, outside = ((t, miss), outside) if miss < 0 else (inside, (t, miss))
+        (t0, f0), (t1, f1) = inside, outside or (q[j], -z)
+        share = f0 / min(f0 - f1, -1e-9) if outside else f0 / max(f0 - f1, 1e-9)
+        guess = t0 + (t1 - t0) * (min(max(share, 0.05), 0.95) if outside else share)
+    # Step 4.
+    unseen = -math.log(math.erfc(z / math.sqrt(2)) / 2) / n
+    return min(max(t + 1 / n, unseen), 1.0) if end else max(min(t - 1 / n, 1 - unseen), 0.0)
+
+
+class PriorInterval(NamedTuple):
+    """Estimated priors, and the two ends of a confidence interval for each."""
+
+    priors: Labelled
+    low: Labelled
+    high: Labelled
+
+
 def estimate_priors(
-    probabilities: PerClass, old: Priors, classes: Labels | None = None, *, max_iter: int = 1000
+    probabilities: PerClass,
+    old: Priors,
+    classes: Labels | None = None,
+    *,
+    level: float | None = None,
+    max_iter: int = 1000,
 ) -> Labelled:
     r"""Estimate the new priors by maximum likelihood, from examples whose classes are unknown.
 
@@ -249,17 +324,20 @@ def estimate_priors(
 
     Computed by:
         `likeliest_priors`, which repeats `em_prior_step` and then `newton_prior_step`.
+        `prior_limit` gives the intervals.
 
     Args:
         probabilities: $P(\omega_j \mid x_i)$ for the new examples, of shape (n, K), or labelled
             by class as a dict or frame.
         old: $P(\omega_j)$, as for `shift_priors`. A class whose prior was 0 stays at 0.
         classes: The class of each unlabelled column, as for `shift_priors`.
+        level: A confidence, such as 0.95, to get an interval for each prior too. It allows for the
+            luck of the draw, and not for any fault in the probabilities.
         max_iter: The most rounds. If they run out, there is a `ConvergenceWarning`.
 
     Returns:
         $Q(\omega_j)$: a Series for a pandas frame, a dict if the classes are otherwise named, and
-        shape (K,) if they are not.
+        shape (K,) if they are not. With a `level`, three of these: `priors`, `low` and `high`.
 
     Examples:
         With a noisy measurement, the mean probability is far from the true tenth.
@@ -273,7 +351,11 @@ def estimate_priors(
         array([0.35, 0.65])
         >>> bd.estimate_priors(probabilities, old=[0.5, 0.5]).round(2)
         array([0.1, 0.9])
+        >>> priors, low, high = bd.estimate_priors(probabilities[:1000], [0.5, 0.5], level=0.95)
+        >>> print(f"{priors[0]:.2f}, from {low[0]:.2f} to {high[0]:.2f}")
+        0.09, from 0.05 to 0.13
     """
+    z = None if level is None else student_reach((1 - read_level(level)) / 2, math.inf)
     rounds = as_count(max_iter, "max_iter", least=1)
     array, labels, (before,) = _read(probabilities, classes, old=old)
     if array.ndim != 2 or not len(array):
@@ -281,6 +363,10 @@ def estimate_priors(
             f"probabilities must have a row for each new example, shape (n, K); got {array.shape}."
         )
     seen, priors = before > 0, np.zeros(len(before))
+    if z is not None and seen.sum() > MOST_BOUNDED_PRIORS:
+        raise ValueError(
+            f"level= serves up to {MOST_BOUNDED_PRIORS} classes, not {seen.sum():,}. Leave it out."
+        )
     a = _shift_rows(array, before, seen / seen.sum(), "old")[seen]  # to equal priors
     start = np.maximum(before[seen], 1e-100)  # which keeps every slope finite
     priors[seen], settled = likeliest_priors(a, start / start.sum(), rounds)
@@ -290,6 +376,16 @@ def estimate_priors(
             "probabilities may hardly tell the classes apart. Raise max_iter.",
             ConvergenceWarning,
         )
+    if z is None:
+        return _named(priors, probabilities, labels)
+    ends, q = np.array([priors, priors]), priors[seen]
+    if len(q) > 1:
+        ends[:, seen] = [[prior_limit(a, q, j, end, z) for j in range(len(q))] for end in (0, 1)]
+    return PriorInterval(*(_named(each, probabilities, labels) for each in (priors, *ends)))
+
+
+def _named(priors: Floats, probabilities: PerClass, labels: Array | None) -> Labelled:
+    """Label a number for each class as the columns of the probabilities were labelled."""
     if hasattr(probabilities, "iloc") and hasattr(probabilities, "columns"):
         return type(probabilities.iloc[0])(priors, index=probabilities.columns)
     return priors if labels is None else dict(zip(to_list(labels), priors.tolist(), strict=True))
