@@ -17,6 +17,15 @@ def normal_tail(z: Floats) -> Floats:
     return np.fromiter(map(math.erfc, scaled), np.float64, len(scaled)).reshape(np.shape(z)) / 2
 
 
+def normal_reach(outside: float) -> float:
+    """Return the z with P(Z > z) = outside, which is from 1e-300 to a half."""
+    z = math.sqrt(-2 * math.log(2 * outside))
+    for _ in range(8):  # the tail's logarithm is concave, so Newton's method settles from above
+        tail = math.erfc(z / math.sqrt(2)) / 2
+        z += math.log(tail / outside) * tail * math.sqrt(2 * math.pi) * math.exp(z * z / 2)
+    return z
+
+
 def log_gamma_ratio(a: float, b: float) -> float:
     """Return ln Γ(a + b) - ln Γ(a), without the cancellation that a large a would bring."""
     if a < STIRLING:

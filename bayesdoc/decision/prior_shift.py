@@ -21,7 +21,7 @@ from bayesdoc._core.inputs.arrays import as_count, log
 from bayesdoc._core.inputs.labels import distinct_labels, label_at, positions, to_list
 from bayesdoc._core.inputs.per_class import labelled_like, read_per_class, read_priors
 from bayesdoc._core.limits import MOST_NEWTON_CLASSES
-from bayesdoc._core.special import read_level, student_reach
+from bayesdoc._core.special import normal_reach, read_level
 from bayesdoc._core.types import Array, Floats, Labelled, Labels, PerClass, Priors
 from bayesdoc.decision._probabilities import as_posteriors, require_columns, require_sorted
 
@@ -355,7 +355,7 @@ def estimate_priors(
         >>> print(f"{priors[0]:.2f}, from {low[0]:.2f} to {high[0]:.2f}")
         0.09, from 0.05 to 0.13
     """
-    z = None if level is None else student_reach((1 - read_level(level)) / 2, math.inf)
+    z = None if level is None else normal_reach((1 - read_level(level)) / 2)
     rounds = as_count(max_iter, "max_iter", least=1)
     array, labels, (before,) = _read(probabilities, classes, old=old)
     if array.ndim != 2 or not len(array):

@@ -19,15 +19,13 @@ from bayesdoc._core.inputs.labels import (
     to_list,
 )
 from bayesdoc._core.inputs.per_class import read_per_class
-from bayesdoc._core.inputs.row_labels import is_numbered, row_labels
-from bayesdoc._core.inputs.tables import as_frame
-from bayesdoc._core.types import Array, Floats, Label, Labels, PerClass, Weights
+from bayesdoc._core.types import Array, Floats, Indices, Label, Labels, PerClass, Weights
 from bayesdoc.decision._probabilities import (
     as_posteriors,
     require_columns,
     require_sorted,
 )
-from bayesdoc.decision.loss import Loss, require_loss
+from bayesdoc.decision.loss import REJECT, Loss, require_loss
 from bayesdoc.decision.risk import Decision, decide
 from bayesdoc.evaluation._reading import read_classes, require_one_each
 from bayesdoc.evaluation.criteria import losses_paid
@@ -48,6 +46,14 @@ class Cases(NamedTuple):
     def actions(self) -> Array:
         """The labels of the actions."""
         return self.classes if self.loss is None else self.loss.actions
+
+    def take(self, rows: Indices) -> "Cases":
+        """Keep some of the rows."""
+        classes, loss, *columns = self
+        if loss is not None and loss.examples is not None:
+            loss = loss.with_costs(loss.costs[rows], loss.actions)
+        kept: list[Any] = [None if each is None else np.asarray(each)[rows] for each in columns]
+        return Cases(classes, loss, *kept)
 
     def paid(self, chosen: Array) -> Floats:
         """Return what these actions cost on each row."""
@@ -216,12 +222,19 @@ def _two_columns(outputs: Any, names: Array, positive: Label, ordered: bool) -> 
             "probability of, with positive=."
         )
     p = as_array(outputs, "probabilities").ravel().astype(np.float64)
+    if not (valid := (p >= 0) & (p <= 1)).all():
+        raise ValueError(
+            f"Row {valid.argmin()} of probabilities is {p[valid.argmin()]:g}. Give a probability "
+            "from 0 to 1 for each row, not a score."
+        )
     first = positive is not None and position(names, positive, "class") == 0
-    return as_posteriors(np.column_stack([p, 1 - p] if first else [1 - p, p])).T
+    return np.column_stack([p, 1 - p] if first else [1 - p, p])
 
 
 def _require_classes(taken: Array, seen: Array) -> None:
     """With no loss, refuse actions that cannot be guesses at the class."""
+    if REJECT in to_list(taken) and REJECT not in to_list(seen):
+        raise ValueError(f"The actions hold {REJECT!r}: pass the loss that says what that costs.")
     if len(taken) and len(seen) > 1 and places(taken, seen).max() < 0:
         raise ValueError(
             f"The actions {listing(taken)} are not among y's classes {listing(seen)}. Pass a loss "
@@ -237,8 +250,4 @@ def _weighty(cases: Cases) -> Cases:
         raise ValueError(
             "There is nothing to evaluate: give a row whose sample_weight is not zero."
         )
-    classes, loss, *columns = cases
-    if loss is not None and loss.examples is not None:
-        loss = loss.with_costs(loss.costs[kept], loss.actions)
-    rows: list[Any] = [None if column is None else np.asarray(column)[kept] for column in columns]
-    return Cases(classes, loss, *rows)
+    return cases.take(np.flatnonzero(kept))

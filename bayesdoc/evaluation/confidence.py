@@ -8,11 +8,10 @@ mistake can be. The intervals in this chapter use that knowledge.
 """
 
 import math
-from bisect import bisect_left
 
 import numpy as np
 
-from bayesdoc._core.special import log_beta_tail, student_reach
+from bayesdoc._core.special import log_beta_tail, normal_reach
 from bayesdoc._core.types import Floats
 from bayesdoc.estimation.likelihood import Interval
 
@@ -61,7 +60,7 @@ def upper_mean(losses: Floats, counts: Floats, worst: float, z: float) -> float:
     span = worst - losses.min()
     d, counts = np.append((worst - losses) / span, 0), np.append(counts, 1)
     low, high = -30.0, 25.0
-    for _ in range(40):  # step 5: bisect ln s
+    for _ in range(36):  # step 5: bisect ln s
         s = math.exp(middle := (low + high) / 2)
         tilts = 1 / (1 + s * d)
         m = (counts * tilts) @ d / (counts @ tilts)
@@ -101,14 +100,17 @@ def allowed_alarms(n: int, limit: float, level: float) -> int:
         level: The confidence.
     """
     log_odds = np.array([math.log1p(-limit) - math.log(limit)])
-    # At a level of a half or more, k is below the mean. Chebyshev's inequality bounds it below.
-    spread = math.sqrt(n * limit / (1 - level))
-    first, last = max(0, int(n * limit - spread) - 1), min(n, int(n * limit) + 2)
 
-    def breaks(k: int) -> bool:  # step 3
-        return bool(log_beta_tail(n - k, k + 1, log_odds)[0] > math.log1p(-level))
+    def keeps(k: int) -> bool:  # step 3
+        return k < n and log_beta_tail(n - k, k + 1, log_odds)[0] <= math.log1p(-level)
 
-    return first + bisect_left(range(first, last), True, key=breaks) - 1  # step 4
+    # Step 4. The normal approximation to the binomial is within a few rows of the answer.
+    k = max(int(n * limit - normal_reach(1 - level) * math.sqrt(n * limit * (1 - limit))), 0)
+    while keeps(k):
+        k += 1
+    while k >= 0 and not keeps(k):
+        k -= 1
+    return k
 
 
 def row_size(weights: Floats, deviations: Floats) -> float:
@@ -157,7 +159,7 @@ def mean_interval(
         tally += np.bincount(steps + 1, above, GRID + 2)
         losses = np.minimum(low + (high - low) * (np.flatnonzero(tally) / GRID), high)
         weights = tally[tally != 0].astype(np.float64)
-    z = student_reach((1 - level) / 2, math.inf)
+    z = normal_reach((1 - level) / 2)
 
     def upper(values: Floats, worst: float) -> float:
         return upper_mean(values, weights, worst, z) if values.min() < worst < math.inf else worst

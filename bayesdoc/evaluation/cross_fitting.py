@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from bayesdoc._core.types import Array, Floats
+from bayesdoc._core.types import Array, Floats, Indices
 from bayesdoc.evaluation.calibration import Calibrator
 
 FOLDS = 5
-MOST_FITTED = 10_000  # rows, which is plenty for two slopes and the biases
+MOST_SCORED = 50_000  # rows, of all the classes together
+MOST_FITTED = 5000  # rows, which is plenty for two slopes and the biases
 
 
 def cross_calibrated(probabilities: Floats, truth: Array, weights: Floats) -> Floats:
@@ -32,13 +33,30 @@ def cross_calibrated(probabilities: Floats, truth: Array, weights: Floats) -> Fl
     (n, K), mended = probabilities.shape, probabilities.copy()
     if n < FOLDS or K < 2:
         return mended
-    by_class = truth.astype(np.min_scalar_type(K)).argsort(kind="stable")
+    by_class = truth.argsort(kind="stable")
     for fold in range(FOLDS):  # step 3
         held, rest = by_class[fold::FOLDS], np.delete(by_class, slice(fold, None, FOLDS))  # step 1
-        rest = rest[:: math.ceil(len(rest) / MOST_FITTED)]
+        some, counts = thinned(truth[rest], weights[rest], K, MOST_FITTED)
         fitted = Calibrator(log_scores=False).fit(  # step 2
-            probabilities[rest], truth[rest], weights[rest], classes=range(K)
+            probabilities[rest[some]], truth[rest[some]], counts, classes=range(K)
         )
         if fitted.calibration_ is not None or fitted.widest_gap_ < math.inf:
             mended[held] = fitted.predict_proba(probabilities[held])
     return mended
+
+
+def thinned(
+    truth: Array, weights: Floats, n_classes: int, most: int = MOST_SCORED
+) -> tuple[Indices, Floats]:
+    """Pick evenly spaced rows from the large classes, weighted to keep each class's total.
+
+    A rare class keeps every row, since it may bear most of the cost.
+    """
+    if len(truth) <= most:
+        return np.arange(len(truth)), weights
+    by_class = truth.astype(np.min_scalar_type(n_classes)).argsort(kind="stable")
+    members = np.split(by_class, np.bincount(truth).cumsum()[:-1])
+    share = max(most // n_classes, 50)
+    rows = np.concatenate([each[:: math.ceil(len(each) / share) or 1] for each in members])
+    whole, kept = np.bincount(truth, weights), np.bincount(truth[rows], weights[rows])
+    return rows, weights[rows] * (whole[truth[rows]] / kept[truth[rows]])

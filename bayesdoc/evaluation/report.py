@@ -24,7 +24,7 @@ from bayesdoc.evaluation._cases import Cases, best_actions, read_cases
 from bayesdoc.evaluation._printing import Page, between, figure
 from bayesdoc.evaluation.confidence import allowed_alarms, mean_interval
 from bayesdoc.evaluation.criteria import mean_loss
-from bayesdoc.evaluation.cross_fitting import cross_calibrated
+from bayesdoc.evaluation.cross_fitting import cross_calibrated, thinned
 from bayesdoc.evaluation.thresholds import (
     DecisionCurve,
     PrecisionRecall,
@@ -93,6 +93,7 @@ class Report(Immutable):
     positive: Label
     level: float
     cases: Cases
+    _paid: Floats
     _constant: int  # the position of the baseline's action
     _sampled: bool  # whether the weights are sampling weights, and not counts
 
@@ -102,7 +103,7 @@ class Report(Immutable):
             index = 1 if positive is None else position(classes, positive, "class")
             positive = label_at(classes, index)
         constant = _best_constant(cases)
-        cost = mean_loss(cases.paid(cases.chosen), weights)
+        cost = mean_loss(paid := cases.paid(cases.chosen), weights)
         baseline = mean_loss(cases.paid(np.full(len(weights), constant)), weights)
         self._set(
             cost=cost,
@@ -115,6 +116,7 @@ class Report(Immutable):
             positive=positive,
             level=level,
             cases=cases,
+            _paid=paid,
             _constant=constant,
             _sampled=bool((weights != np.floor(weights)).any()),
         )
@@ -122,36 +124,39 @@ class Report(Immutable):
     @cached_property
     def interval(self) -> Interval:
         """A confidence interval for the rule's expected cost on new rows."""
-        cases = self.cases
-        paid, bounds = cases.paid(cases.chosen), cases.bounds()
-        return mean_interval(paid, cases.weights, self._sampled, bounds, self.level)
+        weights, bounds = self.cases.weights, self.cases.bounds()
+        return mean_interval(self._paid, weights, self._sampled, bounds, self.level)
 
     @cached_property
     def calibration_gain(self) -> float | None:
-        """How much of `cost` calibration would remove, by `cross_calibrated`. It can be below 0."""
-        cases = self.cases
-        if cases.probabilities is None:
+        """How much of `cost` calibration would remove, by `cross_calibrated`. It can be below 0.
+
+        Beyond 50,000 rows, it is estimated from a sample of each large class.
+        """
+        if self.cases.probabilities is None:
             return None
-        counts = cases.weights / (cases.weights.mean() if self._sampled else 1)
-        mended = cross_calibrated(cases.probabilities, cases.truth, counts)
-        return self.cost - mean_loss(cases.paid(best_actions(mended, cases.loss)[0]), cases.weights)
+        counts = self.cases.weights / (self.cases.weights.mean() if self._sampled else 1)
+        rows, counts = thinned(self.cases.truth, counts, len(self.classes))
+        some = self.cases.take(rows)
+        mended = cross_calibrated(self.cases.probabilities[rows], some.truth, counts)
+        after = some.paid(best_actions(mended, some.loss)[0])
+        gain = mean_loss(self._paid[rows], counts) - mean_loss(after, counts)
+        return 0.0 if math.isnan(gain) else gain  # an infinite cost that stays so
 
     @cached_property
     def log_loss(self) -> float | None:
         """The mean cross-entropy. It is infinite if a true class was given probability 0."""
-        if (P := self.cases.probabilities) is None:
+        if self.cases.probabilities is None:
             return None
-        stated = P[np.arange(len(P)), self.cases.truth]
-        return 0.0 - mean_loss(log(np.minimum(stated, 1)), self.cases.weights)
+        return 0.0 - mean_loss(log(np.minimum(self._stated, 1)), self.cases.weights)
 
     @cached_property
     def brier(self) -> float | None:
         """The mean squared loss. As is usual, for two classes it is that of one column alone."""
         if (P := self.cases.probabilities) is None:
             return None
-        errors = P.copy()
-        errors[np.arange(len(P)), self.cases.truth] -= 1
-        total = mean_loss(np.einsum("nk,nk->n", errors, errors), self.cases.weights)
+        squares = np.einsum("nk,nk->n", P, P) - self._stated**2 + (1 - self._stated) ** 2
+        total = mean_loss(squares, self.cases.weights)
         return total / 2 if len(self.classes) == 2 else total
 
     def table(self, *, rows: Rows) -> Floats:
@@ -180,7 +185,7 @@ class Report(Immutable):
             chosen = theirs.chosen
             least, most = theirs.bounds()
         low, high = ours.bounds()
-        first, second = ours.paid(ours.chosen), theirs.paid(chosen)
+        first, second = self._paid, theirs.paid(chosen)
         if first.max() == second.max() == np.inf:
             raise ValueError("Both rules have an infinite cost. Compare them under finite losses.")
         bounds = low - most, high - least
@@ -244,13 +249,13 @@ class Report(Immutable):
         """
         if as_count(bins, "bins", least=1) > MOST_RELIABILITY_BINS:
             raise ValueError(f"bins must be at most {MOST_RELIABILITY_BINS}; got {bins}.")
-        stated, came_true = self._likeliest() if self.positive is None else self._scores()
+        stated, came_true = self._likeliest if self.positive is None else self._scores()
         weights = self.cases.weights
         return reliability_bins(stated, came_true, weights, self._sampled, int(bins), self.level)
 
     def error_reject(self) -> Rejections:
         """Trace the error of the likeliest class, as the least sure rows are rejected."""
-        thresholds, right, wrong = alarm_counts(*self._likeliest(), self.cases.weights)
+        thresholds, right, wrong = alarm_counts(*self._likeliest, self.cases.weights)
         accepted, n = right + wrong, right[-1] + wrong[-1]
         promised = np.append(0, (np.diff(accepted) * (1 - thresholds[1:])).cumsum())
         columns = thresholds, 1 - accepted / n, wrong / n, promised / n
@@ -267,6 +272,12 @@ class Report(Immutable):
         thresholds, TP, FP = alarm_counts(*self._scores(), self.cases.weights)
         return read_only(thresholds), TP, FP
 
+    @cached_property
+    def _stated(self) -> Floats:
+        """The probability that each row gave to its true class."""
+        P = self._probabilities()
+        return P.take(np.arange(0, P.size, P.shape[1]) + self.cases.truth)
+
     def _probabilities(self) -> Floats:
         if self.cases.probabilities is None:
             raise ValueError("This report is of actions alone. Give evaluate the probabilities.")
@@ -282,10 +293,11 @@ class Report(Immutable):
         k = position(self.classes, self.positive, "class")
         return P[:, k], self.cases.truth == k
 
+    @cached_property
     def _likeliest(self) -> tuple[Floats, Mask]:
-        """Return each row's largest probability, and whether its class was the true one."""
+        """Each row's largest probability, and whether its class was the true one."""
         best = (P := self._probabilities()).argmax(axis=1)
-        return P[np.arange(len(P)), best], best == self.cases.truth
+        return P.take(np.arange(0, P.size, P.shape[1]) + best), best == self.cases.truth
 
     def _require(self, enough: bool, need: str) -> None:
         if not enough:

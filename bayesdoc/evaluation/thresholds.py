@@ -132,12 +132,22 @@ def alarm_counts(scores: Floats, positive: Mask, weights: Floats) -> tuple[Float
     Returns:
         The thresholds, falling from infinity, with TP and FP at each.
     """
-    order = np.argsort(-scores)  # step 1
-    scores, weights = scores[order], weights[order]
-    hits = weights * positive[order]
+    scores, positive, weights = _highest_first(scores, positive, weights)  # step 1
+    hits = weights * positive
     TP, FP = hits.cumsum(), (weights - hits).cumsum()  # step 2
     last = np.append(scores[1:] != scores[:-1], True)  # step 3
     return np.append(np.inf, scores[last]), np.append(0, TP[last]), np.append(0, FP[last])
+
+
+def _highest_first(scores: Floats, positive: Mask, weights: Floats) -> tuple[Floats, Array, Floats]:
+    if weights.min() < weights.max():
+        order = np.argsort(-scores)
+        return scores[order], positive[order], weights[order]
+    # Probabilities sort as their bits do, and need no sign bit, which leaves room for the class.
+    # A plain sort is then enough, and the counts take under half the time.
+    keys = scores.view(np.uint64) << np.uint64(1) | positive
+    keys.sort()
+    return (keys[::-1] >> np.uint64(1)).view(np.float64), keys[::-1] & np.uint64(1) > 0, weights
 
 
 def net_benefit(TP: Floats | float, FP: Floats | float, n: float, t: Floats) -> Floats:

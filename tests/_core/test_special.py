@@ -49,3 +49,8 @@ def test_gamma_quantiles(shape):
     assert_allclose(
         ours.gamma_interval(shape, 0.025), stats.gamma.interval(0.95, shape), rtol=1e-10
     )
+
+
+@pytest.mark.parametrize("outside", [0.5, 0.4, 0.025, 1e-8, 1e-17, 1e-300])
+def test_normal_reach(outside):
+    assert ours.normal_reach(outside) == pytest.approx(stats.norm.isf(outside), abs=1e-13)

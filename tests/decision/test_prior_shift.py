@@ -98,3 +98,24 @@ def test_one_round_of_em_is_the_mean_posterior():
     with pytest.warns(bd.ConvergenceWarning):
         priors = bd.estimate_priors([[0.9, 0.1], [0.4, 0.6]], [0.5, 0.5], max_iter=1)
     assert priors == pytest.approx([0.65, 0.35])
+
+
+@pytest.mark.parametrize(("share", "gap"), [(0.1, 1.5), (0.012, 8)])
+def test_the_interval_of_a_prior_covers(share, gap):
+    rng, held = np.random.default_rng(0), 0
+    for _ in range(150):
+        p = 1 / (1 + np.exp(gap**2 / 2 - gap * rng.normal(gap * (rng.random(300) < share))))
+        _, low, high = bd.estimate_priors(np.column_stack([1 - p, p]), [0.5, 0.5], level=0.95)
+        held += low[1] <= share <= high[1]
+    assert held >= 138  # 95%, less the luck of 150 trials
+
+
+def test_the_interval_keeps_the_estimate_and_its_labels():
+    given, old = {"a": [0.5] * 9, "b": [0.5] * 9, "c": [0] * 9}, [0.5, 0.5, 0]
+    priors, low, high = bd.estimate_priors(given, old, level=0.9)
+    assert priors == bd.estimate_priors(given, old)
+    assert (low, high) == ({"a": 0, "b": 0, "c": 0}, {"a": 1, "b": 1, "c": 0})
+    with pytest.raises(ValueError, match="level"):
+        bd.estimate_priors(given, old, level=90)
+    with pytest.raises(ValueError, match="up to 50 classes"):
+        bd.estimate_priors(np.eye(51), None, level=0.9)
