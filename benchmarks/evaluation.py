@@ -63,17 +63,17 @@ def draw(rng: np.random.Generator, n: int, rare: float, miss: float, amounts: bo
 
 def coverage(rng: np.random.Generator) -> Iterator[Cell]:
     """How often a 95% interval holds the truth, beside the mean plus or minus 1.96 errors."""
-    for name, n, *problem in (
+    for name, n, rare, miss, amounts in (
         ("even classes, 1,000 rows", 1000, 0.5, 1, False),
         ("1% of 300 rows, a miss costs 20", 300, 0.01, 20, False),
         ("0.2% of 1,000 rows, a miss costs 500", 1000, 0.002, 500, False),
         ("2% of 500 rows, log-normal row costs", 500, 0.02, 20, True),
     ):
-        y, p, q, loss = draw(rng, 4_000_000, *problem)
+        y, p, q, loss = draw(rng, 4_000_000, rare, miss, amounts)
         cost, rival = (bd.evaluate(y, each, loss).cost for each in (p, q))
         held = np.zeros(3)
         for _ in range(TRIALS):
-            y, p, q, loss = draw(rng, n, *problem)
+            y, p, q, loss = draw(rng, n, rare, miss, amounts)
             report = bd.evaluate(y, p, loss)
             low, high = report.compare(bd.evaluate(y, q, loss)).interval
             error = report.cases.paid(report.cases.chosen).std(ddof=1) / n**0.5

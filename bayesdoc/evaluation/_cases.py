@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.inputs.arrays import as_array, row_weights
-from bayesdoc._core.inputs.frames import index_names
 from bayesdoc._core.inputs.labels import (
     distinct_labels,
     encode,
@@ -19,6 +19,7 @@ from bayesdoc._core.inputs.labels import (
     to_list,
 )
 from bayesdoc._core.inputs.per_class import read_per_class
+from bayesdoc._core.inputs.tables import as_frame
 from bayesdoc._core.types import Array, Floats, Indices, Label, Labels, PerClass, Weights
 from bayesdoc.decision._probabilities import (
     as_posteriors,
@@ -26,8 +27,8 @@ from bayesdoc.decision._probabilities import (
     require_sorted,
 )
 from bayesdoc.decision.loss import REJECT, Loss, require_loss
-from bayesdoc.decision.risk import Decision, decide
-from bayesdoc.evaluation._reading import read_classes, require_one_each
+from bayesdoc.decision.risk import Decision, choose
+from bayesdoc.evaluation._reading import following, labelled_rows, read_classes, require_one_each
 from bayesdoc.evaluation.criteria import losses_paid
 
 
@@ -81,7 +82,9 @@ def best_actions(probabilities: Floats, loss: Loss | None) -> tuple[Array, Float
     if loss is None:
         index = probabilities.argmax(axis=1)
         return index, np.maximum(1 - probabilities[np.arange(len(index)), index], 0)
-    decision = decide(probabilities, loss, loss.classes)
+    n, width = len(probabilities), len(loss.classes) + len(loss.actions)
+    blocks = ((rows, probabilities[rows].T) for rows in row_blocks(n, width, least=64))
+    decision = Decision(*choose(blocks, n, loss, single=False))
     return decision.index, decision.risk
 
 
@@ -95,21 +98,18 @@ def read_cases(
 ) -> Cases:
     """Check everything, and take the best actions if `outputs` are probabilities."""
     seen, codes = encode(y)
-    loss = None if loss is None else require_loss(loss)
     names = None if classes is None else distinct_labels(classes, "classes")
-    weights = row_weights(_in_order(sample_weight, y, "sample_weight"), len(codes))
-    outputs, risk, table = _in_order(outputs, y, "probabilities"), None, None
-    if loss is not None:
-        by_y = row_labels(outputs) is None or (
-            hasattr(y, "iloc") and not is_numbered(row_labels(y))
-        )
-        loss = loss.for_rows(y if by_y else outputs)
-    outputs = as_frame(outputs, "probabilities")
+    outputs, risk, table = following(y, outputs, "probabilities"), None, None
+    rows = labelled_rows(y, outputs)
+    loss = None if loss is None else require_loss(loss).for_rows(rows)
+    weights = row_weights(following(rows, sample_weight, "sample_weight"), len(codes))
+    if not isinstance(outputs, Mapping):
+        outputs = as_frame(outputs, "probabilities")
     if isinstance(outputs, Decision):
         outputs, risk = _from_decision(outputs, loss)
     if risk is None and _is_table(outputs):
         table, names = _read_table(outputs, loss, names, seen)
-    elif risk is None and _are_chances(outputs, loss, seen if names is None else names):
+    elif risk is None and _are_chances(outputs, loss, seen if names is None else names, positive):
         names = _known_classes(loss, names, seen)
         table = _two_columns(outputs, names, positive, classes is not None)
     else:
@@ -131,22 +131,6 @@ def read_cases(
         ]
     truth = locate(seen, names, "y", ", or pass classes= to name the columns")[codes]
     return _weighty(Cases(names, loss, truth, chosen, weights, risk, table))
-
-
-def _in_order(values: Any, y: Any, name: str) -> Any:
-    """Put pandas rows in the order of y's index, where both have one."""
-    if not (hasattr(values, "iloc") and hasattr(y, "iloc")) or values.index.equals(y.index):
-        return values
-    if index_names(values.index) is None or index_names(y.index) is None:
-        return values  # rows that pandas merely numbered
-    if values.index.is_unique and y.index.is_unique and len(values) == len(y):
-        order = values.index.get_indexer(y.index)
-        if order.min() >= 0:
-            return values.iloc[order]
-    raise ValueError(
-        f"The rows of {name} and of y have different labels in their indexes. Give both the same "
-        "labels, or pass .to_numpy() to match the rows by position."
-    )
 
 
 def _from_decision(decision: Decision, loss: Loss | None) -> tuple[Array, Floats]:
@@ -175,14 +159,17 @@ def _is_table(outputs: Any) -> bool:
     return len(shape) > 1 and tuple(shape[1:]) != (1,)
 
 
-def _are_chances(outputs: Any, loss: Loss | None, classes: Array) -> bool:
+def _are_chances(outputs: Any, loss: Loss | None, classes: Array, positive: Label) -> bool:
     """Tell one probability for each row from one action, which may be a float as well."""
     values = as_array(outputs, "probabilities")
     if values.dtype.kind != "f" or not values.size:
         return False
-    known = to_list(classes) + ([] if loss is None else to_list(loss.actions))
-    numbers = [a for a in known if isinstance(a, int | float)]
-    return not np.isin(values, numbers).all()
+    known = [] if loss is None else to_list(loss.actions)
+    if loss is None or not loss.named:
+        known += to_list(classes)
+    if positive is not None and values.min() >= 0 and values.max() <= 1:
+        return True
+    return not np.isin(values, [a for a in known if isinstance(a, int | float)]).all()
 
 
 def _known_classes(loss: Loss | None, names: Array | None, seen: Array) -> Array:
@@ -206,7 +193,10 @@ def _read_table(
     if labels is not None:
         array = array[..., positions(labels, names, "probabilities")]
     require_columns(array, names)
-    return as_posteriors(np.atleast_2d(array)).T.copy(), names
+    table = np.empty((array := np.atleast_2d(array)).shape)
+    for rows in row_blocks(*array.shape):
+        table[rows] = as_posteriors(array[rows], rows.start).T
+    return table, names
 
 
 def _two_columns(outputs: Any, names: Array, positive: Label, ordered: bool) -> Floats:

@@ -5,9 +5,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.inputs.arrays import as_array, as_finite, is_frame
+from bayesdoc._core.inputs.arrays import as_array, as_finite, is_frame, is_series
 from bayesdoc._core.inputs.labels import distinct_labels, encode, listing, locate, places, to_list
 from bayesdoc._core.inputs.per_class import read_per_class
+from bayesdoc._core.inputs.row_labels import in_one_order, is_numbered, row_labels, row_order
 from bayesdoc._core.types import Array, Floats, Indices, Labels, Numbers, PerClass
 from bayesdoc.decision._probabilities import Probabilities, as_posteriors
 from bayesdoc.decision.loss import REJECT
@@ -15,9 +16,26 @@ from bayesdoc.decision.loss import REJECT
 Coded: TypeAlias = tuple[Array, Array]  # the distinct labels, and each row's position among them
 
 
+def following(rows: object, values: Any, name: str) -> Any:
+    """Put the rows of `values` in the order of `rows`, if both have a pandas index."""
+    if (order := row_order(row_labels(values), row_labels(rows), name)) is None:
+        return values
+    if not isinstance(values, Mapping):
+        return values.iloc[order]
+    columns = in_one_order(values.values(), name)[0]
+    taken = [c.iloc[order] if is_series(c) else as_array(c, name)[order] for c in columns]
+    return dict(zip(values, taken, strict=True))
+
+
+def labelled_rows(y: object, outputs: object) -> object:
+    """Pick the one whose index names the rows, once the outputs are in the order of y."""
+    index = row_labels(outputs)
+    return y if index is None or (is_numbered(index) and row_labels(y) is not None) else outputs
+
+
 def read_labels(y: Labels, predicted: Labels | PerClass) -> tuple[Coded, Coded]:
     """Encode the true classes and the actions, which must be equally many."""
-    truth, chosen = encode(y), encode(predicted, "predicted")
+    truth, chosen = encode(y), encode(following(y, predicted, "predicted"), "predicted")
     require_one_each(len(truth[1]), len(chosen[1]), "predicted")
     return truth, chosen
 
@@ -50,7 +68,10 @@ def read_targets(y: Labels, predicted: PerClass, classes: Labels | None) -> tupl
     if labelled or (len(cells.shape) == 2 and cells.shape[1] > 1):
         truth, table = read_probabilities(y, predicted, classes)
         return truth[:, None] == np.arange(table.shape[1]), table
-    values, guesses = _read_column(y, "y"), _read_column(predicted, "predicted")
+    values, guesses = (
+        _read_column(y, "y"),
+        _read_column(following(y, predicted, "predicted"), "predicted"),
+    )
     require_one_each(len(values), len(guesses), "predicted")
     return values[:, None], guesses[:, None]
 
@@ -59,7 +80,7 @@ def read_probabilities(
     y: Labels, probabilities: PerClass, classes: Labels | None
 ) -> tuple[Indices, Floats]:
     """Return the column of each true class, and the checked probabilities, of shape (n, K)."""
-    seen, codes = encode(y)
+    (seen, codes), probabilities = encode(y), following(y, probabilities, "probabilities")
     array, labels = read_per_class(probabilities, "probabilities")
     if array.ndim == 1 and len(codes) > 1:
         raise ValueError(
@@ -75,7 +96,7 @@ def read_probabilities(
 
 def read_signs(y: Labels, scores: Numbers, classes: Labels | None) -> tuple[Floats, Floats]:
     """Return the classes as -1 and +1, and the scores."""
-    (seen, codes), values = encode(y), _read_column(scores, "scores")
+    (seen, codes), values = encode(y), _read_column(following(y, scores, "scores"), "scores")
     require_one_each(len(codes), len(values), "scores")
     if classes is None and set(to_list(seen)) <= {-1, 1}:
         classes = [-1, 1]

@@ -30,8 +30,9 @@ def upper_mean(losses: Floats, counts: Floats, worst: float, z: float) -> float:
     P\Big( \sum_{i=1}^{n} D_i L_i + D_{n+1} L_\text{max} \le U \Big) = 1 - \delta
     $$
 
-    For the 0-1 loss this is the exact limit of Clopper and Pearson. For other losses it is
-    Gaffke's limit, whose coverage we check by simulation.
+    For the 0-1 loss this is the limit of Clopper and Pearson. For other losses it is Gaffke's
+    limit, whose coverage we check by simulation. The approximation in step 4 is least accurate
+    when mistakes are few: with none at all, it makes the limit 0.5% too high.
 
     Derivation:
         1. Sort the losses. They cut the true distribution into $n + 1$ pieces. For a continuous

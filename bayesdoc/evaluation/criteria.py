@@ -29,6 +29,8 @@ from bayesdoc._core.types import Floats, Labels, Numbers, PerClass
 from bayesdoc.decision.loss import Loss, require_loss
 from bayesdoc.evaluation._reading import (
     Coded,
+    following,
+    labelled_rows,
     read_choices,
     read_classes,
     read_labels,
@@ -315,7 +317,9 @@ def empirical_risk(
         found = function(y, predicted, classes=classes) if ordered else function(y, predicted)
         losses = as_floats(found, "The result of loss").ravel()
     else:
-        losses = losses_paid(*read_labels(y, predicted), require_loss(function), classes)
+        predicted = following(y, predicted, "predicted")
+        table = require_loss(function).for_rows(labelled_rows(y, predicted))
+        losses = losses_paid(*read_labels(y, predicted), table, classes)
     if not losses.size or not losses.min() > -np.inf:
         raise ValueError("loss must return a number for each example, and none NaN or -inf.")
     return mean_loss(losses, np.ones(len(losses)))

@@ -373,7 +373,7 @@ def evaluate(
         >>> fish = bd.BayesClassifier({"salmon": bd.Gaussian(4, 1), "sea bass": bd.Gaussian(6, 1)})
         >>> loss = bd.Loss([[0, 5], [1, 0]], rows="action", classes=["salmon", "sea bass"])
         >>> X, y = fish.sample(2000, rng=0)
-        >>> bd.evaluate(y, fish.predict_proba(X), loss)
+        >>> print(bd.evaluate(y, fish.predict_proba(X), loss))
         Mean costs on 2,000 rows
         <BLANKLINE>
         cost                0.29  95% interval 0.2585 to 0.3272
