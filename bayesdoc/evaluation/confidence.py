@@ -38,7 +38,8 @@ def upper_mean(losses: Floats, counts: Floats, worst: float, z: float) -> float:
         1. Sort the losses. They cut the true distribution into $n + 1$ pieces. For a continuous
            distribution of any shape, the probabilities of the pieces are distributed as the $D_i$.
         2. No loss in a piece exceeds the piece's upper end, which is $L_i$, or $L_\text{max}$
-           for the last. So the true mean is at most the weighted mean in the formula.
+           for the last. So the true mean is at most a weighted mean of this form. That suggests
+           the limit. It is not a proof, because the pieces depend on the losses.
         3. The $D_i$ are independent exponential variables $G_i$, divided by their sum. So the event
            in the formula is $S = \sum_i G_i (L_i - U) \le 0$. The logarithm of the mean of
            $e^{tS}$ is $\kappa(t) = -\sum_i \ln [1 - t (L_i - U)]$.
@@ -57,18 +58,25 @@ def upper_mean(losses: Floats, counts: Floats, worst: float, z: float) -> float:
         worst: $L_\text{max}$.
         z: The point that a standard normal variable exceeds with probability $\delta$.
     """
-    # Steps 1 and 2: the imagined row. Distances are in units of the largest.
+    # Steps 1 and 2: add the imagined row.
     span = worst - losses.min()
-    d, counts = np.append((worst - losses) / span, 0), np.append(counts, 1)
+    d = np.append((worst - losses) / span, 0)
+    counts = np.append(counts, 1)
+    # Step 5: bisect ln s.
     low, high = -30.0, 25.0
-    for _ in range(36):  # step 5: bisect ln s
+    for _ in range(36):
         s = math.exp(middle := (low + high) / 2)
         tilts = 1 / (1 + s * d)
         m = (counts * tilts) @ d / (counts @ tilts)
-        v = s * (d - m) * tilts  # step 6
-        u, w = np.sqrt([counts @ v**2, abs(2 * counts @ (np.log1p(-v) + v))])
-        beyond = w > 0.1 and w + math.log(u / w) / w > z  # step 4, which is 0/0 at the mean
-        low, high = (low, middle) if beyond else (middle, high)
+        # Step 6.
+        v = s * (d - m) * tilts
+        u = math.sqrt(counts @ v**2)
+        w = math.sqrt(abs(2 * counts @ (np.log1p(-v) + v)))
+        # Step 4, which would be 0/0 at the mean.
+        if w > 0.1 and w + math.log(u / w) / w > z:
+            high = middle
+        else:
+            low = middle
     return float(worst - span * m)
 
 

@@ -30,19 +30,30 @@ def cross_calibrated(probabilities: Floats, truth: Array, weights: Floats) -> Fl
         truth: The column of each row's class, of shape (n,).
         weights: How many times each row counts, of shape (n,).
     """
-    (n, K), mended = probabilities.shape, probabilities.copy()
-    if n < FOLDS or K < 2:
-        return mended
-    by_class = truth.argsort(kind="stable")
-    for fold in range(FOLDS):  # step 3
-        held, rest = by_class[fold::FOLDS], np.delete(by_class, slice(fold, None, FOLDS))  # step 1
-        some, counts = thinned(truth[rest], weights[rest], K, MOST_FITTED)
-        fitted = Calibrator(log_scores=False).fit(  # step 2
-            probabilities[rest[some]], truth[rest[some]], counts, classes=range(K)
-        )
-        if fitted.calibration_ is not None or fitted.widest_gap_ < math.inf:
-            mended[held] = fitted.predict_proba(probabilities[held])
+    mended, by_class = probabilities.copy(), truth.argsort(kind="stable")
+    # Step 1: deal the rows out, class by class.
+    folds = np.arange(len(truth)) % FOLDS
+    # Step 3: each fold in turn, unless the rows are too few.
+    for fold in range(FOLDS if len(truth) >= FOLDS else 0):
+        held = by_class[folds == fold]
+        rest = by_class[folds != fold]
+        # Step 2.
+        calibrator = _fitted(probabilities, truth, weights, rest)
+        if calibrator is not None:
+            mended[held] = calibrator.predict_proba(mended[held])
     return mended
+
+
+def _fitted(
+    probabilities: Floats, truth: Array, weights: Floats, rows: Indices
+) -> Calibrator | None:
+    """Fit to a bounded number of these rows. Give None if that would change no probability."""
+    if (K := probabilities.shape[1]) < 2:
+        return None
+    some, counts = thinned(truth[rows], weights[rows], K, MOST_FITTED)
+    fitted = Calibrator(log_scores=False)
+    fitted.fit(probabilities[rows[some]], truth[rows[some]], counts, classes=range(K))
+    return None if fitted.calibration_ is None and fitted.widest_gap_ == math.inf else fitted
 
 
 def thinned(

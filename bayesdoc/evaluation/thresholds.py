@@ -132,11 +132,13 @@ def alarm_counts(scores: Floats, positive: Mask, weights: Floats) -> tuple[Float
     Returns:
         The thresholds, falling from infinity, with TP and FP at each.
     """
-    scores, positive, weights = _highest_first(scores, positive, weights)  # step 1
-    hits = weights * positive
-    TP, FP = hits.cumsum(), (weights - hits).cumsum()  # step 2
-    last = np.append(scores[1:] != scores[:-1], True)  # step 3
-    return np.append(np.inf, scores[last]), np.append(0, TP[last]), np.append(0, FP[last])
+    # Step 1.
+    p, y, w = _highest_first(scores, positive, weights)
+    # Step 2.
+    TP, FP = (w * y).cumsum(), (w * ~y).cumsum()
+    # Step 3.
+    last = np.append(p[1:] != p[:-1], True)
+    return np.append(np.inf, p[last]), np.append(0, TP[last]), np.append(0, FP[last])
 
 
 def _highest_first(scores: Floats, positive: Mask, weights: Floats) -> tuple[Floats, Array, Floats]:
