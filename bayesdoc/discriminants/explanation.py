@@ -296,7 +296,7 @@ class Explanation:
         """Return the table, and the place in it of the chosen action."""
         rows: Table = [("action", "risk")]
         possible = self.log_posteriors > -np.inf
-        shown, rest = _leaders(-1.0 * self._ranking.argsort(), MOST_ROWS)
+        shown, rest = _leaders(-self._ranking.argsort().astype(np.float64), MOST_ROWS)
         for i in shown.tolist():
             text, costs = f"{self.risks[i]:.4g}", self._costs(i)[possible]
             if self.risks[i] < TINY and costs.min() >= 0:

@@ -82,7 +82,7 @@ def _regions(state: State, problem: bd.BayesClassifier) -> list[bd.Region]:
 def _cuts(regions: list[bd.Region], actions: list[str]) -> dict[str, Any]:
     return {
         "cuts": [region.upper for region in regions[:-1]],
-        "taken": [actions.index(region.action) for region in regions],
+        "taken": [actions.index(str(region.action)) for region in regions],
     }
 
 
