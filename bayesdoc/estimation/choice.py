@@ -8,8 +8,9 @@ feature of each covariance, the estimators try weights from $10^{-9}$ to 0.9 on 
    weight that makes the model less sure, even one that makes it wrong more often.
 3. **Take the weight of least loss**, with a light penalty for its distance from $d / (d + m)$.
 4. **Keep the textbook's estimate unless that weight does clearly better.** The gain in log
-   likelihood must be $4 - d^2/m$, for $m$ rows behind each covariance. So a homework's two or three
-   features keep their numbers, and a covariance of far more entries than rows gets no such favour.
+   likelihood must be $4 - d^2/m$, for $m$ rows behind each covariance, and never less than $-2$.
+   So a covariance with far more entries than rows gets no favour. A table of under 20 rows and at
+   most four features is too small to show a gain, and keeps any textbook estimate that it has.
 
 `GaussianNB` does the same if its classes average fewer than 30 rows. With fewer than $9d$, it also
 does so if some variance is zero.
@@ -21,11 +22,17 @@ from bayesdoc._core.types import Array, Floats, Indices
 from bayesdoc.decision.bayes_rule import log_softmax
 from bayesdoc.estimation.covariance import rows_behind
 from bayesdoc.estimation.downdate import Downdate
-from bayesdoc.estimation.shrinkage import Estimate, estimate_gaussians, weights_by_count
+from bayesdoc.estimation.shrinkage import (
+    FEWEST_TO_FADE,
+    Estimate,
+    estimate_gaussians,
+    weights_by_count,
+)
 
 WEIGHTS = np.array([1e-9, 1e-7, 1e-5, 1e-4, 1e-3, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9])
 EM_WEIGHTS = np.array([1e-4, 1e-3, 0.01, 0.1, 0.3, 0.6, 0.9])  # each needs its own marginals
 CLEAR_GAIN, LEAST_GAIN = 4.0, -2.0
+FEW_FEATURES = 4  # with which a handful of rows is a sum done by hand
 MOST_ROWS = 1024
 MOST_CELLS = 1 << 23  # rows times classes times features, which lowers the rows to 256 at the least
 WIDEST_GAP = 30  # in typical gaps, so that one impossible row cannot decide
@@ -85,15 +92,22 @@ def choose_weight(
     """Return the weight that held-out rows choose, or None to keep to the rule by counts."""
     moments, d = downdate.moments, downdate.support.rank
     rows, some = rows_behind(moments), _some_rows(downdate, X, codes, removed)
-    if not (d and len(some)):
+    usual = (
+        weights_by_count(moments, d, rows, judged=True)
+        if by_em is None
+        else by_em.shrinkage[: len(rows)]
+    )
+    has_textbook = rows @ (usual == 0) > rows.sum() / 2
+    is_tiny = d <= FEW_FEATURES and rows.sum() < FEWEST_TO_FADE
+    if not (d and len(some)) or (has_textbook and is_tiny):
         return None
     X, codes, removed, evidence = X[some], codes[some], removed[some], evidence[some]
     if by_em is None:
-        weights, usual = WEIGHTS, weights_by_count(moments, d, rows, judged=True)
+        weights = WEIGHTS
         betas = np.column_stack([usual, np.tile(weights, (len(usual), 1))])
         scores = downdate.along_path(X, codes, removed, betas).log_likelihoods
     else:
-        weights, usual = EM_WEIGHTS, by_em.shrinkage[: len(rows)]
+        weights = EM_WEIGHTS
         settings = (downdate.regularisation._replace(shrinkage=w) for w in weights.tolist())
         estimates = [by_em, *(estimate_gaussians(moments, s, downdate.support) for s in settings)]
         scores = np.hstack(
@@ -108,7 +122,6 @@ def choose_weight(
     m = rows @ rows / rows.sum()  # behind the covariance of a typical row
     best = (losses[1:] + np.log1p(np.log(weights / (1 - weights) * m / d) ** 2)).argmin()
     entries = d if downdate.diagonal else d * d
-    has_textbook = rows @ (usual == 0) > rows.sum() / 2
     if has_textbook and losses[0] - losses[1 + best] <= max(CLEAR_GAIN - entries / m, LEAST_GAIN):
         return None
     return float(weights[best])

@@ -149,6 +149,14 @@ def is_short_of_rows(moments: Moments, fewer: float = 0.0) -> bool:
     return bool(flat[:, varying_columns(moments)].any())
 
 
+def is_past_shrinking(moments: Moments) -> bool:
+    """Tell whether every covariance has too many rows for their count alone to shrink it."""
+    needed = 1 if moments.structure == "diagonal" else len(moments.low)
+    counts = moments.counts.tolist()
+    rows = sum(counts) - len(counts) + 1 if moments.structure == "shared" else min(counts)
+    return bool(rows >= 3 * needed)
+
+
 def as_gaussians(means: Floats, factors: list[Factors]) -> list[Gaussian]:
     """Pair each mean with its covariance. A single covariance serves every class."""
     return list(map(Gaussian, means, factors * (len(means) // len(factors))))

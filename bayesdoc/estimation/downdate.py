@@ -12,7 +12,7 @@ from bayesdoc._core.cholesky import Support, diagonals, rounding_level
 from bayesdoc._core.moments import Moments
 from bayesdoc._core.types import Array, Floats, Mask
 from bayesdoc.densities.conditioning import condition_rows
-from bayesdoc.estimation.covariance import is_short_of_rows, rows_behind
+from bayesdoc.estimation.covariance import is_short_of_rows, rounding_variance, rows_behind
 from bayesdoc.estimation.shrinkage import (
     FEWEST_TO_FADE,
     Estimate,
@@ -198,10 +198,13 @@ class Downdate:
         scatter = self.scatter[j]
         if self.alpha and not self.shared:
             scatter = (1 - self.alpha) * scatter + self.alpha * self.scatter.sum(axis=0)
-        spectrum, axes = (scatter, np.empty(0)) if self.diagonal else np.linalg.eigh(scatter)
-        if not self.diagonal:
-            spectrum = spectrum * (spectrum > rounding_level(1) * spectrum.max(initial=0))
-        return _Shape(spectrum, axes, betas)
+        if self.diagonal:
+            noise = self.support.project_covariances(rounding_variance(self.moments)[j : j + 1])
+            return _Shape(scatter * (scatter > noise[0] * self.divisors[j]), np.empty(0), betas)
+        spectrum, axes = np.linalg.eigh(scatter)
+        return _Shape(
+            spectrum * (spectrum > rounding_level(1) * spectrum.max(initial=0)), axes, betas
+        )
 
     def _whitened(self, j: int, estimate: Estimate) -> _Shape:
         """Whitening keeps the digits that eigenvectors lose on an ill-conditioned scatter."""
@@ -222,6 +225,11 @@ class Downdate:
         *,
         exact: bool,
     ) -> Terms:
+        """Find each row's steps U from every mean, and Z from its own, along each shape's axes.
+
+        With a `marginal` estimate, the steps leave out the missing values. Unless `exact`, v is
+        held fixed and every row is taken to lower a divisor alike, so that one D serves them all.
+        """
         K, d, means = len(self.counts), self.support.rank, self.moments.means
         size = K, len(shapes[0].betas), len(X)
         terms = Terms(
@@ -252,12 +260,9 @@ class Downdate:
                     Z = U = U if self.diagonal else U @ shape.axes
                     if self.alpha:
                         Z = U - ((self.centres - self.centres[k]) @ shape.axes).take(own, axis=0)
-                found = self._class_terms(k, shape, U, Z, own, r, v, exact=exact)
-                terms.distances[k, :, block], terms.log_dets[k, :, block] = (
-                    found[0],
-                    found[1] + extra,
-                )
-                terms.inexact[block] |= found[2]
+                r2, log_dets, unsafe = self._class_terms(k, shape, U, Z, own, r, v, exact=exact)
+                terms.distances[k, :, block], terms.log_dets[k, :, block] = r2, log_dets + extra
+                terms.inexact[block] |= unsafe
         return terms
 
     def _class_terms(
@@ -313,11 +318,8 @@ class Downdate:
             return distances, np.log(D).sum(axis=2, where=True if known is None else known), unsafe
         inverse = 1 / D
         distances = _dots(U * U, inverse)
-        log_dets = (
-            np.log(D).sum(axis=2) + 0 * distances
-            if known is None
-            else _dots(known * 1.0, np.log(D))
-        )
+        log_dets = np.log(D).sum(axis=2) if known is None else _dots(known * 1.0, np.log(D))
+        log_dets = np.broadcast_to(log_dets, distances.shape).copy()
         if Z is None:
             return distances, log_dets, unsafe
         uz, c = _dots(U * Z, inverse), c[..., 0]

@@ -23,12 +23,10 @@ shapes, and needs more rows.
 """
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.cholesky import Support
 from bayesdoc._core.errors import ConvergenceWarning, TooFewRowsError, warn
 from bayesdoc._core.inputs.arrays import as_count, as_flag, as_fraction, read_ddof
 from bayesdoc._core.inputs.features import refuse_infinity
@@ -45,26 +43,21 @@ from bayesdoc._core.types import (
     Progress,
     Weights,
 )
-from bayesdoc.decision.calibration import FEWEST_ROWS
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.discriminants.gaussian import ldf
-from bayesdoc.estimation.choice import choose_weight
 from bayesdoc.estimation.covariance import (
     class_covariances,
     class_variances,
+    is_past_shrinking,
     is_short_of_rows,
     pooled_covariance,
-    rows_behind,
     textbook_gaussians,
 )
 from bayesdoc.estimation.downdate import Downdate
-from bayesdoc.estimation.missing import expectation_maximisation
 from bayesdoc.estimation.shrinkage import (
     Estimate,
     Regularisation,
-    estimate_gaussians,
-    weights_by_count,
 )
 from bayesdoc.learning._sklearn import as_requested, set_output
 from bayesdoc.learning.base import Calibrate, DensityEstimate, Estimator
@@ -76,8 +69,9 @@ from bayesdoc.learning.examples import (
     require_usable_ranges,
 )
 from bayesdoc.learning.fisher import Coordinates, discriminant_coordinates, expected_rows
+from bayesdoc.learning.gaussian_fit import Choice, fit_gaussians
 from bayesdoc.learning.predictive import predictive_density, predictive_scores
-from bayesdoc.learning.sample import HeldOut, hold_out
+from bayesdoc.learning.sample import HeldOut
 
 Shrinkage: TypeAlias = float | Literal["auto", "repair"]
 """A weight from 0 to 1, or the rule that sets it."""
@@ -177,8 +171,11 @@ class GaussianEstimator(Estimator):
         return examples
 
     def estimate(self, summary: Summary) -> GaussianEstimate:
-        regularisation = self.regularisation()
-        estimate = self.estimate_with(summary, regularisation, choose=self.shrinkage == "auto")
+        regularisation, choice = self.regularisation(), None
+        if self.shrinkage == "auto":
+            earlier = self.estimate_.settled.get("shrinkage") if "estimate_" in vars(self) else None
+            choice = Choice(self.predictive, earlier)
+        estimate = self.estimate_with(summary, regularisation, choice)
         if not self.predictive:
             return estimate
         shared, counts = self.structure == "shared", summary.counts.tolist()
@@ -202,36 +199,23 @@ class GaussianEstimator(Estimator):
             if self.predictive:
                 scores = predictive_scores(terms, found, moments, codes, removed)
         scores[:, ~np.isfinite(scores[codes, np.arange(len(codes))])] = np.nan
-        # The weight may have learned from the row, and EM's expectations from each other.
-        near = self.predictive and isinstance(estimate.regularisation.shrinkage, str)
-        near = (near and bool(found.shrinkage.any())) or estimate.by_em
-        near = near or estimate.chose
+        # A chosen weight has learned from the row, and so have EM's expectations.
+        by_count = isinstance(self.shrinkage, str) and found.shrinkage.any()
+        near = estimate.chose or estimate.by_em or (self.predictive and by_count)
         return scores, terms.inexact | np.isnan(scores[0]) | near
 
     def estimate_with(
-        self, summary: Summary, regularisation: Regularisation, *, choose: bool = False
+        self, summary: Summary, regularisation: Regularisation, choice: Choice | None = None
     ) -> GaussianEstimate:
         """Estimate each class's Gaussian from the moments, or by EM if values are missing."""
-        most, rows = as_count(self.max_iter, "max_iter", least=1), summary.statistics
-        rounds, converged = 1, True
-        if isinstance(moments := rows, Moments):
+        most = as_count(self.max_iter, "max_iter", least=1)
+        moments, found, rounds, converged, chose = summary.statistics, None, 1, True, False
+        if isinstance(moments, Moments):
             require_usable_ranges(moments, summary.names)
-            support = None
-            if choose and is_short_of_rows(moments):
-                regularisation, support = self._choose(summary, moments, regularisation)
-            found = _from_moments(moments, regularisation, support)
-        else:
-            require_usable_ranges(gather_moments(rows, "diagonal"), rows.names)
-            em = partial(expectation_maximisation, rows.X, rows.codes, rows.weights, self.structure)
-            moments, found, rounds, converged = em(regularisation, most, rows.progress)
-            if choose and (is_short_of_rows(moments) or found.shrinkage.all()):
-                better = self._choose(summary, moments, regularisation, found)[0]
-                again = None if better is regularisation else em(better, most, rows.progress)
-                if again and (again.converged or not converged):
-                    regularisation, (moments, found, rounds, converged) = better, again
-        chose = choose and (
-            is_short_of_rows(moments, fewer=1) or (moments is not rows and found.shrinkage.all())
-        )
+            found = _textbook(moments, regularisation, chooses=choice is not None)
+        if found is None:
+            fit = fit_gaussians(summary, self.structure, regularisation, most, choice)
+            (moments, found, rounds, converged), regularisation, chose = fit
         if not converged:
             message = (
                 f"EM has not converged on the missing values of X in {rounds} rounds, so the "
@@ -245,9 +229,9 @@ class GaussianEstimator(Estimator):
             found=found,
             regularisation=regularisation,
             moments=moments,
-            by_em=moments is not rows,
-            settled={"shrinkage": regularisation.shrinkage} if choose else {},
-            chose=bool(chose),
+            by_em=moments is not summary.statistics,
+            settled={"shrinkage": regularisation.shrinkage} if choice else {},
+            chose=chose,
             means_=np.array([gaussian.mean for gaussian in gaussians]),
             shrinkage_=weights,
             repaired_directions_=repaired,
@@ -256,33 +240,6 @@ class GaussianEstimator(Estimator):
             n_iter_=rounds,
             converged_=converged,
         )
-
-    def _choose(
-        self,
-        summary: Summary,
-        moments: Moments,
-        plain: Regularisation,
-        by_em: Estimate | None = None,
-    ) -> tuple[Regularisation, Support]:
-        """Let the sample choose the weight. Also return the support, to save finding it again."""
-        downdate = Downdate(moments, plain, None if by_em is None else by_em.support)
-        sample, support = summary.sample, downdate.support
-        if sample is not None and len(sample.codes) >= min(summary.sizes.sum(), FEWEST_ROWS):
-            X, codes, _, removed = rows = hold_out(sample)[0]
-            weight = choose_weight(downdate, X, codes, removed, rows.evidence, by_em)
-            if weight is None:
-                return plain, support
-            if self.predictive:  # imagine rows enough for every Student t to exist
-                m, means = rows_behind(moments).min(), len(moments.counts) / len(moments.scatter)
-                imagined = max(support.rank + means - m, 0)
-                weight = max(weight, float(imagined / (imagined + m)))
-            return plain._replace(shrinkage=weight), support
-        # A pickle has dropped the rows. Keep the weight that they chose, or go by the counts.
-        earlier = vars(self).get("estimate_")
-        if earlier and isinstance(weight := earlier.settled.get("shrinkage"), float):
-            return plain._replace(shrinkage=weight), support
-        weights = weights_by_count(moments, support.rank, rows_behind(moments), judged=False)
-        return plain._replace(shrinkage=weights), support
 
     def regularisation(self) -> Regularisation:
         """Check the arguments that say how scatter becomes covariance."""
@@ -306,22 +263,18 @@ class GaussianEstimator(Estimator):
         return stack
 
 
-def _from_moments(
-    moments: Moments, regularisation: Regularisation, support: Support | None
-) -> Estimate:
-    """Take the textbook's estimate where it serves. Otherwise drop directions, or shrink."""
-    # `estimate_gaussians` alone gives the same numbers, but takes twice as long on a small table.
-    ddof, shrinkage, pooling, _, covariance = regularisation
-    if isinstance(shrinkage, str):
-        d, K = len(moments.low), len(moments.counts)
-        ample = min(moments.counts.tolist()) >= 3 * d + K  # which saves a tenth on a small table
-        judged = support is not None
-        plain = ample or not weights_by_count(moments, d, rows_behind(moments), judged=judged).any()
-    else:
-        plain = not np.any(shrinkage)
-    if plain and not pooling and (gaussians := textbook_gaussians(moments, covariance, ddof)):
-        return Estimate(gaussians, np.zeros(len(gaussians)), np.zeros(len(gaussians), int), None)
-    return estimate_gaussians(moments, regularisation, support)
+def _textbook(
+    moments: Moments, regularisation: Regularisation, *, chooses: bool
+) -> Estimate | None:
+    """Take the textbook's estimate, if it plainly serves."""
+    # `fit_gaussians` alone gives the same numbers, but takes twice as long on a small table.
+    (ddof, shrinkage, pooling, _, covariance), K = regularisation, len(moments.counts)
+    if pooling or (chooses and is_short_of_rows(moments, fewer=1)):
+        return None
+    plain = is_past_shrinking(moments) if isinstance(shrinkage, str) else not shrinkage
+    if plain and (gaussians := textbook_gaussians(moments, covariance, ddof)):
+        return Estimate(gaussians, np.zeros(K), np.zeros(K, np.intp), None)
+    return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -499,9 +452,9 @@ class GaussianNB(GaussianEstimator):
 
     Each covariance is diagonal: $\hat\Sigma_k = \operatorname{diag}(S_k) / (n_k - \mathrm{ddof})$.
 
-    Nothing is added to a variance unless one is zero, so a feature on a small scale is not
-    drowned by a feature on a large one. A missing value is skipped. A class with no value at all
-    in some column takes that column's mean and variance over all the rows.
+    With ample rows, nothing is added to a variance unless it is zero, so a feature on a small scale
+    is not drowned by a feature on a large one. A missing value is skipped. A class with no value at
+    all in some column takes that column's mean and variance over all the rows.
 
     Computed by:
         `class_means`, `class_scatters` and `class_variances` fit the model. Then

@@ -87,7 +87,7 @@ class RDA(GaussianEstimator):
         >>> X, y = bd.datasets.wine()
         >>> models = bd.LDA(), bd.QDA(), bd.RDA()
         >>> [round(model.fit(X[::4], y[::4]).score(X, y), 2) for model in models]
-        [0.96, 0.95, 0.97]
+        [0.96, 0.97, 0.97]
         >>> models[2].search_.risk.shape
         (6, 16)
         >>> bd.RDA(pooling=0.5, shrinkage=0.1).fit(X, y).shrinkage_

@@ -106,6 +106,11 @@ def test_the_classic_tables_keep_the_textbook_estimate(model, ddof):
         assert not fitted.repaired_directions_.any()
 
 
+def test_three_points_a_class_keep_the_textbook_estimate():
+    X = np.array([[0, 0], [2, 1], [1, 3], [10, 9], [12, 10], [9, 12]])
+    assert_allclose(bd.QDA().fit(X, list("aaabbb")).covariances_[0], np.cov(X[:3].T, ddof=0))
+
+
 @every_model
 def test_the_choice_depends_on_neither_chunks_nor_units(model):
     X, y = (part[:200] for part in load_digits(return_X_y=True))
