@@ -21,6 +21,7 @@ import numpy as np
 from bayesdoc._core.inputs.features import read_cells
 from bayesdoc._core.inputs.labels import label_at, position, to_list
 from bayesdoc._core.limits import FARTHEST_FOR_REGIONS
+from bayesdoc._core.printing import polynomial
 from bayesdoc._core.types import Array, Data, Floats, Label, PerRow
 from bayesdoc.decision.calibration import Calibration
 from bayesdoc.decision.loss import Loss
@@ -37,8 +38,6 @@ from bayesdoc.discriminants.regions.thresholds import (
     equivalent_loss,
     ratio_before_calibration,
 )
-
-MOST_PRINTED = 64  # entries of one coefficient
 
 
 def boundary_quadric(first: Gaussian, second: Gaussian, weights: Floats) -> Quadric:
@@ -163,12 +162,9 @@ class Boundary:
 
     def __repr__(self) -> str:
         if _has_points(self._densities):
-            return f"Boundary(points={self.points.tolist()})"
-        A, w = (
-            part.tolist() if part.size <= MOST_PRINTED else f"<{part.shape}>"
-            for part in (self.quadratic, self.linear)
-        )
-        text = f"Boundary(quadratic={A}, linear={w}, constant={self.constant})"
+            return f"Boundary({' or '.join(f'x = {x:.6g}' for x in self.points) or 'no points'})"
+        h = polynomial(self.quadratic, self.linear, self.constant, self._features)
+        text = f"Boundary({h} = 0)"
         both = to_list(self._loss.classes[self._weights != 0])
         if self._calibration is None or len(self._densities) == 2 or len(both) != 2:
             return text

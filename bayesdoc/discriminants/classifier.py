@@ -298,7 +298,8 @@ class BayesClassifier(Classifier):
         # Saving knows every density, so it is imported only when it is used.
         from bayesdoc.saving.document import Parts, write_document
 
-        return write_document(Parts(self.densities, self.priors, self.given_loss, self.features))
+        parts = self.densities, self.priors, self.given_loss, self.features, self.calibration
+        return write_document(Parts(*parts, self.estimated))
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
@@ -310,9 +311,9 @@ class BayesClassifier(Classifier):
         """
         from bayesdoc.saving.document import read_document
 
-        densities, priors, loss, features = read_document(text)
+        parts = read_document(text)
         with np.errstate(over="ignore"):
-            return cls(densities, priors, loss, features=features)
+            return cls(**parts._asdict())
 
     def __repr__(self) -> str:
         loss = "" if self.given_loss is None else f", loss={self.given_loss!r}"

@@ -1,17 +1,18 @@
 """A polynomial of degree two in the features, and its coefficients for Gaussian classes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bayesdoc._core.inputs.features import as_points, read_cells, refuse_infinity
 from bayesdoc._core.moments import require_matrices
+from bayesdoc._core.printing import polynomial
 from bayesdoc._core.types import Array, Data, Floats, PerRow
 from bayesdoc.densities.gaussian import Gaussian
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Quadric:
     r"""The coefficients of a quadratic function. Call it on points to evaluate it.
 
@@ -29,7 +30,11 @@ class Quadric:
     quadratic: Floats
     linear: Floats
     constant: float
-    _features: Array | None = field(default=None, repr=False)  # to match a frame's columns to
+    _features: Array | None = None  # to match a frame's columns to
+
+    def __repr__(self) -> str:
+        g = polynomial(self.quadratic, self.linear, self.constant, self._features)
+        return f"Quadric(g(x) = {g})"
 
     def __call__(self, X: Data) -> PerRow:
         rows, single = as_points(read_cells(X, self._features), len(self.linear))

@@ -60,15 +60,8 @@ def write_document(parts: Parts) -> str:
     return render(with_shared_parts(heading | document))
 
 
-def read_document(text: object) -> tuple[Mapping[Any, Density], Floats, Loss | None, Array | None]:
-    """Read the parts for a caller that cannot keep a calibration."""
-    if (parts := read_parts(text)).calibration is not None:
-        raise ValueError("The JSON holds a calibration, which from_json cannot keep.")
-    return parts[:4]
-
-
 @np.errstate(all="ignore")
-def read_parts(text: object) -> Parts:
+def read_document(text: object) -> Parts:
     """Read a classifier's parts. Whether they fit together is for its constructor to check."""
     top = parse(text)
     _require_known_keys(top, _read_version(top))

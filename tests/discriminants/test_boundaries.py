@@ -134,7 +134,7 @@ def test_bernoulli_classes_have_a_linear_boundary(d):
     assert_allclose(b.linear, [1.3862943611198906] * d, rtol=1e-14)
     assert_allclose(b.constant, -2.748872195622465 * d / 3, rtol=1e-14)
     assert not b.quadratic.any()
-    assert "linear=[1.386" in repr(b)
+    assert "Boundary(1.38629 x" in repr(b)
 
 
 def test_a_bernoulli_boundary_is_the_log_ratio_of_the_risks():
@@ -153,5 +153,6 @@ def test_a_certain_mark_leaves_no_linear_boundary(sure):
 
 def test_a_boundary_prints_on_one_line():
     text = repr(line([[0, 0], [0, 0]], [1, 4]).boundary(0, 1))
-    assert text.startswith("Boundary(quadratic=[[-0.375, 0.0], [0.0, -0.375]], linear=[0.0, 0.0],")
-    assert "quadratic=<(9, 9)>" in repr(line([[0] * 9, [1] * 9], [1, 1]).boundary(0, 1))
+    assert text == "Boundary(-0.375 x1^2 - 0.375 x2^2 + 1.38629 = 0)"
+    assert "x14 + ... + 10 = 0" in repr(line([[0] * 20, [1] * 20], [1, 1]).boundary(0, 1))
+    assert repr(bd.datasets.fish().boundary("salmon", "sea bass")) == "Boundary(x = 7)"

@@ -290,3 +290,8 @@ def test_a_column_of_words_is_one_factor():
     assert_allclose(why.weights, [np.log(3), 2, 0])
     assert "By the river" in repr(why)
     assert cells(problem.explain([None, 2.75, 0]))["0"][-1] == "+0.000"
+
+
+def test_a_text_is_explained_by_its_words():
+    model = bd.TextClassifier().fit(["silver river fish", "spines sea fish"], ["salmon", "bass"])
+    assert model.explain("A river fish").top_features() == [("river", pytest.approx(np.log(3)))]

@@ -181,3 +181,12 @@ def test_an_errors_notes_reach_the_reader():
     coins = bd.BayesClassifier({"a": bd.Bernoulli(0.25), "b": bd.Bernoulli(0.75)})
     errors = answer("scenes.read", coins.to_json().replace("0.75", "2"))["errors"]
     assert errors["picture"].endswith("In the JSON, classes[1].density is at fault.")
+
+
+def test_a_calibrated_model_opens_as_code_that_keeps_its_calibration():
+    y = np.arange(600) % 2
+    X = np.exp(np.random.default_rng(0).normal(y[:, None], 1))
+    text = bd.QDA(calibrate=True).fit(X, y).classifier_.to_json()
+    opened = call("scenes.read", text)
+    slope = repr(json.loads(text)["calibration"]["log_slope"])
+    assert (opened["view"], slope in opened["state"]["code"]) == ("python", True)

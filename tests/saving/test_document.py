@@ -166,6 +166,7 @@ def test_files_of_every_version_still_open(path):
     """These files never change. Each holds a classifier, and the answers it gave when saved."""
     saved = json.loads(path.read_bytes())
     problem = round_trip(load(json.dumps(saved["classifier"])))
+    assert json.loads(problem.to_json())["version"] == saved["classifier"]["version"]
     np.testing.assert_allclose(problem.predict_proba(saved["X"]), saved["posteriors"], 1e-9)
     assert list(map(repr, problem.predict(saved["X"]).tolist())) == saved["actions"]
 
@@ -342,3 +343,32 @@ def test_shares_that_sum_to_one_within_rounding_are_saved_as_they_are():
     assert bd.BayesClassifier.from_json(text).to_json() == text
     with pytest.raises(ValueError, match="JSON"):
         bd.BayesClassifier.from_json("")
+
+
+def skewed_model(n):
+    y = np.arange(n) % 3
+    X = np.exp(np.random.default_rng(0).normal(y[:, None] / 2, 1, (n, 2)))
+    return bd.GaussianNB(loss=bd.Loss.zero_one([0, 1, 2]).with_reject(0.4)).fit(X, y), X
+
+
+def test_a_calibration_and_the_mark_of_a_fit_come_back_with_no_rows():
+    model, X = skewed_model(3000)
+    again, text = round_trip(model.classifier_), model.classifier_.to_json()
+    assert (again.estimated, again.calibration is None, len(text) < 2000) == (True, False, True)
+    np.testing.assert_allclose(again.predict_proba(X), model.predict_proba(X), 1e-12)
+    assert json.loads(text)["version"] == 2
+    assert json.loads(again.replace(calibration=None, estimated=False).to_json())["version"] == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"version": 1}, "calibration is not in version 1"),
+        ({"estimated": 1}, "estimated must be true or false"),
+        ({"calibration": {"slope": -1, "log_slope": 0, "biases": [0] * 3}}, "slope must be from"),
+        ({"calibration": {"slope": 1, "log_slope": 0, "biases": [0]}}, "biases must be 3 numbers"),
+    ],
+)
+def test_a_bad_calibration_is_refused_with_its_cause(change, cause):
+    with pytest.raises(ValueError, match=cause):
+        load(json.dumps(json.loads(skewed_model(600)[0].classifier_.to_json()) | change))

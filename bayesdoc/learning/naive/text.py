@@ -159,7 +159,7 @@ class TextClassifier(SmoothedPriors):
 
     def explain(self, x: Data, loss: Loss | None = None) -> Explanation:
         """Show how the decision is reached for one text."""
-        return self.fitted(loss).explain(self._one_row(x), loss)
+        return replace(self.fitted(loss).explain(self._one_row(x), loss), features=self.words_)
 
     def counts(self, X: Data) -> Sparse:
         """Return texts as the sparse rows that `classifier_` reads, with a column for each word.
