@@ -26,7 +26,7 @@ from bayesdoc._core.inputs.per_class import read_priors
 from bayesdoc._core.inputs.sparse import is_sparse
 from bayesdoc._core.inputs.vocabulary import Vocabulary
 from bayesdoc._core.limits import MOST_MATRIX_CELLS
-from bayesdoc._core.types import Array, Data, Floats, Label, Labels, Priors, Seed
+from bayesdoc._core.types import Array, Data, Floats, Label, Labels, PerRow, Priors, Seed
 from bayesdoc.decision.bayes_rule import log_joint_scores, log_sum_exp
 from bayesdoc.decision.calibration import LEAST_SLOPE, Calibration
 from bayesdoc.decision.loss import Loss
@@ -221,6 +221,24 @@ class BayesClassifier(Classifier):
         with np.errstate(over="ignore"):
             return np.exp(scores) if form == "joint" else scores  # step 3
 
+    def score_samples(self, X: Data) -> PerRow:
+        r"""Return the log evidence $\ln p(x)$ of each row, with missing values integrated out.
+
+        It is $-\infty$ where every class is impossible. Rows compare only if they have the same
+        features, and texts only if they are equally long. `NoveltyDetector` sets a threshold.
+
+        Computed by:
+            `log_joint_scores` and then `log_sum_exp`.
+
+        Examples:
+            >>> import bayesdoc as bd
+            >>> bd.datasets.fish().score_samples([4, 7, 20]).round(2).tolist()
+            [-1.61, -5.42, -51.61]
+        """
+        rows, single = self.read_rows(X)
+        scores = self.log_evidence(rows)
+        return float(scores[0]) if single else scores
+
     def boundary(self, first: Label, second: Label) -> Boundary:
         """Return the points at which two actions are equally risky, under the classifier's loss.
 
@@ -336,6 +354,10 @@ class BayesClassifier(Classifier):
     def log_likelihoods(self, rows: Array) -> Floats:
         """Return each class's log density, with no term dropped, of shape (K, n)."""
         return np.array([density.checked_log_density(rows) for density in self.class_densities])
+
+    def log_evidence(self, rows: Array) -> Floats:
+        """Return ln p(x) for rows that have been read. A calibration does not change it."""
+        return log_sum_exp(log_joint_scores(self.log_likelihoods(rows).T, self.priors))
 
     def _model_scores(self, rows: Array, log_priors: Floats) -> Iterator[tuple[slice, Floats]]:
         return score_blocks(self.scorer, log_priors, rows, self.features)
