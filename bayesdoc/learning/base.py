@@ -357,6 +357,12 @@ class Estimator(Learner):
     classifier_: BayesClassifier
     keeps_empty_classes = True
 
+    def score_samples(self, X: Data) -> Floats:
+        """Return the log evidence of each row, with missing values integrated out."""
+        rows = self.query(X)
+        scores: Floats = self.classifier_.score_samples(rows)
+        return scores
+
     # For the library's other parts.
 
     def build(
