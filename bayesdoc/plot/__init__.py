@@ -6,6 +6,7 @@ colour-blind readers; dashes, markers and names say the same again.
 """
 
 from bayesdoc.plot import numbers
+from bayesdoc.plot.fisher import discriminants
 from bayesdoc.plot.line import densities, posteriors, risks
 from bayesdoc.plot.plane import regions
 from bayesdoc.plot.rates import search
@@ -14,6 +15,7 @@ from bayesdoc.plot.report import decision_curve, error_reject, precision_recall,
 __all__ = [
     "decision_curve",
     "densities",
+    "discriminants",
     "error_reject",
     "numbers",
     "posteriors",
