@@ -51,6 +51,7 @@ _CHAPTERS = {
     "learning.cost_classifier": "CostClassifier",
     "learning.costs": "CostScorer cost_scorer",
     "learning.cross_validation": "Search",
+    "learning.discriminant_tables": "DiscriminantTables discriminant_tables",
     "learning.gaussian": "GaussianNB LDA QDA",
     "learning.leave_one_out": "leave_one_out",
     "learning.logistic": "LogisticRegression",
@@ -58,6 +59,7 @@ _CHAPTERS = {
     "learning.naive.counts": "BernoulliNB MultinomialNB",
     "learning.naive.mixed": "NaiveBayes",
     "learning.naive.text": "TextClassifier",
+    "learning.novelty": "NoveltyDetector",
     "learning.rda": "RDA",
     "learning.streaming": "fit_dask",
 }

@@ -54,6 +54,7 @@ from bayesdoc.learning.any_density import DensityClassifier
 from bayesdoc.learning.cost_classifier import CostClassifier
 from bayesdoc.learning.costs import CostScorer, cost_scorer
 from bayesdoc.learning.cross_validation import Search
+from bayesdoc.learning.discriminant_tables import DiscriminantTables, discriminant_tables
 from bayesdoc.learning.gaussian import LDA, QDA, GaussianNB
 from bayesdoc.learning.leave_one_out import leave_one_out
 from bayesdoc.learning.logistic import LogisticRegression
@@ -61,6 +62,7 @@ from bayesdoc.learning.naive.categories import CategoricalNB
 from bayesdoc.learning.naive.counts import BernoulliNB, MultinomialNB
 from bayesdoc.learning.naive.mixed import NaiveBayes
 from bayesdoc.learning.naive.text import TextClassifier
+from bayesdoc.learning.novelty import NoveltyDetector
 from bayesdoc.learning.rda import RDA
 from bayesdoc.learning.streaming import fit_dask
 
@@ -87,6 +89,7 @@ __all__ = [
     "Decision",
     "DensityClassifier",
     "Dirichlet",
+    "DiscriminantTables",
     "ErrorRejectCurve",
     "Explanation",
     "Gaussian",
@@ -105,6 +108,7 @@ __all__ = [
     "NaiveBayes",
     "NeymanPearson",
     "NormalInverseWishart",
+    "NoveltyDetector",
     "Presence",
     "PrincipalAxes",
     "Quadric",
@@ -128,6 +132,7 @@ __all__ = [
     "datasets",
     "decide",
     "diagonalise",
+    "discriminant_tables",
     "empirical_risk",
     "error_reject_curve",
     "estimate_priors",
