@@ -135,8 +135,9 @@ class NoveltyDetector(Immutable):
         # The copy is not changed by a later fit.
         self._set(_model=copy.copy(model) if isinstance(model, Estimator) else None)
         if isinstance(model, DensityClassifier):
-            values = np.ma.masked_invalid(model.query(held_out)[:, self._dropped()])
-            self._set(_constants=np.ma.filled(np.ma.median(values, axis=0), np.nan))
+            values = model.query(held_out)[:, self._dropped()].T
+            present = [column[np.isfinite(column)] for column in values]
+            self._set(_constants=np.array([np.median(c) if len(c) else np.nan for c in present]))
         rows, departures, _ = self._read(held_out)
         complete, least = ~self._missing(rows).any(axis=1), math.ceil(1 / rate - 1 - TIED)
         if complete.sum() < max(least, 1):
@@ -193,7 +194,7 @@ class NoveltyDetector(Immutable):
 
     def _p_values(self, rows: Floats, scores: Floats, departures: Floats) -> Floats:
         """Rank each row among held-out rows that have been cut down to the same features."""
-        missing, far = self._missing(rows), (departures > 2 * self._reach).any(axis=1)
+        missing, far = self._missing(rows), np.asarray((departures > 2 * self._reach).any(axis=1))
         result = np.empty(len(rows))
         for group in _patterns(missing):
             held, held_far = self._reference(missing[group[0]], int(group[0]))
@@ -241,7 +242,7 @@ class NoveltyDetector(Immutable):
         elif density.vocabulary is not None:  # a new name may be read as a missing value
             strict = Vocabulary(density.vocabulary.outcomes, -1.0)
             codes, _ = read_points(table, classifier.n_features, classifier.features, strict)
-            found.append(1.0 * (np.isnan(rows) & ~np.isnan(codes)))
+            found.append((np.isnan(rows) & ~np.isnan(codes)).astype(np.float64))
         return rows, np.nan_to_num(np.hstack([rows[:, :0], *found]), posinf=1e300), single
 
     def _dropped(self) -> Mask:

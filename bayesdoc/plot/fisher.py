@@ -101,7 +101,7 @@ def _draw_plane(
 def _name_centroids(canvas: Canvas, centroids: Floats, seen: Array, names: list[str]) -> None:
     """Put each name at the nearest free place to its centroid, with a line to it."""
     ax = canvas.ax
-    ax.figure.draw_without_rendering()  # which settles the layout and the limits
+    ax.figure.canvas.figure.draw_without_rendering()  # which settles the layout and the limits
     scale = 72 / ax.figure.dpi  # all that follows is in points
     spots, frame = ax.transData.transform(centroids) * scale, ax.bbox.get_points() * scale
     turns = np.exp(2j * math.pi * (0.25 + np.arange(16) / 16))
