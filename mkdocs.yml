@@ -145,6 +145,7 @@ nav:
   - How to:
       - guides/costs.md
       - guides/reject.md
+      - guides/clinical.md
       - guides/new-priors.md
       - guides/few-rows.md
       - guides/missing-values.md

@@ -16,6 +16,7 @@ from bayesdoc._core.types import Floats, Indices
 from bayesdoc.decision.bayes_rule import log_softmax
 
 LEAST_SLOPE = 1e-9  # above 0, so that the classes keep their order and the impossible stays so
+NO_EVIDENCE = 1e-12  # log likelihoods that are this close are equal, and leave the priors alone
 WIDEST_GAP = 1e50  # in fitting, so that its square fits in a float
 SLOPE_PRECISION = 0.01
 BIAS_PRECISION = 4.0

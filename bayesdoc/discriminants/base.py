@@ -18,7 +18,7 @@ from bayesdoc._core.inputs.sparse import Sparse
 from bayesdoc._core.types import Array, Data, Floats, PerRow
 from bayesdoc.decision._probabilities import from_scores
 from bayesdoc.decision.bayes_rule import log_softmax, softmax
-from bayesdoc.decision.calibration import Calibration, calibrated_scores
+from bayesdoc.decision.calibration import NO_EVIDENCE, Calibration, calibrated_scores
 from bayesdoc.decision.capacity import Capacity
 from bayesdoc.decision.loss import Loss, require_loss
 from bayesdoc.decision.risk import TIE, Decision, choose, first_true
@@ -181,7 +181,7 @@ class Classifier(Immutable, ABC):
             return log_likelihoods + self.log_priors[:, None]
         with np.errstate(over="ignore", invalid="ignore"):
             scores = calibrated_scores(log_likelihoods, self.calibration)
-            scores[:, np.ptp(log_likelihoods, axis=0) < 1e-12] = 0  # no evidence
+            scores[:, np.ptp(log_likelihoods, axis=0) < NO_EVIDENCE] = 0
         if not (self.calibration.slope and self.calibration.log_slope):
             scores[log_likelihoods == -np.inf] = -np.inf  # where 0 times the gap gave NaN
         scores += self.log_priors[:, None]

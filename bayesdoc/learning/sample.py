@@ -12,7 +12,6 @@ import numpy as np
 
 from bayesdoc._core.inputs.arrays import is_frame
 from bayesdoc._core.inputs.frames import columns_of, plain_numbers
-from bayesdoc._core.inputs.labels import encode
 from bayesdoc._core.inputs.sparse import Sparse
 from bayesdoc._core.inputs.vocabulary import encode_column
 from bayesdoc._core.types import Array, Floats, Indices
@@ -154,7 +153,7 @@ def fingerprints(X: Any) -> Array:
         cells = _scrambled(X.data, X.indices)
         return np.diff(np.append(np.uint64(0), cells.cumsum())[X.indptr])
     if len(X.shape) == 1:
-        X = encode(X, "X")[1][:, None]
+        X = np.fromiter(map({}.setdefault, X, range(len(X))), np.intp)[:, None]  # first places
     elif is_frame(X) or X.dtype.kind not in "biuf":
         X = np.column_stack([encode_column(column, "X")[1] for column in columns_of(X)])
     prints: Array = _scrambled(X, np.arange(X.shape[1])).sum(axis=1)

@@ -25,7 +25,8 @@ def label_array(labels: Iterable[Any]) -> Array:
     """Hold labels in a plain dtype where one fits them all, and as objects where none does."""
     items = to_list(labels)
     kinds = set(map(type, items))
-    if len(kinds) == 1 and kinds <= {bool, int, float, str, np.datetime64}:
+    long = kinds == {str} and max(map(len, items)) > 256  # every label would get its room
+    if len(kinds) == 1 and not long and kinds <= {bool, int, float, str, np.datetime64}:
         array = np.array(items)
         if to_list(array) == items and (array.dtype.kind != "f" or float in kinds):
             return array

@@ -13,7 +13,7 @@ from bayesdoc._core.inputs.arrays import log
 from bayesdoc._core.limits import MOST_SCAN_CELLS
 from bayesdoc._core.types import EPS, Floats, Indices, Mask
 from bayesdoc.decision.bayes_rule import log_sum_exp
-from bayesdoc.decision.calibration import Calibration, calibrated_scores
+from bayesdoc.decision.calibration import NO_EVIDENCE, Calibration, calibrated_scores
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
 
@@ -21,7 +21,7 @@ UNSEEN = 1e-15  # the most probability that lies beyond either end of the scan
 FADED = 1e-10  # a balance that is this small before it ties has only been lost in rounding
 # In standard deviations. A Gaussian's logarithm stays accurate far beyond its probability.
 FAR = np.geomspace(4, 1e6, 120)
-NO_EVIDENCE = 1e-12  # a classifier does not calibrate log likelihoods that are this close
+
 BOOLE = np.array([7, 32, 12, 32, 7]) / 90
 
 
