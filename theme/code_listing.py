@@ -52,8 +52,17 @@ def _store(obj: griffe.Object, code: str) -> None:
     obj.extra["book"] |= {"code": _narrow(code) if derived else code, "derived": derived}
 
 
+def _comment_first(line: str) -> str:
+    """Put the comment of a line that must be broken above it, and not after its last bracket."""
+    found = re.fullmatch(r"( *)([^ )\]#][^#]*)  (# .*)", line)
+    if found is None or len(line) <= COLUMNS:
+        return line
+    return f"{found[1]}{found[3]}\n{found[1]}{found[2]}"
+
+
 def _narrow(code: str) -> str:
     """Break the lines again, to fit beside a derivation."""
+    code = "\n".join(map(_comment_first, code.split("\n")))
     command = [find_ruff_bin(), "format", "--isolated", f"--line-length={COLUMNS}", "-"]
     done = subprocess.run(command, input=code, capture_output=True, encoding="utf-8", check=True)
     return done.stdout.strip()
