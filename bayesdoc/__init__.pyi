@@ -24,6 +24,7 @@ from bayesdoc.densities.linear_maps import (
 )
 from bayesdoc.densities.mixture import GaussianMixture
 from bayesdoc.densities.multinomial import Multinomial, Presence
+from bayesdoc.densities.one_parent import OneParent
 from bayesdoc.densities.student import StudentT
 from bayesdoc.densities.tokens import tokenise
 from bayesdoc.densities.words import Words
@@ -61,6 +62,7 @@ from bayesdoc.learning.logistic import LogisticRegression
 from bayesdoc.learning.naive.categories import CategoricalNB
 from bayesdoc.learning.naive.counts import BernoulliNB, MultinomialNB
 from bayesdoc.learning.naive.mixed import NaiveBayes
+from bayesdoc.learning.naive.one_parent import OneParentBayes
 from bayesdoc.learning.naive.text import TextClassifier
 from bayesdoc.learning.novelty import NoveltyDetector
 from bayesdoc.learning.rda import RDA
@@ -109,6 +111,8 @@ __all__ = [
     "NeymanPearson",
     "NormalInverseWishart",
     "NoveltyDetector",
+    "OneParent",
+    "OneParentBayes",
     "Presence",
     "PrincipalAxes",
     "Quadric",
