@@ -377,6 +377,9 @@ def losses_paid(
     loss.require_examples(len(truth))
     if not loss.named:
         loss = loss.for_classes(read_classes(classes, seen, len(loss.classes)))
-    i = locate(taken, loss.actions, "predicted", ", or give the model this loss too")[chosen]
-    j = locate(seen, loss.classes, "y")[truth]
-    return loss.costs[(i, j) if loss.examples is None else (np.arange(len(truth)), i, j)]
+    i = locate(taken, loss.actions, "predicted", ", or give the model this loss too")
+    cells = (i * len(loss.classes)).take(chosen)
+    cells += locate(seen, loss.classes, "y").take(truth)
+    if loss.examples is not None:
+        cells += np.arange(0, loss.costs.size, loss.costs[0].size)
+    return loss.costs.take(cells)

@@ -132,24 +132,32 @@ def alarm_counts(scores: Floats, positive: Mask, weights: Floats) -> tuple[Float
     Returns:
         The thresholds, falling from infinity, with TP and FP at each.
     """
-    # Step 1.
+    # Step 1. A row of no weight stands for the threshold that none reach.
     p, y, w = _highest_first(scores, positive, weights)
     # Step 2.
     TP, FP = (w * y).cumsum(), (w * ~y).cumsum()
     # Step 3.
     last = np.append(p[1:] != p[:-1], True)
-    return np.append(np.inf, p[last]), np.append(0, TP[last]), np.append(0, FP[last])
+    return p[last], TP[last], FP[last]
 
 
 def _highest_first(scores: Floats, positive: Mask, weights: Floats) -> tuple[Floats, Array, Floats]:
-    if weights.min() < weights.max():
+    """Sort the rows, after putting in front of them one of no weight and an infinite score."""
+    unequal = weights.min() < weights.max()
+    scores, positive = np.append(np.inf, scores), np.append(False, positive)
+    weights = np.append(0.0, weights)
+    if unequal:
         order = np.argsort(-scores)
         return scores[order], positive[order], weights[order]
     # Probabilities sort as their bits do, and need no sign bit, which leaves room for the class.
     # A plain sort is then enough, and the counts take under half the time.
-    keys = scores.view(np.uint64) << np.uint64(1) | positive
+    keys = scores.view(np.uint64)
+    keys <<= 1
+    keys |= positive
     keys.sort()
-    return (keys[::-1] >> np.uint64(1)).view(np.float64), keys[::-1] & np.uint64(1) > 0, weights
+    positive = (keys.astype(np.uint8) & 1).view(bool)
+    keys >>= 1
+    return scores[::-1], positive[::-1], weights
 
 
 def net_benefit(TP: Floats | float, FP: Floats | float, n: float, t: Floats) -> Floats:
