@@ -16,7 +16,7 @@ import numpy as np
 from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.immutable import Immutable
 from bayesdoc._core.inputs.arrays import as_count, as_finite, as_generator, log, read_only
-from bayesdoc._core.inputs.labels import distinct_labels, to_list
+from bayesdoc._core.inputs.labels import distinct_labels
 from bayesdoc._core.inputs.vocabulary import Vocabulary
 from bayesdoc._core.types import Array, Data, Floats, Indices, Labels, Seed
 from bayesdoc.densities.base import Density
@@ -42,8 +42,8 @@ class Grid(Immutable):
     def __init__(
         self, cuts: Sequence[Floats | None], names: Sequence[Array | None], parents: Sequence[int]
     ) -> None:
-        pairs = zip(cuts, names, strict=True)
-        sizes = np.array([max(len(to_list(b)), 1) if a is None else len(a) + 1 for a, b in pairs])
+        bins = [1 if own is None else len(own) + 1 for own in cuts]
+        sizes = np.maximum(bins, [1 if own is None else len(own) for own in names])
         order = np.array(list(dict.fromkeys([*parents, *range(len(sizes))])))
         self._set(cuts=tuple(cuts), names=tuple(names), parents=tuple(parents), sizes=sizes)
         self._set(order=order, starts=np.append(0, (sizes[order] + 1).cumsum()))
@@ -63,7 +63,8 @@ class Grid(Immutable):
         """The slots of all the cells, feature by feature as in X."""
         ends = self.sizes.cumsum()
         offsets = self.starts[self.order.argsort()] - (ends - self.sizes)
-        return np.arange(ends[-1]) + offsets.repeat(self.sizes)
+        cells: Indices = np.arange(ends[-1]) + offsets.repeat(self.sizes)
+        return cells
 
     @cached_property
     def parent_cells(self) -> Indices:
@@ -263,7 +264,7 @@ def average_network(network: Network, slots: Indices, grid: Grid) -> Floats:
         grid: The numbering of the cells.
     """
     if not (count := len(grid.parents)):  # naive Bayes
-        return network(np.zeros((1, 1), np.intp), slice(None), False).sum(axis=0)
+        return network(np.zeros((1, 1), np.intp), slice(None), False)[0, :]
     terms = network(slots[:count], slice(None), True)  # 1.
     unknown = slots[:count] == grid.missing[:count, None]
     for i in np.flatnonzero(unknown.any(axis=1)):

@@ -228,7 +228,7 @@ def _common_names(column: Any, weights: Floats | None, name: str) -> tuple[Array
     return label_array(outcomes[kept]), codes[x]
 
 
-def _choose_parents(tables: list[Floats], most: int, room: int) -> list[int]:
+def _choose_parents(tables: list[Array], most: int, room: int) -> list[int]:
     """Take the columns whose cells tell most about the class, while their slots fit in the room."""
     able = [j for j, table in enumerate(tables) if 1 < len(table) <= MOST_PARENT_CELLS]
     if not most or (len(able) <= most and sum(len(tables[j]) + 1 for j in able) <= room):
@@ -245,7 +245,7 @@ def _information(table: Floats) -> float:
     """Return the rows times their mutual information, less what chance alone would give."""
     expected = table.sum(axis=1, keepdims=True) * (table.sum(axis=0) / table.sum())
     seen = table > 0
-    chance = (table.shape[0] - 1) * (table.shape[1] - 1) / 2
+    chance = (len(table) - 1) * (len(table.T) - 1) / 2
     return round(float(table[seen] @ log(table[seen] / expected[seen])) - chance, 6)
 
 

@@ -62,7 +62,7 @@ class PairCounts:
         for block in row_blocks(len(codes), K * max(count, 1), least=64):
             scores[:, block] = grid.scores(table, slots[:, block])
         # Rows that lose the same weight from every pair can share one table of logarithms.
-        # That scores 1,200 rows of 20 columns about three times as fast.
+        # That scores 1,200 rows of 20 columns 2.1 times as fast.
         usual = float(np.sort(removed)[len(removed) // 2]) if len(removed) else 1.0
         plain = (removed == usual) & (slots[:count] != grid.missing[:count, None]).all(axis=0)
         if len(rows := np.flatnonzero(plain)):
@@ -98,7 +98,7 @@ def count_pairs(grid: Grid, cells: Array, codes: Array, weights: Floats | None, 
 
 
 def shrunk_share(
-    part: Floats, whole: Floats, removed: Floats | float, guess: Floats, weight: Floats | float
+    part: Floats, whole: Floats, removed: Floats | float, guess: Floats, weight: Array | float
 ) -> Floats:
     r"""Estimate a probability from counts, and from a guess that is worth some rows.
 
@@ -174,5 +174,6 @@ def own_class_scores(counts: PairCounts, slots: Indices, codes: Array, removed: 
         return total[..., None]
 
     if not grid.parents:
-        return np.log(guesses, where=present, out=np.zeros_like(guesses)).sum(axis=0)
+        scores: Floats = (np.log(guesses) * present).sum(axis=0)
+        return scores
     return average_network(network, slots, grid)[:, 0]
