@@ -12,6 +12,7 @@ from bayesdoc.densities.independent import Independent
 from bayesdoc.densities.kernel_density import KernelDensity
 from bayesdoc.densities.mixture import GaussianMixture
 from bayesdoc.densities.multinomial import Multinomial, Presence
+from bayesdoc.densities.one_parent import OneParent
 from bayesdoc.densities.student import StudentT
 from bayesdoc.densities.words import Words
 from bayesdoc.saving.covariances import read_covariance
@@ -25,11 +26,20 @@ class Form(NamedTuple):
         kind: The type.
         keys: Its keys, in the order in which they are written.
         make: A function that takes the keys by name, if the constructor cannot.
+        version: The version of the format that brought the type.
     """
 
     kind: type[Density]
     keys: tuple[str, ...]
     make: Callable[..., Density] | None = None
+    version: int = 1
+
+
+def version_of(density: Density) -> int:
+    """Return the lowest version of the format that can hold a density."""
+    own = [form.version for form in FORMS.values() if type(density) is form.kind]
+    parts = density.parts if isinstance(density, Independent) else ()
+    return max([1, *own, *map(version_of, parts)])
 
 
 def write_density(density: Density, label: Label) -> dict[str, Any]:
@@ -49,7 +59,7 @@ def read_density(node: Node) -> Density:
     name = node["type"]
     if not isinstance(name.value, str) or name.value not in FORMS:
         raise name.expected(f"one of {list(FORMS)} (a newer bayesdoc may know more)")
-    kind, keys, make = FORMS[name.value]
+    kind, keys, make, _ = FORMS[name.value]
     _, *arguments = _read_keys(node, "type", *keys)
     return node.build(make or kind, **dict(zip(keys, arguments, strict=True)))
 
@@ -63,6 +73,13 @@ def _write_key(density: Any, key: str, label: Label) -> Any:
             return density.gaussian.factors
         case "outcomes":
             return write_labels(density.outcomes, "outcome", f" of class {label!r}")
+        case "cuts":
+            return [None if own is None else own.tolist() for own in density.cuts]
+        case "names":
+            whose = f" of class {label!r}"
+            return [
+                own if own is None else write_labels(own, "name", whose) for own in density.names
+            ]
         case "components":
             pairs = zip(density.weights.tolist(), density.components, strict=True)
             return [{"weight": w, "mean": p.mean, "cov": p.factors} for w, p in pairs]
@@ -108,6 +125,7 @@ FORMS = {
     "Presence": Form(Presence, ("p", "threshold")),
     "Words": Form(Words, ("outcomes", "p"), _words),
     "Independent": Form(Independent, ("unseen", "parts"), _independent),
+    "OneParent": Form(OneParent, ("cuts", "names", "p", "parents", "conditionals"), version=2),
 }
 
 # A key is read in the same way wherever it stands. The constructors check the rest.
@@ -117,10 +135,12 @@ READERS: dict[str, Callable[[Node], Any]] = {
     **dict.fromkeys(("mean", "p", "bandwidth"), lambda node: node.numbers(0, 1)),
     **dict.fromkeys(("cov", "scale"), read_covariance),
     "weights": lambda node: node.numbers(1),
-    "points": lambda node: node.numbers(1, 2),
+    **dict.fromkeys(("points", "conditionals"), lambda node: node.numbers(1, 2)),
     "threshold": lambda node: None if node.value is None else node.number(),
     "outcomes": Node.labels,
-    "columns": lambda node: [item.value for item in node.items()],
+    **dict.fromkeys(("columns", "parents"), lambda node: [item.value for item in node.items()]),
+    "cuts": lambda node: [None if own.value is None else own.numbers(1) for own in node.items()],
+    "names": lambda node: [None if own.value is None else own.labels() for own in node.items()],
     "components": lambda node: [_read_keys(c, "weight", "mean", "cov") for c in node.items()],
     "parts": lambda node: [_read_keys(part, "columns", "density") for part in node.items()],
     "density": read_density,

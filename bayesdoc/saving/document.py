@@ -14,7 +14,7 @@ from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
 from bayesdoc.saving.calibration import read_calibration, write_calibration
 from bayesdoc.saving.covariances import with_shared_parts
-from bayesdoc.saving.densities import read_density, write_density
+from bayesdoc.saving.densities import read_density, version_of, write_density
 from bayesdoc.saving.strict_json import Node, parse, render, write_labels
 
 FORMAT = "bayesdoc.BayesClassifier"
@@ -56,7 +56,8 @@ def write_document(parts: Parts) -> str:
         document["calibration"] = write_calibration(parts.calibration)
     if parts.estimated:
         document["estimated"] = True
-    heading = {"format": FORMAT, "version": max(KEYS[key] for key in document)}
+    versions = [*(KEYS[key] for key in document), *map(version_of, parts.densities.values())]
+    heading = {"format": FORMAT, "version": max(versions)}
     return render(with_shared_parts(heading | document))
 
 

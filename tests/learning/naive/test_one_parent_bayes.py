@@ -148,3 +148,12 @@ def test_a_density_checks_its_arrays(change):
     assert bd.OneParent(**good).pdf(3) == 0.5
     with pytest.raises(ValueError, match=next(iter(change))):
         bd.OneParent(**good | change)
+
+
+@pytest.mark.parametrize("parents", [0, 2])
+def test_json_gives_the_same_answers(parents):
+    frame = FRAME.assign(id=[f"fish {i}" for i in range(N)], one=1.0)
+    model = bd.OneParentBayes(parents=parents).fit(frame, y)
+    again = bd.BayesClassifier.from_json(model.classifier_.to_json())
+    assert_allclose(again.predict_proba(frame), model.predict_proba(frame))
+    assert '"version": 2' in again.replace(calibration=None, estimated=False).to_json()
