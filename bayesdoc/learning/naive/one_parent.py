@@ -62,7 +62,7 @@ class OneParentBayes(TableEstimator):
     has at most 64 cells, and the tables of pairs hold at most about two million numbers in all.
 
     Computed by:
-        `quantile_cuts` for each numeric column, and `shrunk_share` for the tables.
+        `shrunk_share`, for the naive tables and then the conditional ones.
 
     Args:
         bins: The most bins for a numeric column. None takes $n^{0.3}$ for $n$ rows, from 3 to 24.
