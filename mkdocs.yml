@@ -119,7 +119,6 @@ nav:
       - book/models.md
       - book/singular.md
       - book/leave-one-out.md
-      - book/calibration.md
       - book/rda.md
       - book/fisher.md
       - book/missing.md
@@ -129,6 +128,11 @@ nav:
       - book/bounds.md
       - book/curves.md
       - book/unknown-priors.md
+  - Judging on data:
+      - book/calibration.md
+      - book/evaluation.md
+      - book/confidence.md
+      - book/novelty.md
   - Bayesian estimation:
       - book/proportions.md
       - book/student.md

@@ -93,7 +93,7 @@ def calibrator(rng: np.random.Generator) -> Iterator[Cell]:
             means = {name: np.mean(own, where=halves == half) for name, own in losses.items()}
             note = ", ".join(f"{name} {mean:.3f}" for name, mean in means.items())
             ratio = means["ours"] / min(means[method] for method in METHODS)
-            yield Cell("calibrator", f"{kind.__name__}, {half} half", ratio, note=note)
+            yield Cell("calibrator", f"{kind.__name__}, {half} half", float(ratio), note=note)
         ours, peer = times["ours"], min(times[method] for method in METHODS)
         yield Cell("calibrator speed", f"{kind.__name__}, 43 tables", peer / ours, ours, peer)
 

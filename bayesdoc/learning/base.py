@@ -277,7 +277,7 @@ class Learner(Conventions, ABC):
         settings = {name: getattr(self, name) for name in self.gathered_with}
         statistics = self.gather(examples)
         sizes = counts if weights is None else count_codes(codes, len(classes))
-        sample = draw_sample(X, codes, weights, sizes, has_few_rows(statistics, sizes))
+        sample = draw_sample(X, codes, weights, sizes, has_few_rows(statistics))
         return Summary(statistics, classes, counts, sizes, names, width, settings, sample)
 
     def learn(self, summary: Summary, classes: Array | None = None) -> Self:

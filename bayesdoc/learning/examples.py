@@ -11,10 +11,9 @@ from bayesdoc._core.inputs.labels import count_codes, encode, label_at, places
 from bayesdoc._core.limits import LARGEST_WEIGHT, WIDEST_RANGE
 from bayesdoc._core.moments import Moments, Structure, class_moments
 from bayesdoc._core.types import Array, Floats, Indices, Progress
+from bayesdoc.estimation.covariance import is_short_of_rows
 from bayesdoc.learning._sklearn import conversion_warning
 from bayesdoc.learning.sample import Sample, take_rows
-
-AMPLE_ROWS = 10  # for each feature of each covariance
 
 
 class Examples(NamedTuple):
@@ -192,8 +191,6 @@ def in_rows(summary: Summary) -> Summary:
     return summary._replace(statistics=statistics, counts=summary.counts * factor, sample=sample)
 
 
-def has_few_rows(statistics: Any, sizes: Array) -> bool:
+def has_few_rows(statistics: Any) -> bool:
     """Tell whether the sample may choose the shrinkage, and so must not depend on the chunks."""
-    if not isinstance(statistics, Moments) or statistics.structure == "diagonal":
-        return False
-    return bool(sizes.sum() < AMPLE_ROWS * len(statistics.low) * len(statistics.scatter))
+    return isinstance(statistics, Moments) and is_short_of_rows(statistics)

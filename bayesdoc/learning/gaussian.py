@@ -47,6 +47,7 @@ from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.discriminants.gaussian import ldf
 from bayesdoc.estimation.covariance import (
+    CovarianceEstimate,
     class_covariances,
     class_variances,
     is_past_shrinking,
@@ -130,7 +131,7 @@ class GaussianEstimator(Estimator):
         converged_: Whether they settled. If not, `fit` gave a `ConvergenceWarning`.
     """
 
-    covariance: ClassVar["staticmethod[[Floats, Floats, int], Floats]"]  # the model's estimate
+    covariance: ClassVar[CovarianceEstimate]  # the model's estimate
     structure: ClassVar[Structure]  # the part of the scatter that it needs
     estimate_: GaussianEstimate
     means_: Floats
@@ -245,7 +246,9 @@ class GaussianEstimator(Estimator):
         """Check the arguments that say how scatter becomes covariance."""
         ddof, predictive = read_ddof(self.ddof), as_flag(self.predictive, "predictive")
         shrinkage = read_shrinkage(self.shrinkage)
-        return Regularisation(0 if predictive else ddof, shrinkage, covariance=self.covariance)
+        return Regularisation(
+            0 if predictive else ddof, shrinkage, covariance=type(self).covariance
+        )
 
     def gaussians(self) -> list[Gaussian]:
         """Return the fitted Gaussian of each class that has rows."""
@@ -309,7 +312,7 @@ class LDA(GaussianEstimator):
         [[1.0, 0.0], [0.0, 1.0]]
     """
 
-    covariance = staticmethod(pooled_covariance)
+    covariance = pooled_covariance
     structure = "shared"
     estimate_: LinearEstimate
     set_output = set_output
@@ -438,7 +441,7 @@ class QDA(GaussianEstimator):
         [[0.0, 0.33, 0.67]]
     """
 
-    covariance = staticmethod(class_covariances)
+    covariance = class_covariances
     structure = "full"
 
     @property
@@ -470,7 +473,7 @@ class GaussianNB(GaussianEstimator):
         [[1.0, 0.0, 0.0]]
     """
 
-    covariance = staticmethod(class_variances)
+    covariance = class_variances
     structure = "diagonal"
     predictive, max_iter = False, 1
 

@@ -140,7 +140,7 @@ class _Table:
                 if calibration is not None:
                     biases = part.memory_.summary.by_class(calibration.biases, self.classes, 0.0)
                     calibration = calibration._replace(biases=biases)
-            if (key := repr(chosen)) not in fits:
+            if (key := tuple(chosen.items())) not in fits:
                 plain = copy.copy(self.estimator).set_params(calibrate=False, **chosen)
                 fits[key] = plain.fit(self.X, self.classes[self.codes])
             folds.append((rows, fits[key], calibration))

@@ -94,7 +94,7 @@ class RDA(GaussianEstimator):
         array([0.1, 0.1, 0.1])
     """
 
-    covariance = staticmethod(class_covariances)  # which then goes to pool_and_shrink
+    covariance = class_covariances  # which then goes to pool_and_shrink
     structure = "full"
     shrinkage: Any
     pooling_: float
@@ -148,7 +148,7 @@ class RDA(GaussianEstimator):
         cautious = not isinstance(summary.statistics, Moments) and betas.any()
         for alpha, beta in pairs:  # the best can be singular on all the rows, though on no fold
             shrinkage: float | Literal["repair"] = "repair" if cautious and not beta else beta
-            tried = Regularisation(ddof, shrinkage, alpha, covariance=self.covariance)
+            tried = Regularisation(ddof, shrinkage, alpha, covariance=type(self).covariance)
             try:
                 estimate = self.estimate_with(summary, tried)
                 if not beta and (estimate.shrinkage_.any() or estimate.repaired_directions_.any()):

@@ -153,7 +153,8 @@ def fingerprints(X: Any) -> Array:
         cells = _scrambled(X.data, X.indices)
         return np.diff(np.append(np.uint64(0), cells.cumsum())[X.indptr])
     if len(X.shape) == 1:
-        X = np.fromiter(map({}.setdefault, X, range(len(X))), np.intp)[:, None]  # first places
+        first: dict[str, int] = {}
+        X = np.fromiter(map(first.setdefault, X, range(len(X))), np.intp)[:, None]
     elif is_frame(X) or X.dtype.kind not in "biuf":
         X = np.column_stack([encode_column(column, "X")[1] for column in columns_of(X)])
     prints: Array = _scrambled(X, np.arange(X.shape[1])).sum(axis=1)

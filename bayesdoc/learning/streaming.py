@@ -76,7 +76,7 @@ def merge_summaries(first: Summary | None, second: Summary | None) -> Summary | 
     classes = union(first.classes, second.classes)
     a, b = _expanded(first, classes), _expanded(second, classes)
     statistics, sizes = a.statistics.merge(b.statistics), a.sizes + b.sizes
-    few = has_few_rows(statistics, sizes)
+    few = has_few_rows(statistics)
     return a._replace(
         statistics=statistics,
         counts=a.counts + b.counts,

@@ -97,9 +97,9 @@ def test_the_true_risk_of_the_fit_closes_in_on_the_bayes_risk():
     assert many["bayesRisk"] < many["fittedRisk"] < 1.01 * many["bayesRisk"] < few["fittedRisk"]
 
 
-def test_shrinking_stops_at_four_samples():
+def test_shrinking_stops_at_three_samples():
     shrunk = [picture("singular", samples=samples(n))["fit"]["shrunk"] for n in (2, 3, 4)]
-    assert shrunk == [True, True, False]
+    assert shrunk == [True, False, False]
 
 
 def test_a_boundary_that_is_no_conic_has_no_equation():

@@ -27,7 +27,7 @@ from bayesdoc._core.inputs.sparse import (
     tidied,
     with_entries,
 )
-from bayesdoc._core.types import Array, Floats, Mask, Priors
+from bayesdoc._core.types import Array, Data, Floats, Mask, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.multinomial import Multinomial, Presence, present, read_threshold
 from bayesdoc.learning.base import Calibrate, DensityEstimate
@@ -124,6 +124,12 @@ class MultinomialNB(CountEstimator):
         self.calibrate = calibrate
 
     # For the library's other parts.
+
+    @property
+    def decision_function(self) -> Callable[[Data], Floats]:  # type: ignore[override]
+        """Exist only once fitted, or scikit-learn's checks would fit this on negative counts."""
+        self.fitted()
+        return super().decision_function
 
     def gather(self, examples: Examples) -> Together:
         """Total each word's counts in each class."""

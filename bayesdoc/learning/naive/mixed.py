@@ -62,6 +62,16 @@ class MixedEstimate(DensityEstimate):
     gaussian: GaussianEstimate | None  # of the numeric columns
     words: dict[int, tuple[Column, Words]]  # the counts of each column of words, and a reader
 
+    @property
+    def settled(self) -> dict[str, Any]:
+        """The arguments that give this estimate with nothing left to choose."""
+        return {} if self.gaussian is None else self.gaussian.settled
+
+    @property
+    def chose(self) -> bool:
+        """Whether held-out rows chose the shrinkage."""
+        return self.gaussian is not None and self.gaussian.chose
+
 
 class NaiveBayes(TableEstimator):
     r"""Naive Bayes for a table of mixed columns.

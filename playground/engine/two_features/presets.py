@@ -62,7 +62,7 @@ PRESETS = [
         "singular",
         "A singular covariance",
         "Two points always lie on a line, so each estimate is singular and must be shrunk: raise "
-        "the samples to 4 and the shrinking stops.",
+        "the samples to 3 and the shrinking stops.",
         "book/singular.html",
         Scene(_TWO, {"fit": True, "samples": 2, "query": [6, 3]}),
     ),

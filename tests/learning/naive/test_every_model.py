@@ -203,11 +203,9 @@ def test_columns_are_matched_by_name(name):
     [bd.MultinomialNB, bd.BernoulliNB, bd.CategoricalNB, bd.NaiveBayes, bd.DensityClassifier],
 )
 def test_no_estimator_check_fails(kind):
-    negative = {"check_decision_proba_consistency": "It ignores the tag positive_only."}
-    declared = negative if kind is bd.MultinomialNB else None
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        results = check_estimator(kind(), expected_failed_checks=declared, on_fail=None)
+        results = check_estimator(kind(), on_fail=None)
     assert len(results) > 50
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     assert failed == {}
