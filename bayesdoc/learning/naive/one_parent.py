@@ -66,6 +66,7 @@ class OneParentBayes(TableEstimator):
 
     Args:
         bins: The most bins for a numeric column. None takes $n^{0.3}$ for $n$ rows, from 3 to 24.
+            A column with more than 64 bins is never a parent.
         parents: The most columns that serve as parents. 0 gives naive Bayes on the same bins.
         smoothing: $s$, how many rows the naive table is worth in each conditional one.
         alpha: $\alpha$, which is added to each count of the naive tables.
