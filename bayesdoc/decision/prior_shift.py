@@ -20,14 +20,13 @@ from bayesdoc._core.errors import ConvergenceWarning, warn
 from bayesdoc._core.inputs.arrays import as_count, log
 from bayesdoc._core.inputs.labels import distinct_labels, label_at, positions, to_list
 from bayesdoc._core.inputs.per_class import labelled_like, read_per_class, read_priors
-from bayesdoc._core.limits import MOST_NEWTON_CLASSES
+from bayesdoc._core.limits import MOST_BOUNDED_PRIORS, MOST_NEWTON_CLASSES
 from bayesdoc._core.special import normal_reach, read_level
 from bayesdoc._core.types import Array, Floats, Labelled, Labels, PerClass, Priors
 from bayesdoc.decision._probabilities import as_posteriors, require_columns, require_sorted
 
 TOLERANCE = 1e-10  # on how much the mean log likelihood can still rise
 EM_ROUNDS = 20
-MOST_BOUNDED_PRIORS = 50  # each end of each interval takes a few more fits
 
 
 def shifted_posteriors(posteriors: Floats, old: Floats, new: Floats) -> Floats:

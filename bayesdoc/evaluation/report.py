@@ -14,6 +14,7 @@ import numpy as np
 from bayesdoc._core.immutable import Immutable
 from bayesdoc._core.inputs.arrays import as_count, as_floats, as_fraction, log, read_only
 from bayesdoc._core.inputs.labels import label_at, listing, places, position, to_list
+from bayesdoc._core.limits import MOST_RELIABILITY_BINS
 from bayesdoc._core.printing import printable
 from bayesdoc._core.special import read_level
 from bayesdoc._core.types import Array, Floats, Label, Labels, Mask, Numbers, PerClass, Weights
@@ -38,7 +39,6 @@ from bayesdoc.evaluation.thresholds import (
 )
 
 MOST_PRINTED = 12  # classes or actions
-MOST_RELIABILITY_BINS = 100
 
 
 @dataclass(frozen=True, repr=False)

@@ -126,7 +126,7 @@ class MultinomialNB(CountEstimator):
     # For the library's other parts.
 
     @property
-    def decision_function(self) -> Callable[[Data], Floats]:  # type: ignore[override]
+    def decision_function(self) -> Callable[[Data], Floats]:
         """Exist only once fitted, or scikit-learn's checks would fit this on negative counts."""
         self.fitted()
         return super().decision_function
