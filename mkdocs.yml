@@ -146,6 +146,7 @@ nav:
       - book/naive-tables.md
       - book/naive-counts.md
       - book/text.md
+      - book/one-parent.md
   - How to:
       - guides/costs.md
       - guides/reject.md

@@ -47,12 +47,13 @@ _CHAPTERS = {
     "evaluation.criteria": (
         "cross_entropy_loss empirical_risk hinge_loss squared_loss structural_risk zero_one_loss"
     ),
-    "evaluation.report": "Report evaluate",
+    "evaluation.report": "Comparison Report evaluate",
+    "evaluation.thresholds": "DecisionCurve PrecisionRecall Rejections Reliability Roc Threshold",
     "learning.any_density": "DensityClassifier",
     "learning.cost_classifier": "CostClassifier",
     "learning.costs": "CostScorer cost_scorer",
     "learning.cross_validation": "Search",
-    "learning.discriminant_tables": "DiscriminantTables discriminant_tables",
+    "learning.discriminant_tables": "ChiSquareTest DiscriminantTables discriminant_tables",
     "learning.gaussian": "GaussianNB LDA QDA",
     "learning.leave_one_out": "leave_one_out",
     "learning.logistic": "LogisticRegression",

@@ -50,12 +50,24 @@ from bayesdoc.evaluation.criteria import (
     structural_risk,
     zero_one_loss,
 )
-from bayesdoc.evaluation.report import Report, evaluate
+from bayesdoc.evaluation.report import Comparison, Report, evaluate
+from bayesdoc.evaluation.thresholds import (
+    DecisionCurve,
+    PrecisionRecall,
+    Rejections,
+    Reliability,
+    Roc,
+    Threshold,
+)
 from bayesdoc.learning.any_density import DensityClassifier
 from bayesdoc.learning.cost_classifier import CostClassifier
 from bayesdoc.learning.costs import CostScorer, cost_scorer
 from bayesdoc.learning.cross_validation import Search
-from bayesdoc.learning.discriminant_tables import DiscriminantTables, discriminant_tables
+from bayesdoc.learning.discriminant_tables import (
+    ChiSquareTest,
+    DiscriminantTables,
+    discriminant_tables,
+)
 from bayesdoc.learning.gaussian import LDA, QDA, GaussianNB
 from bayesdoc.learning.leave_one_out import leave_one_out
 from bayesdoc.learning.logistic import LogisticRegression
@@ -84,11 +96,14 @@ __all__ = [
     "Calibrator",
     "Categorical",
     "CategoricalNB",
+    "ChiSquareTest",
+    "Comparison",
     "Confusion",
     "ConvergenceWarning",
     "CostClassifier",
     "CostScorer",
     "Decision",
+    "DecisionCurve",
     "DensityClassifier",
     "Dirichlet",
     "DiscriminantTables",
@@ -113,17 +128,22 @@ __all__ = [
     "NoveltyDetector",
     "OneParent",
     "OneParentBayes",
+    "PrecisionRecall",
     "Presence",
     "PrincipalAxes",
     "Quadric",
     "Rate",
     "Region",
+    "Rejections",
+    "Reliability",
     "Report",
+    "Roc",
     "RocCurve",
     "Search",
     "Sparse",
     "StudentT",
     "TextClassifier",
+    "Threshold",
     "Words",
     "bayes_error",
     "bhattacharyya_bound",

@@ -62,7 +62,8 @@ class Learner(Conventions, ABC):
 
     Every model takes `calibrate`. With "auto", it [calibrates][bayesdoc.decision.calibration] its
     posteriors once it has a loss, whether that came to the constructor, `replace` or `decide`.
-    `NaiveBayes`, `TextClassifier` and `RDA` do so even without one, as any model does with True.
+    `NaiveBayes`, `OneParentBayes`, `TextClassifier` and `RDA` do so even without one, as any model
+    does with True.
     False keeps the textbook's posteriors. So does any setting if the model's own held-out rows
     show no clear gain, or number fewer than 40.
 

@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 import bayesdoc as bd
 from tests.browser.conftest import SITE
 from tests.browser.test_site import search
+from theme.code_listing import INTERNAL
 
 
 def exported(module):
@@ -28,18 +29,29 @@ def classes_in(hint):
         yield from classes_in(part)
 
 
+def documented(kind, name):
+    """Tell whether the site shows a member: an attribute that a docstring lists, or a method that
+    stands above the comment which hides the rest."""
+    owner = next((k for k in kind.__mro__ if name in vars(k)), None)
+    if any(f" {name}: " in (k.__doc__ or "") for k in kind.__mro__):
+        return True
+    if name[0] == "_" or owner is None or not owner.__module__.startswith("bayesdoc."):
+        return False
+    return f"def {name}(" in inspect.getsource(owner).partition(INTERNAL)[0]
+
+
 def handed_out(thing):
     """The library's classes that a function returns, or a class's public members return or hold."""
     if not inspect.isclass(thing):
         hints = [get_type_hints(thing, localns={"Axes": Axes}).get("return")]
     else:
-        hints = [hint for name, hint in get_type_hints(thing).items() if name[0] != "_"]
+        hints = [hint for name, hint in get_type_hints(thing).items() if documented(thing, name)]
         for name, member in inspect.getmembers(thing):
             if isinstance(member, property):
                 member = member.fget
             elif isinstance(member, cached_property):
                 member = member.func
-            if name[0] != "_" and (inspect.isfunction(member) or inspect.ismethod(member)):
+            if (inspect.isfunction(member) or inspect.ismethod(member)) and documented(thing, name):
                 hints.append(get_type_hints(member).get("return"))
     return [found for hint in hints for found in classes_in(hint)]
 

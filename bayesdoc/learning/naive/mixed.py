@@ -151,7 +151,7 @@ class NaiveBayes(TableEstimator):
     def gather(self, examples: Examples) -> Together:
         """Gather moments and a `Column` for every column, since later rows may change its kind."""
         columns, names = columns_of(examples.X), examples.names
-        holds = _what_each_holds(columns, names, self.categorical, self.text)
+        holds = what_each_holds(columns, names, self.categorical, self.text)
         numeric = [j for j, each in enumerate(holds) if each == "numbers"]
         n, step = len(examples.codes), window_rows(len(columns))
         windows = (slice(start, min(start + step, n)) for start in range(0, n, step))
@@ -228,7 +228,7 @@ def _numeric_summary(summary: Summary, numeric: Array) -> Summary:
     )
 
 
-def _what_each_holds(
+def what_each_holds(
     columns: list[Any], names: Array | None, categorical: Labels | None, text: Labels | None
 ) -> list[Holds]:
     """Tell from its type what each column holds, unless an argument lists it."""

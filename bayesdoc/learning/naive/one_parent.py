@@ -25,7 +25,7 @@ from bayesdoc.learning.base import Calibrate, DensityEstimate
 from bayesdoc.learning.examples import Examples, Summary
 from bayesdoc.learning.naive.categories import TableEstimator, coded
 from bayesdoc.learning.naive.held_out import without_lone_rows
-from bayesdoc.learning.naive.mixed import _what_each_holds
+from bayesdoc.learning.naive.mixed import what_each_holds
 from bayesdoc.learning.naive.pairs import PairCounts, count_pairs
 from bayesdoc.learning.naive.tables import zero_counts
 from bayesdoc.learning.sample import HeldOut
@@ -196,7 +196,7 @@ def _find_cells(
 ) -> tuple[list[Floats | None], list[Array | None], Array]:
     """Return each column's cuts or its names, and the cell of every value, of shape (d, n)."""
     columns, weights = columns_of(examples.X), examples.weights
-    holds = _what_each_holds(columns, examples.names, categorical, None)
+    holds = what_each_holds(columns, examples.names, categorical, None)
     cuts: list[Floats | None] = [None] * len(columns)
     names: list[Array | None] = [None] * len(columns)
     cells = np.empty((len(columns), len(examples.codes)), np.uint16)
