@@ -137,6 +137,7 @@ class Classifier(Immutable, ABC):
             uncalibrated = log_softmax(next(self._model_scores(row, self.log_priors))[1])[:, 0]
         # A copy, because the features' weights are found only when they are asked for.
         cells = row.toarray() if isinstance(row, Sparse) else row
+        cells = cells if isinstance(cells, np.ndarray) else np.empty((1, 0))  # another library's
         point = cells[0].astype(object if cells.dtype == object else np.float64)
         return Explanation(
             self.classes,

@@ -197,6 +197,8 @@ class Explanation:
             >>> full.rivals, full.weights.round(1)
             (('virginica', 'versicolor'), array([ 1.2, -1.1, -0.8,  1.9]))
         """
+        if not len(self._point):  # another library's model does not show its features
+            return np.empty(0)
         return model_weights(self._model, self._point, *self._rivals)
 
     def top_features(self, n: int = 10) -> list[tuple[Label, float]]:

@@ -4,7 +4,7 @@ import inspect
 import re
 import sys
 from functools import cache, cached_property
-from typing import get_args, get_type_hints
+from typing import Protocol, get_args, get_type_hints
 
 import pytest
 from matplotlib.axes import Axes
@@ -23,7 +23,11 @@ def exported(module):
 
 
 def classes_in(hint):
-    if inspect.isclass(hint) and hint.__module__.startswith("bayesdoc."):
+    if (
+        inspect.isclass(hint)
+        and hint.__module__.startswith("bayesdoc.")
+        and Protocol not in hint.__bases__
+    ):
         yield hint
     for part in get_args(hint):
         yield from classes_in(part)

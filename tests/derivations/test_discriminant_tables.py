@@ -59,6 +59,7 @@ def test_the_loadings_are_regression_weights_and_correlations_within_classes():
     assert_allclose(TABLES.structure, np.corrcoef(RESIDUALS.T, Z.T)[:4, 4:])
 
 
+@pytest.mark.result("Wilks' lambda")
 @pytest.mark.parametrize("dof", [1, 2, 20, 5000, 3_000_000])
 def test_the_p_value_is_the_tail_of_a_chi_square(dof):
     for p in 1e-100, 1e-3, 0.5, 0.999:
