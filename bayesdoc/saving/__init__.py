@@ -1,1 +1,1 @@
-"""A classifier as JSON. docs/reference/saving.md defines the format."""
+"""Models, classifiers, calibrators and losses as JSON. docs/reference/saving.md has the format."""

@@ -63,7 +63,7 @@ def _read_once(node: Node, d: int, read: Callable[[Node, int], _T]) -> _T:
     """Read a part for d features. All who name the same entry of "shared" get the same object."""
     if not isinstance(node.value, str):
         return read(node, d)
-    shared = node.parents[0]["shared"]
+    shared = Node(node.built.get("shared"), "shared", built=node.built)
     if shared.value is None or shared[node.value].value is None:
         raise node.expected('numbers, or the name of an entry in "shared"')
     if (key := (node.value, read, d)) not in node.built:
@@ -110,7 +110,7 @@ def _read_support(node: Node, d: int) -> Support:
     ranges = scale.numbers(1)
     if len(ranges) != d or not (ranges > 0).all():
         raise scale.expected(f"{d} positive numbers, one for each feature")
-    alone, related = _read_columns(free, d), _read_columns(tied, d)
+    alone, related = read_columns(free, d), read_columns(tied, d)
     if len({*alone.tolist(), *related.tolist()}) < len(alone) + len(related):
         raise node.fault('lists a column twice in "free" and "tied"')
     axes = np.empty((0, 0)) if basis.value == [] else basis.numbers(2)
@@ -119,7 +119,8 @@ def _read_support(node: Node, d: int) -> Support:
     return Support(ranges, alone, related, axes)
 
 
-def _read_columns(node: Node, d: int) -> Indices:
+def read_columns(node: Node, d: int) -> Indices:
+    """Read the positions of some of d columns."""
     columns = node.numbers(1)
     if not np.isin(columns, np.arange(d)).all():
         raise node.expected(f"positions of columns, from 0 to {d - 1}")

@@ -50,16 +50,14 @@ def write_density(density: Density, label: Label) -> dict[str, Any]:
     kind = type(density.source if isinstance(density, Foreign) else density)
     raise ValueError(
         f"The density of class {label!r} cannot be saved. A {kind.__module__}.{kind.__qualname__} "
-        f"has no JSON form. Only bayesdoc's own densities can be saved: {', '.join(FORMS)}."
+        f"has no JSON form. Only bayesdoc's own densities can be saved: {', '.join(FORMS)}. "
+        "Use one of those, or pickle."
     )
 
 
 def read_density(node: Node) -> Density:
     """Read a density. Only the types in the table can ever be built."""
-    name = node["type"]
-    if not isinstance(name.value, str) or name.value not in FORMS:
-        raise name.expected(f"one of {list(FORMS)} (a newer bayesdoc may know more)")
-    kind, keys, make, _ = FORMS[name.value]
+    kind, keys, make, _ = FORMS[node["type"].choice(FORMS)]
     _, *arguments = _read_keys(node, "type", *keys)
     return node.build(make or kind, **dict(zip(keys, arguments, strict=True)))
 

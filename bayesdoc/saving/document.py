@@ -1,7 +1,6 @@
-"""The whole document: its name and version, then classes, features, loss and calibration."""
+"""The JSON form of a `BayesClassifier`: its classes, features, loss and calibration."""
 
-import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,17 +12,17 @@ from bayesdoc.decision.calibration import Calibration
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
 from bayesdoc.saving.calibration import read_calibration, write_calibration
-from bayesdoc.saving.covariances import with_shared_parts
 from bayesdoc.saving.densities import read_density, version_of, write_density
-from bayesdoc.saving.strict_json import Node, parse, render, write_labels
+from bayesdoc.saving.heading import VERSION, read_file, write_file
+from bayesdoc.saving.losses import read_actions, write_actions
+from bayesdoc.saving.strict_json import Node, write_labels
 
-FORMAT = "bayesdoc.BayesClassifier"
+KIND = "BayesClassifier"
 # The version that brought each key. A document has the lowest version that knows all its keys.
 KEYS = {
-    **dict.fromkeys(("format", "version", "features", "classes", "loss", "shared"), 1),
+    **dict.fromkeys(("features", "classes", "loss"), 1),
     **dict.fromkeys(("calibration", "estimated"), 2),
 }
-VERSION = max(KEYS.values())
 
 
 class Parts(NamedTuple):
@@ -39,7 +38,14 @@ class Parts(NamedTuple):
 
 def write_document(parts: Parts) -> str:
     """Write a classifier's parts as JSON."""
-    _require_few_classes(len(parts.densities))
+    body = write_parts(parts)
+    versions = [*(KEYS[key] for key in body), *map(version_of, parts.densities.values())]
+    return write_file(KIND, body, max(versions))
+
+
+def write_parts(parts: Parts) -> dict[str, Any]:
+    """Write all but the heading."""
+    require_few_classes(len(parts.densities))
     _require_few_outcomes(parts.densities.values())
     names = write_labels(parts.densities, "class")
     entries = zip(names, parts.priors.tolist(), parts.densities.items(), strict=True)
@@ -47,60 +53,53 @@ def write_document(parts: Parts) -> str:
         {"label": name, "prior": prior, "density": write_density(density, label)}
         for name, prior, (label, density) in entries
     ]
-    document: dict[str, Any] = {
+    body: dict[str, Any] = {
         "features": None if parts.features is None else write_labels(parts.features, "feature"),
         "classes": classes,
-        "loss": None if parts.loss is None else _write_loss(parts.loss),
+        "loss": write_actions(parts.loss),
     }
     if parts.calibration is not None:
-        document["calibration"] = write_calibration(parts.calibration)
+        body["calibration"] = write_calibration(parts.calibration)
     if parts.estimated:
-        document["estimated"] = True
-    versions = [*(KEYS[key] for key in document), *map(version_of, parts.densities.values())]
-    heading = {"format": FORMAT, "version": max(versions)}
-    return render(with_shared_parts(heading | document))
+        body["estimated"] = True
+    return body
 
 
 @np.errstate(all="ignore")
 def read_document(text: object) -> Parts:
     """Read a classifier's parts. Whether they fit together is for its constructor to check."""
-    top = parse(text)
-    _require_known_keys(top, _read_version(top))
-    features, classes, loss = top["features"], top["classes"], top["loss"]
-    calibration, estimated = top["calibration"], top["estimated"]
-    if not isinstance(estimated.value, bool | None):
-        raise estimated.expected("true or false")
-    if not isinstance(classes.value, list) or len(classes.value) < 2:
-        raise classes.expected("a list of two or more classes")
-    _require_few_classes(len(classes.value))
-    entries = [entry.fields("label", "prior", "density") for entry in classes.items()]
-    labels = distinct_labels([label.label() for label, _, _ in entries], classes.name)
-    densities = [read_density(density) for _, _, density in entries]
+    kind, version, body = read_file(text)
+    if kind != KIND:
+        raise ValueError(
+            f"The JSON holds a {kind[:40]}, not a {KIND}: open it with bd.from_json(text)."
+        )
+    return read_parts(body, version)
+
+
+def read_parts(body: Node, version: int = VERSION) -> Parts:
+    """Read what `write_parts` wrote."""
+    _require_known_keys(body, version)
+    features, estimated = body["features"], body["estimated"]
+    labels, (priors, members) = read_classes(body["classes"], "prior", "density")
+    densities = list(map(read_density, members))
     _require_few_outcomes(densities)
     return Parts(
         dict(zip(to_list(labels), densities, strict=True)),
-        np.array([prior.number() for _, prior, _ in entries]),
-        None if loss.value is None else _read_loss(loss, labels),
+        np.array([prior.number() for prior in priors]),
+        read_actions(body["loss"], labels),
         None if features.value is None else features.labels(),
-        None if calibration.value is None else read_calibration(calibration, len(labels)),
-        bool(estimated.value),
+        read_calibration(body["calibration"], len(labels)),
+        estimated.value is not None and estimated.flag(),
     )
 
 
-def _read_version(top: Node) -> int:
-    if not isinstance(top.value, dict) or top["format"].value != FORMAT:
-        raise ValueError(
-            f'The JSON is not a saved classifier, which is an object with "format": "{FORMAT}".'
-        )
-    version = top["version"]
-    if type(version.value) is not int or version.value < 1:
-        raise version.expected("a whole number, 1 or more")
-    if version.value > VERSION:
-        raise ValueError(
-            f"The JSON is in version {version.value} of the format, and this bayesdoc reads up "
-            f"to version {VERSION}: upgrade it with `pip install --upgrade bayesdoc`."
-        )
-    return version.value
+def read_classes(node: Node, *keys: str) -> tuple[Array, list[Sequence[Node]]]:
+    """Return the labels of a list of classes, and for each key its value in every class."""
+    if not isinstance(node.value, list) or len(node.value) < 2:
+        raise node.expected("a list of two or more classes")
+    require_few_classes(len(node.value))
+    labels, *values = zip(*(entry.fields("label", *keys) for entry in node.items()), strict=True)
+    return distinct_labels([label.label() for label in labels], node.name), list(values)
 
 
 def _require_known_keys(top: Node, version: int) -> None:
@@ -109,7 +108,8 @@ def _require_known_keys(top: Node, version: int) -> None:
             raise child.fault(f'is not in version {version}: write "version": {KEYS[key]}')
 
 
-def _require_few_classes(count: int) -> None:
+def require_few_classes(count: int) -> None:
+    """Refuse more classes than a file may hold."""
     if count > MOST_JSON_CLASSES:
         raise ValueError(
             f"JSON holds at most {MOST_JSON_CLASSES:,} classes, and there are {count:,}."
@@ -130,25 +130,3 @@ def _require_few_outcomes(densities: Collection[Density]) -> None:
             f"{len(densities):,} classes times {len(outcomes):,} outcomes is too many: "
             f"JSON holds at most {MOST_JSON_OUTCOMES:,} such probabilities."
         )
-
-
-def _write_loss(loss: Loss) -> list[dict[str, Any]]:
-    rows = zip(write_labels(loss.actions, "action"), loss.costs.tolist(), strict=True)
-    return [
-        {"action": action, "costs": ["inf" if cost == math.inf else cost for cost in costs]}
-        for action, costs in rows
-    ]
-
-
-def _read_loss(node: Node, classes: Array) -> Loss:
-    rows = [row.fields("action", "costs") for row in node.items()]
-    actions = [action.label() for action, _ in rows]
-    table = [_read_costs(costs, len(classes)) for _, costs in rows]
-    return node.build(Loss, table=table, rows="action", classes=classes, actions=actions)
-
-
-def _read_costs(node: Node, count: int) -> Floats:
-    if not isinstance(node.value, list) or len(node.value) != count:
-        raise node.expected(f'{count} costs, one for each class, each a number or "inf"')
-    finite = Node([0 if cost == "inf" else cost for cost in node.value], node.path).numbers(1)
-    return np.where([cost == "inf" for cost in node.value], np.inf, finite)

@@ -7,9 +7,9 @@ import json
 import re
 import reprlib
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timezone
 from itertools import chain
 from typing import Any, NoReturn, TypeVar
@@ -47,7 +47,7 @@ class Node:
         value: What the JSON holds here.
         path: Such as `classes[0].density`.
         parents: The nodes on the way, from the top of the document down.
-        built: The shared parts that have been read so far. All nodes use the same dict.
+        built: The file's "shared", and the parts read from it so far. All nodes use the same dict.
     """
 
     value: Any
@@ -101,6 +101,41 @@ class Node:
         """Read one finite number."""
         return float(self.numbers(0))
 
+    def shaped(self, *shape: int) -> Floats:
+        """Read finite numbers, in an array of just this shape."""
+        if (values := self.numbers(len(shape))).shape != shape:
+            raise self.fault(f"must have shape {shape}; got {values.shape}")
+        return values
+
+    def unbounded(self, count: int, what: str = "numbers") -> Floats:
+        """Read what `write_unbounded` wrote."""
+        if not isinstance(self.value, list) or len(self.value) != count:
+            raise self.expected(f'{count} {what}, each a number or "inf"')
+        finite = Node([0 if x == "inf" else x for x in self.value], self.path).numbers(1)
+        return np.where([x == "inf" for x in self.value], np.inf, finite)
+
+    def count(self) -> int:
+        """Read a whole number that is not negative."""
+        if type(self.value) is not int or self.value < 0:
+            raise self.expected("a whole number, 0 or more")
+        return self.value
+
+    def flag(self) -> bool:
+        """Read true or false."""
+        if not isinstance(self.value, bool):
+            raise self.expected("true or false")
+        return self.value
+
+    def choice(self, names: Collection[str]) -> str:
+        """Read one of some names."""
+        if not isinstance(self.value, str) or self.value not in names:
+            raise self.expected(f"one of {list(names)} (a newer bayesdoc may know more)")
+        return self.value
+
+    def without(self, *keys: str) -> "Node":
+        """Return the rest of an object, once some of its keys have been read."""
+        return replace(self, value={k: v for k, v in self.value.items() if k not in keys})
+
     def label(self) -> Any:
         """Read one label."""
         if isinstance(self.value, str | int | float):
@@ -134,6 +169,11 @@ class Node:
 
     def _child(self, value: Any, step: str) -> "Node":
         return Node(value, self.path + step, (*self.parents, self), self.built)
+
+
+def write_unbounded(values: Floats) -> list[float | str]:
+    """Write a list of numbers, with "inf" for infinity."""
+    return ["inf" if x == np.inf else x for x in values.tolist()]
 
 
 def write_labels(labels: Iterable[Any], kind: str, whose: str = "") -> list[Any]:

@@ -166,6 +166,7 @@ def test_files_of_every_version_still_open(path):
     """These files never change. Each holds a classifier, and the answers it gave when saved."""
     saved = json.loads(path.read_bytes())
     problem = round_trip(load(json.dumps(saved["classifier"])))
+    assert bd.from_json(json.dumps(saved["classifier"])).to_json() == problem.to_json()
     assert json.loads(problem.to_json())["version"] == saved["classifier"]["version"]
     np.testing.assert_allclose(problem.predict_proba(saved["X"]), saved["posteriors"], 1e-9)
     assert list(map(repr, problem.predict(saved["X"]).tolist())) == saved["actions"]
