@@ -219,6 +219,19 @@ class Learner(Conventions, ABC):
             classifier = classifier.replace(loss=None)
         return 1 - mean_cost(y, classifier.predict(self.query(X)), None, sample_weight)
 
+    def to_json(self) -> str:
+        """Write the fitted model as JSON, which `from_json` opens in this and every later release.
+
+        Examples:
+            >>> import bayesdoc as bd
+            >>> model = bd.LDA().fit([[3], [5], [9], [11]], ["salmon"] * 2 + ["sea bass"] * 2)
+            >>> bd.from_json(model.to_json()).means_.ravel()
+            array([ 4., 10.])
+        """
+        from bayesdoc.saving.models import model_to_json
+
+        return model_to_json(self)
+
     # For the library's other parts.
 
     def read(self, X: Data, names: Array | None) -> Any:
