@@ -136,6 +136,12 @@ class Calibrator:
         result[:, order] = softmax(scores).T
         return result if outputs.shape[1] == 1 else labelled_like(probabilities, result)
 
+    def to_json(self) -> str:
+        """Write the fitted calibrator as JSON, which `from_json` opens. It holds no rows."""
+        from bayesdoc.saving.calibrators import calibrator_to_json
+
+        return calibrator_to_json(self)
+
     def __repr__(self) -> str:
         return f"Calibrator({'' if self.log_scores == 'auto' else f'log_scores={self.log_scores}'})"
 
