@@ -185,6 +185,12 @@ class Loss(Immutable):
         """The number of examples that have their own table, or None if one table serves all."""
         return len(self.costs) if self.costs.ndim == 3 else None
 
+    def to_json(self) -> str:
+        """Write the loss as JSON, which `from_json` opens. One table per example is refused."""
+        from bayesdoc.saving.losses import loss_to_json
+
+        return loss_to_json(self)
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Loss):
             return NotImplemented
