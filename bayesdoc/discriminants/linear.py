@@ -48,6 +48,12 @@ class LinearClassifier(Classifier):
             calibration=changes.get("calibration", self.calibration),
         )
 
+    def to_json(self) -> str:
+        """Write the classifier as JSON, which `from_json` opens."""
+        from bayesdoc.saving.linear import linear_to_json
+
+        return linear_to_json(self)
+
     def _model_scores(self, rows: Array, log_priors: Floats) -> Iterator[tuple[slice, Floats]]:
         for block in row_blocks(len(rows), self.n_features + len(self.classes), least=256):
             with np.errstate(all="ignore"):
