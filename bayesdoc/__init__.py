@@ -65,6 +65,7 @@ _CHAPTERS = {
     "learning.novelty": "NoveltyDetector",
     "learning.rda": "RDA",
     "learning.streaming": "fit_dask",
+    "saving.opening": "from_json",
 }
 _HOMES = {name: chapter for chapter, names in _CHAPTERS.items() for name in names.split()}
 

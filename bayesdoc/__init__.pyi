@@ -79,6 +79,7 @@ from bayesdoc.learning.naive.text import TextClassifier
 from bayesdoc.learning.novelty import NoveltyDetector
 from bayesdoc.learning.rda import RDA
 from bayesdoc.learning.streaming import fit_dask
+from bayesdoc.saving.opening import from_json
 
 __version__: str
 
@@ -164,6 +165,7 @@ __all__ = [
     "evidence",
     "expected_risk",
     "fit_dask",
+    "from_json",
     "hinge_loss",
     "ldf",
     "leave_one_out",
