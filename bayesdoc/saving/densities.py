@@ -93,7 +93,7 @@ def _read_keys(node: Node, *keys: str) -> list[Any]:
 
 def _mixture(components: list[list[Any]]) -> GaussianMixture:
     weights, means, covs = ([component[i] for component in components] for i in range(3))
-    return GaussianMixture(weights, [mean.ravel() for mean in means], covs)
+    return GaussianMixture(weights, means, covs)
 
 
 def _categorical(outcomes: Array, p: Floats) -> Categorical:
@@ -130,7 +130,8 @@ FORMS = {
 READERS: dict[str, Callable[[Node], Any]] = {
     **dict.fromkeys(("type", "trials", "unseen"), lambda node: node.value),
     **dict.fromkeys(("dof", "weight"), Node.number),
-    **dict.fromkeys(("mean", "p", "bandwidth"), lambda node: node.numbers(0, 1)),
+    "mean": lambda node: node.numbers(0, 1).ravel(),
+    **dict.fromkeys(("p", "bandwidth"), lambda node: node.numbers(0, 1)),
     **dict.fromkeys(("cov", "scale"), read_covariance),
     "weights": lambda node: node.numbers(1),
     **dict.fromkeys(("points", "conditionals"), lambda node: node.numbers(1, 2)),

@@ -50,7 +50,7 @@ def _write_per_class(model: Any, key: str) -> Array:
 
 
 def _read_per_class(node: Node, model: Any, *rest: int) -> Floats:
-    if (values := node.shaped(np.count_nonzero(model.class_counts_), *rest)).min() < 0:
+    if (values := node.shaped(int((model.class_counts_ > 0).sum()), *rest)).min() < 0:
         raise node.fault("must hold no negative number")
     return values
 

@@ -123,7 +123,7 @@ class _NoSums(Summary):
     """The classes and columns of an opened model."""
 
     @property
-    def statistics(self) -> NoReturn:  # type: ignore[override]
+    def statistics(self) -> NoReturn:
         raise NotMergeableError(
             "A model that from_json opened cannot partial_fit or merge, since JSON holds no "
             "running sums. Call fit on all the rows, or keep a model that is learning by pickle."

@@ -76,10 +76,11 @@ class Node:
 
     def fields(self, *keys: str) -> list["Node"]:
         """Step into an object that has no other keys, so that a misspelling is never ignored."""
-        children = [self[key] for key in keys]
+        if not isinstance(self.value, dict):
+            raise self.expected("an object")
         if unknown := [key for key in self.value if key not in keys]:
             raise self.fault(f"has the unknown key {reprlib.repr(unknown[0])}: use {list(keys)}")
-        return children
+        return [self[key] for key in keys]
 
     def items(self) -> list["Node"]:
         """Step into a list."""
