@@ -50,6 +50,8 @@ _CHAPTERS = {
     "evaluation.report": "Comparison Report evaluate",
     "evaluation.thresholds": "DecisionCurve PrecisionRecall Rejections Reliability Roc Threshold",
     "learning.any_density": "DensityClassifier",
+    "learning.auto.neighbours": "AdaptiveKernel",
+    "learning.auto.pool": "AutoClassifier",
     "learning.cost_classifier": "CostClassifier",
     "learning.costs": "CostScorer cost_scorer",
     "learning.cross_validation": "Search",

@@ -60,6 +60,8 @@ from bayesdoc.evaluation.thresholds import (
     Threshold,
 )
 from bayesdoc.learning.any_density import DensityClassifier
+from bayesdoc.learning.auto.neighbours import AdaptiveKernel
+from bayesdoc.learning.auto.pool import AutoClassifier
 from bayesdoc.learning.cost_classifier import CostClassifier
 from bayesdoc.learning.costs import CostScorer, cost_scorer
 from bayesdoc.learning.cross_validation import Search
@@ -87,6 +89,8 @@ __all__ = [
     "LDA",
     "QDA",
     "RDA",
+    "AdaptiveKernel",
+    "AutoClassifier",
     "BayesClassifier",
     "Bernoulli",
     "BernoulliNB",
