@@ -158,6 +158,8 @@ class Node:
 
     def labels(self) -> Array:
         """Read a list of labels that all differ."""
+        if isinstance(self.value, list) and set(map(type, self.value)) == {str}:
+            return distinct_labels(self.value, self.name)  # words then open twice as fast
         return distinct_labels([item.label() for item in self.items()], self.name)
 
     def build(self, make: Callable[..., _T], **arguments: Any) -> _T:

@@ -94,8 +94,7 @@ def assert_same_model(model, opened, X):
     assert_same(model.predict_log_proba(X), opened.predict_log_proba(X))
     assert_same(model.decide(X).risks, opened.decide(X).risks)
     assert model.predict(X).tolist() == opened.predict(X).tolist()
-    if not isinstance(model, bd.CostClassifier):
-        assert str(model.explain(X[:1])) == str(opened.explain(X[:1]))
+    assert str(model.explain(X[:1])) == str(opened.explain(X[:1]))
     if hasattr(model, "score_samples"):
         assert_same(model.score_samples(X), opened.score_samples(X))
     if hasattr(model, "transform"):
