@@ -28,10 +28,9 @@ MOST_TREE_CELLS = 1 << 18  # rows times classes
 MOST_NEIGHBOURS = 8192
 MOST_BUMPS = 300
 TREES = 32
-K_NEIGHBOURS = 64
-POWERS = (2.0, 8.0)
-BUMP_SHRINK = 1e-3
-TRIES = 16
+K_NEIGHBOURS = 48
+POWERS = (1.0, 4.0, 16.0)
+AMPLE_ROWS = 10  # for each feature
 
 Reads = Literal["codes", "numbers", "texts"]
 
@@ -168,21 +167,29 @@ class Training:
         yield Scored(Member("adaptive kernel", "numbers", model), scores)
 
     def _bumps(self) -> Iterator[Scored]:
-        n, scales = len(self.codes), self._scales()
+        model, scores = self._bumps_with(self._scales())
+        # Among many rows, no one label moves the scales, and one fit is four times as fast.
+        if len(self.Z) < AMPLE_ROWS * (self.Z.shape[1] + 20):
+            for fold in range(FOLDS):
+                among = self.folds[self.held] == fold
+                scores[:, :, among] = self._bumps_with(self._scales(fold))[1][:, :, among]
+        yield Scored(Member("kernel LDA", "numbers", model, linear=True), scores)
+
+    def _bumps_with(self, scales: Floats) -> tuple[Bumps, Floats]:
         variances = self.weights @ (self.Z * scales) ** 2 / self.weights.sum()
         spread = 2 * variances.sum() or 1.0  # the mean squared distance between two rows
-        centres = self.Z[: min(MOST_BUMPS, n // 2)]  # the rows are in no order
+        centres = self.Z[: min(MOST_BUMPS, len(self.Z) // 2)]  # the rows are in no order
         bumps = Bumps(centres, scales / math.sqrt(spread), variances / spread, None)
-        densities, scores = self._fit(LDA(shrinkage=BUMP_SHRINK), bumps.heights(self.Z))
-        model = replace(bumps, densities=densities)
-        yield Scored(Member("kernel LDA", "numbers", model, linear=True), scores)
+        densities, scores = self._fit(LDA(shrinkage=0.001), bumps.heights(self.Z))
+        return replace(bumps, densities=densities), scores
 
     @cached_property
     def _grown(self) -> tuple[Partitions, Floats]:
         kept = some_rows(self.codes, MOST_TREE_CELLS // max(self.K, 8))
         rows = self.Z[kept], self.codes[kept], self.weights[kept], self.folds[kept]
-        d = self.Z.shape[1]
-        return grow(*rows, TREES, min(max(d, 4), TRIES), max(2, len(kept) // 500))
+        # A cell tries a cut for each feature, unless few rows would make the best one a fluke.
+        tries = max(4, min(self.Z.shape[1], len(kept) // 32, 32))
+        return grow(*rows, TREES, tries, least=max(2, len(kept) // 500))
 
     def _scales(self, fold: int | None = None) -> Floats:
         """Stretch each feature by what the trees gained from it: all, or those without a fold."""

@@ -15,7 +15,7 @@ from bayesdoc._core.inputs.labels import places, to_list
 from bayesdoc._core.inputs.vocabulary import Vocabulary, encode_column
 from bayesdoc._core.types import Array, Data, Floats, Indices, Label, Labels, Priors
 from bayesdoc.decision.bayes_rule import softmax
-from bayesdoc.decision.calibration import FEWEST_ROWS, LEAST_SLOPE, fit_softmax
+from bayesdoc.decision.calibration import LEAST_SLOPE, fit_softmax
 from bayesdoc.decision.loss import Loss
 from bayesdoc.decision.risk import choose
 from bayesdoc.discriminants.base import read_loss
@@ -34,6 +34,8 @@ MOST_HELD = 4096
 MOST_HELD_CELLS = 1 << 18  # rows times classes
 WIDEST_GAP = 1e4
 COST_FOLDS = 5
+UNIT = 0.1  # of a slope in fitting. It gives each a prior variance of 1, since there are so many.
+FEWEST_ROWS = 16  # from which the fitted weights stand alone
 
 
 def pool_inputs(scores: Floats, linear: bool) -> Floats:
@@ -285,8 +287,10 @@ def _weigh(
         if not fitted or not among.any():
             return np.zeros(len(U)), np.zeros(len(totals))
         offsets = base[:, among] + log(np.bincount(codes, weights) / weights.sum())[:, None]
-        found = fit_softmax(U[:, :, among], offsets, codes[among], weights[among], start)
-        return np.where(found.slopes > 2 * LEAST_SLOPE, found.slopes, 0.0), found.biases
+        found = fit_softmax(
+            UNIT * U[:, :, among], offsets, codes[among], weights[among], start / UNIT
+        )
+        return np.where(found.slopes > 2 * LEAST_SLOPE, UNIT * found.slopes, 0.0), found.biases
 
     slopes, biases = fit(~alone, np.zeros(len(U)))
     scores, folds = np.empty(U.shape[1:]), np.empty(len(codes), np.intp)
