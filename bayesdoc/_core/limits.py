@@ -34,6 +34,7 @@ MOST_JSON_BYTES = 1 << 28
 DEEPEST_JSON = 64
 MOST_JSON_CLASSES = 100_000
 MOST_JSON_OUTCOMES = 1 << 25  # classes times named outcomes
+MOST_JSON_REJECTS = 100  # that `with_reject` adds to a loss with no names; each copies the table
 
 # Sizes past which another method takes over, or a picture leaves something out.
 MOST_SLICED_GAUSSIANS = 32
@@ -42,6 +43,9 @@ MOST_OUTCOMES = 1 << 22
 MOST_FOREIGN_LEVELS = 1 << 20
 MOST_WEIGHT_PRODUCTS = 1 << 22  # of one class's weight with another's, under each action
 MOST_NEWTON_CLASSES = 2000  # in estimate_priors, where each step solves a K × K system
+MOST_COLUMN_CELLS = 1024  # in OneParentBayes, where a column's commonest names are kept
+MOST_PARENT_CELLS = 64  # a missing parent is summed over them all
+MOST_PAIRS = 1 << 21  # 16 MiB for each copy of the table of pairs
 FITTED_DOF = (0.5, 1e6)
 MOST_NAMED_REGIONS = 40
 MOST_IN_LEGEND = 12

@@ -19,7 +19,7 @@ from bayesdoc._core.inputs.row_labels import row_labels
 from bayesdoc._core.types import Array, Floats, Label, Labels, PerClass, Priors
 from bayesdoc.decision._probabilities import require_sorted
 from bayesdoc.decision.loss import Loss, require_loss
-from bayesdoc.decision.risk import conditional_risks, decide
+from bayesdoc.decision.risk import action_risks, decide
 
 
 def preposterior_risk(losses: Floats, priors: Floats, likelihoods: Floats) -> float:
@@ -60,7 +60,7 @@ def preposterior_risk(losses: Floats, priors: Floats, likelihoods: Floats) -> fl
     """
     joint = (likelihoods * priors).T  # step 1
     # Step 2, times P(z).
-    least = conditional_risks(losses, joint).min(axis=0)
+    least = action_risks(losses, joint).min(axis=0)
     return float(least.sum())  # step 3
 
 

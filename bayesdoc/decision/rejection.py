@@ -11,7 +11,7 @@ import numpy as np
 
 from bayesdoc._core.types import Array, Floats, Labels, Numbers, PerClass
 from bayesdoc.decision._probabilities import Probabilities, as_posteriors
-from bayesdoc.decision.risk import Decision, conditional_risks, label_choices, least_risk
+from bayesdoc.decision.risk import Decision, action_risks, label_choices, least_risk
 
 
 def accept_or_reject(posteriors: Floats, cost: Floats) -> tuple[Array, Floats, Floats]:
@@ -49,7 +49,7 @@ def accept_or_reject(posteriors: Floats, cost: Floats) -> tuple[Array, Floats, F
     K = len(posteriors)
     # Step 1: a class is charged for every other class.
     losses = np.vstack([~np.eye(K, dtype=bool), np.ones(K, bool)])
-    risks = conditional_risks(losses, posteriors)
+    risks = action_risks(losses, posteriors)
     # Step 2: rejecting costs the same for all of them.
     risks[-1] *= cost
     # Step 3: rejecting comes last, so a tie accepts.

@@ -26,7 +26,7 @@ TIE = 8 * EPS
 Fields: TypeAlias = tuple[PerRow, PerRow, PerRow, Floats, Array]  # of a Decision, in order
 
 
-def conditional_risks(losses: Array, posteriors: Floats, out: Floats | None = None) -> Floats:
+def action_risks(losses: Array, posteriors: Floats, out: Floats | None = None) -> Floats:
     r"""Weigh each action's losses by the posteriors, to find what it costs on average.
 
     $$
@@ -87,7 +87,7 @@ def conditional_risks(losses: Array, posteriors: Floats, out: Floats | None = No
         risks = np.einsum("nij,jn->in", table, posteriors, out=out)
     # An infinite loss counts where its class is possible.
     if not finite:
-        risks[conditional_risks(np.isinf(losses), posteriors) > 0] = np.inf
+        risks[action_risks(np.isinf(losses), posteriors) > 0] = np.inf
     return risks
 
 
@@ -148,7 +148,7 @@ def conditional_risk(
     That is its conditional risk, $R(\alpha_i \mid x) = \sum_j \lambda_{ij}\, P(\omega_j \mid x)$.
 
     Computed by:
-        `conditional_risks`.
+        `action_risks`.
 
     Args:
         probabilities: $P(\omega_j \mid x)$ from any model, of shape (K,) or (n, K), or labelled
@@ -169,7 +169,7 @@ def conditional_risk(
     """
     given = Probabilities(probabilities, loss, classes)
     given.loss.require_examples(given.n)
-    risks = conditional_risks(given.loss.costs, as_posteriors(given.array))
+    risks = action_risks(given.loss.costs, as_posteriors(given.array))
     return risks[:, 0] if given.single else risks.T
 
 
@@ -234,7 +234,7 @@ def decide(
     The rule is $\alpha^*(x) = \arg\min_{\alpha_i} \sum_j \lambda_{ij}\, P(\omega_j \mid x)$.
 
     Computed by:
-        `conditional_risks` and then `least_risk`. One capacity adds `fill_places`, and several add
+        `action_risks` and then `least_risk`. One capacity adds `fill_places`, and several add
         `exchange_places`.
 
     Args:
@@ -285,7 +285,7 @@ def choose(
     order, gain = loss.tie_order(), max(0.0, -float(loss.costs.min()))
     for rows, posteriors in blocks:
         losses = loss.costs if loss.examples is None else loss.costs[rows]
-        block = conditional_risks(losses, posteriors, out=risks[:, rows])
+        block = action_risks(losses, posteriors, out=risks[:, rows])
         if order[-1] == len(order) - 1:
             index[rows], risk[rows] = least_risk(block, gain)
         else:  # "reject" is listed early, but must not win a tie

@@ -44,7 +44,7 @@ from bayesdoc._core.inputs.per_class import read_per_class
 from bayesdoc._core.types import Array, Floats, PerClass, Priors
 from bayesdoc.decision._probabilities import Probabilities
 from bayesdoc.decision.bayes_rule import posterior
-from bayesdoc.decision.risk import Decision, conditional_risks, label_choices, least_risk
+from bayesdoc.decision.risk import Decision, action_risks, label_choices, least_risk
 
 
 def most_probable(posteriors: Floats) -> tuple[Array, Floats, Floats]:
@@ -93,7 +93,7 @@ def most_probable(posteriors: Floats) -> tuple[Array, Floats, Floats]:
     # Step 1: a class's risk sums the other posteriors.
     zero_one = ~np.eye(len(posteriors), dtype=bool)
     # Step 2's subtraction would round a tiny risk to 0.
-    risks = conditional_risks(zero_one, posteriors)
+    risks = action_risks(zero_one, posteriors)
     # Steps 3 to 5: the least risk is P(error | x).
     best, error = least_risk(risks)
     return best, error, risks

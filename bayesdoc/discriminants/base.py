@@ -90,7 +90,7 @@ class Classifier(Immutable, ABC):
         """Return the action of least risk for each row, with the risk of every action.
 
         Computed by:
-            The model's scores, and then `softmax`, `conditional_risks` and `least_risk`.
+            The model's scores, and then `softmax`, `action_risks` and `least_risk`.
 
         Args:
             X: The points.
@@ -111,7 +111,7 @@ class Classifier(Immutable, ABC):
         """Show how one decision is reached, from each feature to the risk of each action.
 
         Computed by:
-            `log_softmax` for the posteriors, and `conditional_risks` and `least_risk`.
+            `log_softmax` for the posteriors, and `action_risks` and `least_risk`.
 
         Args:
             x: One point, or a table of one row.

@@ -34,6 +34,7 @@ from bayesdoc.densities.base import Density, as_density
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.independent import Independent
 from bayesdoc.densities.multinomial import Multinomial, Presence
+from bayesdoc.densities.one_parent import OneParent
 from bayesdoc.discriminants.base import Classifier, read_loss
 from bayesdoc.discriminants.boundaries import Boundary, Region, find_boundary, find_regions
 from bayesdoc.discriminants.discrete_scores import fastest_scorer
@@ -457,6 +458,8 @@ def _kinds(density: Density, d: int) -> list[str]:
         return ["a count with trials=None"] * d
     if isinstance(density, Presence) and density.threshold is not None:
         return [f"a flag with threshold={density.threshold}"] * d
+    if isinstance(density, OneParent):
+        return ["categorical" if own is None else f"cut at {own.tolist()}" for own in density.cuts]
     if density.vocabulary is not None:
         return ["categorical"] * d
     return ["a count" if density.discrete else "continuous"] * d

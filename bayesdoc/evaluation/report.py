@@ -19,7 +19,7 @@ from bayesdoc._core.printing import printable
 from bayesdoc._core.special import read_level
 from bayesdoc._core.types import Array, Floats, Label, Labels, Mask, Numbers, PerClass, Weights
 from bayesdoc.decision.loss import Loss, Rows, rows_are_truth
-from bayesdoc.decision.risk import Decision, conditional_risks, least_risk
+from bayesdoc.decision.risk import Decision, action_risks, least_risk
 from bayesdoc.estimation.likelihood import Interval
 from bayesdoc.evaluation._cases import Cases, best_actions, read_cases
 from bayesdoc.evaluation._printing import Page, between, figure
@@ -401,7 +401,7 @@ def _best_constant(cases: Cases) -> int:
     if cases.loss is None:
         return int(frequencies.argmax())
     if cases.loss.examples is None:
-        risks = conditional_risks(cases.loss.costs, frequencies[:, None])
+        risks = action_risks(cases.loss.costs, frequencies[:, None])
     else:
         risks = (shares @ cases.loss.costs[np.arange(len(shares)), :, cases.truth])[:, None]
     order = cases.loss.tie_order()

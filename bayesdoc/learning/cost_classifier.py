@@ -125,7 +125,7 @@ class CostClassifier(Learner):
     sparse matrix or a list of texts.
 
     Computed by:
-        `softmax` of the `calibrated_scores`, and then `conditional_risks` and `least_risk`.
+        `softmax` of the `calibrated_scores`, and then `action_risks` and `least_risk`.
 
     Args:
         estimator: A classifier or pipeline with `predict_proba` or `decision_function`. It is never

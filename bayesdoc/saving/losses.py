@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from bayesdoc._core.limits import MOST_JSON_REJECTS
 from bayesdoc._core.types import Array
 from bayesdoc.decision.loss import Loss
 from bayesdoc.saving.heading import write_file
 from bayesdoc.saving.strict_json import Node, write_labels, write_unbounded
-
-MOST_ADDED = 100  # actions that `with_reject` adds to a loss with no names; each copies the table
 
 
 def loss_to_json(loss: Loss) -> str:
@@ -77,8 +76,8 @@ def _named(node: Node, classes: Array | None, count: int) -> Loss:
 
 
 def _require_few_added(count: int) -> None:
-    if count > MOST_ADDED:
+    if count > MOST_JSON_REJECTS:
         raise ValueError(
-            f"JSON holds at most {MOST_ADDED} reject actions for a loss whose classes have no "
-            "names. Name them with classes=."
+            f"JSON holds at most {MOST_JSON_REJECTS} reject actions for a loss whose classes have "
+            "no names. Name them with classes=."
         )

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urldefrag, urljoin
 import pytest
 from playwright.sync_api import expect
 
-from bayesdoc.decision.risk import conditional_risks
+from bayesdoc.decision.risk import action_risks
 from playground.engine import views
 from tests.browser.accessibility import OVERFLOW, serious_findings
 from tests.browser.conftest import SITE, watched_context
@@ -154,9 +154,9 @@ def test_every_link_anchor_and_preset_exists(pages):
 
 
 def test_derivation_stands_beside_its_code_and_above_it_on_a_phone(page, site):
-    function = page_of(conditional_risks, page, site)
+    function = page_of(action_risks, page, site)
     derivation, code = function.locator(".derivation"), function.locator(".code-listing")
-    expect(code).to_contain_text("def conditional_risks(")
+    expect(code).to_contain_text("def action_risks(")
     expect(code).to_contain_text("return")
     expect(code).not_to_contain_text('"""')
     derivation.locator("li").last.scroll_into_view_if_needed()
@@ -169,7 +169,7 @@ def test_derivation_stands_beside_its_code_and_above_it_on_a_phone(page, site):
 
 
 def test_a_result_leads_to_its_test_and_back(page, site):
-    function = page_of(conditional_risks, page, site)
+    function = page_of(action_risks, page, site)
     expect(function.locator(".definition .equation-name")).to_have_text(
         "Definition Conditional risk"
     )
@@ -181,7 +181,7 @@ def test_a_result_leads_to_its_test_and_back(page, site):
 
 
 def test_maths_is_set_in_its_own_fonts(page, site):
-    page_of(conditional_risks, page, site)
+    page_of(action_risks, page, site)
     loaded = page.evaluate(
         "[...document.fonts].filter(f => f.status == 'loaded').map(f => f.family)"
     )
@@ -190,7 +190,7 @@ def test_maths_is_set_in_its_own_fonts(page, site):
 
 def test_a_wide_formula_scrolls_by_keyboard(page, site):
     page.set_viewport_size({"width": 280, "height": 740})
-    page_of(conditional_risks, page, site)
+    page_of(action_risks, page, site)
     formula = page.locator("div.arithmatex[tabindex='0']").first
     formula.press("ArrowRight")
     page.wait_for_function("formula => formula.scrollLeft > 0", arg=formula.element_handle())

@@ -14,7 +14,7 @@ from bayesdoc._core.inputs.features import column_of_x
 from bayesdoc._core.inputs.frames import columns_of
 from bayesdoc._core.inputs.labels import label_array, places, to_list
 from bayesdoc._core.inputs.vocabulary import encode_column, refuse_infinite_category, refuse_twins
-from bayesdoc._core.limits import LARGEST_ALPHA
+from bayesdoc._core.limits import LARGEST_ALPHA, MOST_COLUMN_CELLS, MOST_PAIRS, MOST_PARENT_CELLS
 from bayesdoc._core.types import Array, Floats, Label, Labels, Mask, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
@@ -31,9 +31,6 @@ from bayesdoc.learning.naive.tables import zero_counts
 from bayesdoc.learning.sample import HeldOut
 
 RAREST_NAME = 2  # rows: a name with less weight counts as missing
-MOST_CELLS = 1024  # of one column, whose commonest names are kept
-MOST_PARENT_CELLS = 64  # a missing parent is summed over them all
-MOST_PAIRS = 1 << 21  # 16 MiB for each copy of the table of pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,8 +160,8 @@ class OneParentBayes(TableEstimator):
     def _bins(self, rows: float) -> int:
         if self.bins is None:
             return int(np.clip(round(rows**0.3), 3, 24))
-        if (bins := as_count(self.bins, "bins", 2)) > MOST_CELLS:
-            raise ValueError(f"bins must be at most {MOST_CELLS:,}; got {bins:,}.")
+        if (bins := as_count(self.bins, "bins", 2)) > MOST_COLUMN_CELLS:
+            raise ValueError(f"bins must be at most {MOST_COLUMN_CELLS:,}; got {bins:,}.")
         return bins
 
     def _adjust_tags(self, tags: Any) -> None:
@@ -222,7 +219,7 @@ def _common_names(column: Any, weights: Floats | None, name: str) -> tuple[Array
             refuse_infinite_category(outcome, name)
         refuse_twins(listed, name)
     totals = np.bincount(x, weights, len(outcomes) + 1)[:-1]
-    kept = np.sort((-totals).argsort(kind="stable")[:MOST_CELLS])
+    kept = np.sort((-totals).argsort(kind="stable")[:MOST_COLUMN_CELLS])
     kept = kept[totals[kept] > RAREST_NAME - 1e-9]
     codes = np.full(len(outcomes) + 1, max(len(kept), 1))
     codes[kept] = np.arange(len(kept))

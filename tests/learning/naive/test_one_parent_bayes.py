@@ -157,3 +157,12 @@ def test_json_gives_the_same_answers(parents):
     again = bd.BayesClassifier.from_json(model.classifier_.to_json())
     assert_allclose(again.predict_proba(frame), model.predict_proba(frame))
     assert '"version": 2' in again.replace(calibration=None, estimated=False).to_json()
+
+
+def test_classes_that_are_cut_at_different_places_cannot_be_compared():
+    def cut_at(place):
+        return bd.OneParent([[place]], [None], [0.3, 0.7])
+
+    assert bd.BayesClassifier({"a": cut_at(1), "b": cut_at(1)}).predict_proba(0)[0] == 0.5
+    with pytest.raises(ValueError, match=r"cut at \[2.0\] in one and cut at \[1.0\]"):
+        bd.BayesClassifier({"a": cut_at(1), "b": cut_at(2)})
