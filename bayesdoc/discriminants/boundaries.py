@@ -33,6 +33,7 @@ from bayesdoc.discriminants.quadric import Quadric, is_zero, no_quadratic, preci
 from bayesdoc.discriminants.regions.crossings import GaussianCurves, gaussian_sums
 from bayesdoc.discriminants.regions.partition import Curves, partition, risk_differences
 from bayesdoc.discriminants.regions.scan import has_tails, scan
+from bayesdoc.discriminants.regions.search import cut_lines
 from bayesdoc.discriminants.regions.thresholds import (
     EVEN,
     equivalent_loss,
@@ -244,7 +245,7 @@ def find_regions(
     densities: Sequence[Density], priors: Floats, loss: Loss, calibration: Calibration | None = None
 ) -> list[Region]:
     """List the decision regions of a problem with one feature."""
-    _, lower, upper, actions = partition(
+    _, lower, upper, actions = cut_lines(
         *_on_line(densities, priors, loss, calibration, "regions()")
     )
     labels = [label_at(loss.actions, action) for action in actions]

@@ -168,6 +168,7 @@ class NoveltyDetector(Immutable):
         classifier = self._classifier if self._model is None else self._model.fitted(loss)
         loss = classifier.loss if loss is None else require_loss(loss)
         rows, departures, single = self._read(X)
+        loss = loss.for_rows(None if single else X)
         scores = self._classifier.log_evidence(rows)
         unfamiliar = self._p_values(rows, scores, departures) <= self.false_alarm
         rows[unfamiliar & np.isneginf(scores)] = np.nan  # an impossible row gets the priors' risks

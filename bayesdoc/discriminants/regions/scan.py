@@ -100,7 +100,7 @@ class Scan:
         signs = np.array([_signs(weights, logs + each[:, None]) for each in self.boosts])
         lines, cells = (signs[:, 1:] != signs[:, :-1]).nonzero()
         lower, upper = x[cells], x[cells + 1]
-        while (((middle := _midway(lower, upper)) > lower) & (middle < upper)).any():
+        while (((middle := midway(lower, upper)) > lower) & (middle < upper)).any():
             same = self.is_negative(weights, lines, middle) == signs[lines, cells]
             lower, upper = np.where(same, middle, lower), np.where(same, upper, middle)
         return lines, upper
@@ -156,8 +156,7 @@ def scan(
     x = _points([*densities, *(each for each in others if each not in densities)])
     gaussians = [density for density in densities if isinstance(density, Gaussian)]
     if calibration is not None and len(gaussians) == len(densities):
-        far = [p.mean + np.sqrt(p.variances) * np.append(-FAR, FAR) for p in gaussians]
-        x = np.unique(np.concatenate([x, *far]))
+        x = np.unique(np.append(x, _far_points(gaussians)))
     below = np.maximum.accumulate(tails(densities, x)[0].mean(axis=0))
     line = Scan(densities, x, np.empty(0), np.zeros((1, len(densities))), below, calibration)
     return replace(line, logs=line.scores(x))
@@ -179,7 +178,7 @@ def _points(densities: Sequence[Density]) -> Floats:
         if len(lower) > MOST_SCAN_CELLS:
             raise ValueError("A density disagrees with its own cdf, or is too rough to scan.")
         points = lower[:, None] + (upper - lower)[:, None] * np.linspace(0, 1, 5)
-        masses, middle = tail_area(before, after), _midway(lower, upper)
+        masses, middle = tail_area(before, after), midway(lower, upper)
         with np.errstate(all="ignore"):
             # Beside a pole the density can overflow, though its product with the width is small.
             sums = np.exp(_logs(densities, points) + np.log(upper - lower)[:, None]) @ BOOLE
@@ -194,6 +193,18 @@ def _points(densities: Sequence[Density]) -> Floats:
         before = np.concatenate([before[:, :, split], halfway], axis=2)
         after = np.concatenate([halfway, after[:, :, split]], axis=2)
     return np.unique(np.concatenate(found))
+
+
+def _far_points(gaussians: Sequence[Gaussian]) -> Floats:
+    """Step out from each mean until another is nearer. The widest class steps all the way."""
+    means, variances = np.array([(p.mean[0], p.variances[0]) for p in gaussians]).T
+    points = means[:, None] + np.sqrt(variances)[:, None] * np.append(-FAR, FAR)
+    centres = np.unique(means)
+    nearest = centres[(centres[:-1] / 2 + centres[1:] / 2).searchsorted(points)]
+    kept = nearest == means[:, None]
+    kept[variances.argmax()] = True
+    far: Floats = points[kept]
+    return far
 
 
 def _logs(densities: Sequence[Density], x: Floats) -> Floats:
@@ -226,7 +237,7 @@ def _balance(weights: Floats, logs: Floats) -> Floats:
         return np.where(behind == -np.inf, np.inf, ahead - behind + 4 * EPS * (1 + abs(behind)))
 
 
-def _midway(lower: Floats, upper: Floats) -> Floats:
+def midway(lower: Floats, upper: Floats) -> Floats:
     """Halve the count of floats between two of one sign, so that any scale is soon reached."""
     a, b = abs(lower).view(np.int64), abs(upper).view(np.int64)
     middle: Floats = np.copysign((a + (b - a) // 2).view(np.float64), lower + upper)

@@ -21,6 +21,7 @@ from bayesdoc.discriminants.classifier import BayesClassifier
 from bayesdoc.discriminants.regions.crossings import GaussianSums
 from bayesdoc.discriminants.regions.partition import partition
 from bayesdoc.discriminants.regions.scan import UNSEEN, has_tails, scan, tail_area, tails
+from bayesdoc.discriminants.regions.search import cut_lines
 from bayesdoc.discriminants.regions.thresholds import WIDEST_THRESHOLD
 from bayesdoc.error_rates.methods.integral import (
     UNDERFLOW,
@@ -99,7 +100,7 @@ def line_sweep(integral: Integral, rule: BayesClassifier) -> Sweep | None:
         return None
 
     def sweep(boosts: Floats) -> list[Floats]:
-        pieces = partition(replace(line, boosts=boosts), rule.priors, rule.loss)
+        pieces = cut_lines(replace(line, boosts=boosts), rule.priors, rule.loss)
         table, slack = _from_tails(integral, *pieces)
         return [table, slack + 4 * UNSEEN + grain * np.bincount(pieces[0])[:, None, None]]
 
