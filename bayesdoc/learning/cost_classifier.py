@@ -14,17 +14,29 @@ import numpy as np
 
 from bayesdoc._core.inputs.arrays import as_array, as_count, is_frame, is_series, log, track
 from bayesdoc._core.inputs.features import as_cells
-from bayesdoc._core.inputs.labels import label_array, locate
+from bayesdoc._core.inputs.frames import select
+from bayesdoc._core.inputs.labels import label_array, locate, to_list
 from bayesdoc._core.inputs.per_class import read_priors
 from bayesdoc._core.inputs.sparse import as_sparse, is_sparse
+from bayesdoc._core.inputs.tables import Frame, as_frame
 from bayesdoc._core.limits import MOST_FOLDS
-from bayesdoc._core.types import Array, Data, Floats, Indices, Labels, Mask, Numbers, Priors
+from bayesdoc._core.types import (
+    Array,
+    Data,
+    Floats,
+    Indices,
+    Labels,
+    Mask,
+    Numbers,
+    Priors,
+    Weights,
+)
 from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.base import Classifier, read_loss
 from bayesdoc.evaluation.calibration import Calibrator
 from bayesdoc.learning._sklearn import SMALLEST
 from bayesdoc.learning.base import Calibrate, Estimate, Learner
-from bayesdoc.learning.examples import Examples, Summary
+from bayesdoc.learning.examples import Examples, Summary, read_examples
 from bayesdoc.learning.sample import fingerprints, repeat_by_chance, take_rows
 
 OUTPUTS = ("predict_log_proba", "predict_proba", "decision_function")  # the first one found is used
@@ -51,15 +63,17 @@ class _Rows:
     """Rows that only the estimator understands, so that they reach it as the user gave them."""
 
     def __init__(self, X: Any) -> None:
-        if not hasattr(X, "shape") and not isinstance(X, list | tuple):
+        if isinstance(X, dict) and not is_sparse(X):
+            frame = as_frame(X)
+            X = [X] if frame.single else frame
+        elif not hasattr(X, "shape") and not isinstance(X, list | tuple):
             X = as_array(X, "X")
         self.X, self.shape = X, X.shape[:1] if hasattr(X, "shape") else (len(X),)
         if not self.shape:
             raise ValueError("X must hold a row for each example: put a single one in a list.")
 
     def __getitem__(self, rows: Indices) -> Self:
-        arrow = hasattr(type(self.X), "column_names")
-        return type(self)(self.X.take(rows) if arrow else take_rows(self.X, rows))
+        return type(self)(take_rows(self.X, rows))
 
 
 class ModelClassifier(Classifier):
@@ -71,8 +85,10 @@ class ModelClassifier(Classifier):
 
     def __init__(self, classes: Array, model: Model | None, frequencies: Floats) -> None:
         self._set(classes=classes, model=model, frequencies=frequencies, priors=frequencies)
-        self._set(n_features=getattr(model, "n_features_in_", 0), features=None)
-        self._set(given_loss=None, calibration=None, calibrator=None)
+        self._set(n_features=getattr(model, "n_features_in_", 0), given_loss=None)
+        self._set(
+            features=getattr(model, "feature_names_in_", None), calibration=None, calibrator=None
+        )
 
     def replace(self, **changes: Any) -> Self:
         """Return a copy with other `priors`, `loss` or `calibrator`."""
@@ -87,8 +103,9 @@ class ModelClassifier(Classifier):
     def read_rows(self, X: Any, *, lazy: bool = False) -> tuple[Any, bool]:
         if isinstance(X, _Rows):
             return X, False
-        if isinstance(X, str | dict):
-            return _Rows([X]), True
+        if isinstance(X, str) or (isinstance(X, dict) and not is_sparse(X)):
+            rows = _Rows([X] if isinstance(X, str) else X)
+            return rows, isinstance(rows.X, list)
         if self.n_features and is_series(X):
             return _Rows(X.to_frame().T.infer_objects()), True
         if self.n_features and isinstance(X, list | tuple | np.ndarray) and np.ndim(X) == 1:
@@ -99,6 +116,7 @@ class ModelClassifier(Classifier):
         seen = self.frequencies > 0
         scores = np.zeros((len(seen), rows.shape[0]))
         if self.model is not None:
+            rows = _Rows(_by_name(rows.X if isinstance(rows, _Rows) else rows, self.model))
             found = _log_scores(self.model, rows, self.classes[seen])
             if self.calibrator is not None:
                 found = log(self.calibrator.predict_proba(found))
@@ -122,7 +140,7 @@ class CostClassifier(Learner):
     `fit` trains a copy of the estimator on all the rows. It also trains one without each fold in
     turn, which scores that fold, and fits a `Calibrator` to those scores. `predict` then returns
     the action of least risk. `X` may be anything that the estimator reads, such as a frame, a
-    sparse matrix or a list of texts.
+    sparse matrix or a list of texts. After a fit to a frame, frames and dicts are matched by name.
 
     Computed by:
         `softmax` of the `calibrated_scores`, and then `action_risks` and `least_risk`.
@@ -194,6 +212,11 @@ class CostClassifier(Learner):
     def read(self, X: Data, names: Array | None) -> _Rows:
         return _Rows(X)
 
+    def examples(
+        self, X: Data, y: Labels, sample_weight: Weights, earlier: Summary | None = None
+    ) -> Examples:
+        return read_examples(_Rows(X), None, y, sample_weight)
+
     def summarise(self, examples: Examples) -> Summary:
         """Keep no sample, since the folds hold out every row."""
         sizes = np.bincount(examples.codes)
@@ -257,6 +280,23 @@ class CostClassifier(Learner):
         inner = self.estimator
         theirs: Any = getattr(inner, "_get_tags", getattr(inner, "_more_tags", dict))()
         return {name: theirs.get(name, False) for name in ("allow_nan", "requires_positive_X")}
+
+
+def _by_name(X: Any, model: Any) -> Any:
+    """Give a model that was fitted on a frame its columns in order, in a frame that it can read."""
+    names = getattr(model, "feature_names_in_", None)
+    if names is None or isinstance(model, Learner):
+        return X
+    frames = [sys.modules[name].DataFrame for name in ("pandas", "polars") if sys.modules.get(name)]
+    if isinstance(X, np.ndarray) and X.shape[1:] == names.shape and frames:
+        return frames[0](dict(zip(to_list(names), X.T, strict=True)))
+    if not is_frame(table := as_frame(X)):
+        return X
+    if isinstance(table, Frame) and table.keyed and frames:
+        return frames[0]({k: v.to_list() for k, v in select(table, names).by_name.items()})
+    if not set(to_list(names)) <= set(table.columns):  # a pipeline may not need them all
+        return X
+    return X.select(to_list(names)) if hasattr(type(X), "column_names") else select(table, names)
 
 
 def _clone(estimator: Any) -> Any:

@@ -340,7 +340,10 @@ class LDA(GaussianEstimator):
 
     @property
     def coef_(self) -> Floats:
-        """The LDF's weights, of shape (K, d). For two classes, the second's less the first's."""
+        """The LDF's weights, of shape (K, d). For two classes, the second's less the first's.
+
+        With `intercept_`, they give the textbook's scores, before any calibration.
+        """
         return self._linear_terms()[:, 1:]
 
     @property

@@ -95,12 +95,14 @@ def leave_one_out(
 
 def _read_rows(X: Any) -> tuple[Any, int]:
     """Return X in a form from which rows can be taken, and the number of rows."""
+    if isinstance(X, list | tuple) or hasattr(type(X), "column_names"):
+        return X, len(X)  # another library's model must get dicts and Arrow tables as they are
     X = as_frame(X)
-    if not (isinstance(X, list | tuple) or is_frame(X) or is_series(X) or hasattr(X, "tocsr")):
+    if not (is_frame(X) or is_series(X) or hasattr(X, "tocsr")):
         X = as_array(X, "X")
     if getattr(X, "shape", None) == ():
         raise ValueError("X must hold a row for each example; got a single value.")
-    return X, X.shape[0] if hasattr(X, "shape") else len(X)
+    return X, X.shape[0]
 
 
 def _read_groups(groups: Labels, n: int) -> list[Indices]:
@@ -172,7 +174,8 @@ class _Table:
         n, summary = len(self.codes), model.memory_.summary
         if type(model).held_out_scores is Learner.held_out_scores:
             return np.empty((len(self.classes), n)), np.ones(n, bool)
-        rows = HeldOut(model.query(self.X), self.codes, np.ones(n), np.ones(n))
+        X = model.examples(self.X, self.codes, None, summary).X
+        rows = HeldOut(X, self.codes, np.ones(n), np.ones(n))
         with np.errstate(all="ignore"):
             blank = copy.copy(model).forget()
             scores, inexact = blank.held_out_scores(summary, model.estimate_, rows)

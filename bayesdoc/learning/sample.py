@@ -63,6 +63,8 @@ def take_rows(X: Any, rows: Indices) -> Any:
         return [X[row] for row in rows.tolist()]
     if hasattr(X, "tocsr"):
         return X.tocsr()[rows]
+    if hasattr(type(X), "column_names"):  # Arrow
+        return X.take(rows)
     return X.iloc[rows] if hasattr(type(X), "iloc") else X[rows]
 
 

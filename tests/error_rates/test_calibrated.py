@@ -185,3 +185,23 @@ def test_the_mark_follows_the_densities(model):
     assert bd.expected_risk(known.replace(estimated=True)).estimated
     assert not bd.expected_risk(model, truth=known).estimated
     assert not fitted.replace(estimated=False).replace(loss=None).estimated
+
+
+def test_the_work_of_regions_grows_only_as_the_classes_do(monkeypatch):
+    rng, calls, own = np.random.default_rng(0), [], bd.Gaussian.checked_log_density
+    known = problem(*(N(k, rng.uniform(0.3, 2)) for k in range(40)))
+    rule = known.replace(calibration=bd.Calibration(0.3, 0.8, rng.normal(0, 0.2, 40)))
+    monkeypatch.setattr(bd.Gaussian, "checked_log_density", lambda *a: calls.append(1) or own(*a))
+    lower, _, actions = zip(*rule.regions(), strict=True)
+    assert len(calls) < 100 * 40
+    x = np.linspace(-20, 60, 5000)
+    np.testing.assert_array_equal(np.take(actions, np.searchsorted(lower, x) - 1), rule.predict(x))
+
+
+def test_a_region_between_two_points_of_the_scan_is_found():
+    rule = calibrated(N(0, 1), N(2, 4), N(3.5, 0.4), reject=None)
+    x = np.linspace(2, 5, 300_001)
+    doubt = 1 - rule.predict_proba(x)[:, 2]
+    rule = rule.replace(loss=rule.loss.with_reject(doubt.min() + 1e-9))
+    (region,) = (each for each in rule.regions() if each.action == 2)
+    assert region.lower < x[doubt.argmin()] < region.upper < region.lower + 1e-3

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
@@ -193,3 +194,30 @@ def test_scikit_learn_is_not_imported():
         "assert 'sklearn' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("estimator", [LogisticRegression(), bd.LDA()])
+def test_columns_are_matched_by_name(kind, estimator):
+    columns = {"a": X[:, 0], "b": X[::-1, 0]}
+    model = bd.CostClassifier(estimator, LOSS, cv=2).fit(kind(columns), y)
+    expected, turned = model.predict_proba(kind(columns)), {"b": X[::-1, 0], "a": X[:, 0]}
+    records = pd.DataFrame(turned).to_dict("records")
+    for rows in kind(turned), turned, records:
+        assert_allclose(model.predict_proba(rows), expected)
+    assert_allclose(model.predict_proba(records[0]), expected[:1])
+    assert_allclose(model.explain(records[0]).posteriors, expected[0])
+    grid = bd.plot.numbers.grid(model, [(-1, 3), (-1, 1)], size=8)
+    assert len(np.unique(grid.action)) == 2
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_leave_one_out_hands_over_dicts_and_arrow_tables_as_they_are(wrapped):
+    def held_out(rows, *steps):
+        model = make_pipeline(*steps, LogisticRegression())
+        model = bd.CostClassifier(model, cv=2) if wrapped else model
+        return bd.leave_one_out(model, rows, y, groups=np.arange(1000) % 2)
+
+    expected = held_out(X)
+    assert_allclose(held_out([{"x": x} for x in X[:, 0]], DictVectorizer()), expected, atol=1e-3)
+    assert_allclose(held_out(pa.table({"x": X[:, 0]})), expected, atol=1e-3)

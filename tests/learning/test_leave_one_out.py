@@ -229,3 +229,15 @@ def test_naive_bayes_on_a_table_needs_few_refits(model, columns, options, gaps):
     for i in range(len(y)):
         fit = model(priors=[1 / 3] * 3, **options).fit(X.drop(index=i), np.delete(y, i))
         assert_allclose(found[i], fit.predict_proba(X.iloc[[i]])[0], rtol=1e-9, atol=1e-14)
+
+
+@pytest.mark.parametrize("calibrate", [False, True])
+def test_texts_are_held_out_as_by_a_refit(calibrate):
+    rng, labels = np.random.default_rng(0), np.arange(70) % 2
+    texts = [" ".join(f"w{j}" for j in rng.integers(5 * k, 30, 4)) for k in labels]
+    model = bd.TextClassifier(priors="equal", calibrate=calibrate)
+    found = bd.leave_one_out(model, texts, labels)
+    others = np.arange(70) % 10 > 0
+    calibration = model.fit(np.array(texts)[others], labels[others]).classifier_.calibration
+    refit = model.fit(texts[1:], labels[1:]).classifier_.replace(calibration=calibration)
+    np.testing.assert_allclose(found[:1], refit.predict_proba(model.counts(texts[:1])))

@@ -146,3 +146,11 @@ def test_bad_input_is_refused():
     ]:
         with pytest.raises(ValueError, match=message):
             bd.NoveltyDetector(*arguments)
+
+
+def test_row_costs_are_matched_by_their_index():
+    missed = pd.Series([1000, 1], index=["a", "b"])
+    loss = bd.Loss({"go": {0: 0, 1: missed}, "stop": {0: 5, 1: 5}}, rows="action")
+    rows = pd.DataFrame(np.full((2, 3), 1.5), index=["b", "a"])
+    detector = bd.NoveltyDetector(MODEL, X[300:600], false_alarm=0.01)
+    assert detector.decide(rows, loss).action.tolist() == ["go", "stop"]

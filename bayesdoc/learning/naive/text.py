@@ -266,6 +266,7 @@ def read_texts(X: Any) -> Array:
             f"X must be a list of texts; got a {type(X).__name__}. For one text, pass [text]."
         )
     source: Any = X.to_numpy() if is_frame(X) else X  # type: ignore[attr-defined]
+    source = source.to_pylist() if hasattr(source, "to_pylist") else source  # an Arrow column
     if len(shape := getattr(source, "shape", (0,))) != 1:
         if shape[1:] != (1,) or not isinstance(source, np.ndarray):
             raise ValueError(f"X must be one column of texts; got shape {shape}. Pick the column.")

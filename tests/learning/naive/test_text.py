@@ -142,3 +142,13 @@ def test_defaults_beat_scikit_learns_on_real_reviews(corpus, lead):
     assert promised == pytest.approx(0.95, abs=0.01)
     assert -0.02 < right - promised < 0.05  # the Chinese model is a little too modest
     assert corpora.filter_cost(model, *held_out) < (1 if corpus == "Chinese" else 0.8)
+
+
+def test_an_arrow_column_is_read_as_texts():
+    pa = pytest.importorskip("pyarrow")
+    texts, labels = ["river fish", None, "sea fish", "sea spines"], [0, 0, 1, 1]
+    column = pa.table({"text": texts})["text"]
+    found = bd.TextClassifier().fit(column, labels).predict_proba(column)
+    np.testing.assert_array_equal(
+        found, bd.TextClassifier().fit(texts, labels).predict_proba(texts)
+    )
