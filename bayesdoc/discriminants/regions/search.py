@@ -80,7 +80,8 @@ def _narrowed(
     first = np.append(True, lines[1:] != lines[:-1])
     found = [(lines[first], np.full(first.sum(), -np.inf), actions[first])]
     at = np.flatnonzero(~first[1:] & (actions[1:] != actions[:-1]))
-    lines, ends, taken = lines[at], x[at[:, None] + [0, 1]], actions[at[:, None] + [0, 1]]
+    both = np.column_stack([at, at + 1])
+    lines, ends, taken = lines[at], x[both], actions[both]
     while len(lines):
         points = ends
         for _ in range(4):
