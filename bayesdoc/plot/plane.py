@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bayesdoc._core.inputs.features import refuse_infinity
+from bayesdoc._core.inputs.features import read_points, refuse_infinity
 from bayesdoc._core.inputs.labels import encode, locate, to_list
 from bayesdoc._core.limits import MOST_NAMED_REGIONS
 from bayesdoc._core.types import Array, Data, Floats, Labels, Mask
@@ -69,6 +69,8 @@ def _read_examples(view: View, X: Data | None, y: Labels | None) -> tuple[Floats
             raise ValueError("y labels the points X, so pass those too.")
         return np.empty((0, 2)), np.empty(0, np.intp)
     rows, _ = view.classifier.read_rows(X)
+    if not isinstance(rows, np.ndarray):  # another library's model is handed its rows unread
+        rows, _ = read_points(X, view.width, view.classifier.features, None)
     refuse_infinity(rows, 0, view.classifier.features)
     points, codes = rows[:, view.columns].astype(np.float64), np.full(len(rows), -1)
     if y is not None:

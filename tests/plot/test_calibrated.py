@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
+from sklearn.naive_bayes import GaussianNB
 
 import bayesdoc as bd
 from bayesdoc.decision.calibration import Calibration
@@ -68,3 +69,11 @@ def test_a_margin_is_the_calibrated_log_odds():
     found = numbers.grid(model, [(0, 6), (0, 6)], size=9)
     logs = model.predict_log_proba(np.stack(np.meshgrid(found.x, found.y), -1).reshape(-1, 2))
     assert_allclose(found.margins[0].ravel(), logs[:, 0] - logs[:, 1])
+
+
+def test_another_librarys_model_is_drawn_with_its_examples():
+    X, y = bd.datasets.iris()
+    loss = bd.Loss.zero_one(sorted(set(y))).with_reject(0.2)
+    model = bd.CostClassifier(GaussianNB(), loss).fit(X[:, :2], y)
+    ax = bd.plot.regions(model, X[:, :2], y)
+    assert sum(len(dots.get_offsets()) for dots in ax.collections) >= len(y)

@@ -164,7 +164,7 @@ def _levels(view: View, limits: Limits) -> tuple[Floats, Indices]:
 def _bayes_regions(view: View, x: Floats, action: Indices) -> list[Region]:
     """Return the intervals of each action, given the best action at each x."""
     classifier = view.classifier
-    # With a calibration and more classes, regions() searches for the cuts of every pair.
+    # With a calibration and more classes, regions() must search for its cuts, which is slower.
     exact = view.gaussian and (classifier.calibration is None or len(classifier.classes) == 2)
     if exact and view.width == 1 and isinstance(classifier, BayesClassifier):
         return classifier.regions()
