@@ -94,59 +94,49 @@ plugins:
 
 nav:
   - Home: index.md
-  - Playground: playground/index.html
-  - Deciding:
+  - The course:
       - book/bayes-rule.md
-      - book/loss.md
       - book/risk.md
       - book/rules.md
       - book/rejection.md
-      - book/capacity.md
-      - book/information.md
-      - book/prior-shift.md
-      - book/criteria.md
-  - Known densities:
       - book/gaussian.md
-      - book/classifier.md
-      - book/explain.md
-      - book/linear-maps.md
       - book/qdf-to-ldf.md
-      - book/boundaries.md
-      - book/discrete.md
-      - book/scoring.md
-  - Gaussians from data:
+      - book/bounds.md
       - book/estimation.md
       - book/models.md
-      - book/singular.md
-      - book/leave-one-out.md
-      - book/rda.md
-      - book/fisher.md
-      - book/missing.md
-  - How good is a rule?:
-      - book/bayes-error.md
-      - book/error-methods.md
-      - book/bounds.md
-      - book/curves.md
-      - book/unknown-priors.md
-  - Judging on data:
-      - book/calibration.md
-      - book/evaluation.md
-      - book/confidence.md
-      - book/novelty.md
-  - Bayesian estimation:
-      - book/proportions.md
-      - book/student.md
-      - book/gaussian-beliefs.md
-      - book/predictive.md
-  - Beyond one Gaussian:
-      - book/mixture.md
-      - book/kernel.md
-      - book/logistic.md
-  - Naive Bayes and text:
       - book/naive-tables.md
-      - book/naive-counts.md
-      - book/text.md
-      - book/one-parent.md
+      - book/criteria.md
+      - book/calibration.md
+      - book/case.md
+      - teaching.md
+  - Playground: playground/index.html
+  - Further reading:
+      - More on deciding:
+          - book/capacity.md
+          - book/information.md
+          - book/prior-shift.md
+          - book/explain.md
+          - book/novelty.md
+      - Judging on data:
+          - book/evaluation.md
+          - book/confidence.md
+          - book/leave-one-out.md
+      - More on Gaussians:
+          - book/fisher.md
+          - book/missing.md
+          - book/gaussian-beliefs.md
+          - book/student.md
+          - book/predictive.md
+      - Other models:
+          - book/mixture.md
+          - book/kernel.md
+          - book/logistic.md
+          - book/naive-counts.md
+          - book/text.md
+          - book/one-parent.md
+      - How it is computed:
+          - book/scoring.md
+          - book/error-methods.md
   - How to:
       - guides/costs.md
       - guides/reject.md
@@ -164,6 +154,7 @@ nav:
       - reference/names.md
       - reference/notation.md
       - reference/glossary.md
+      - reference/bibliography.md
       - reference/limits.md
       - reference/types.md
       - reference/classifiers.md

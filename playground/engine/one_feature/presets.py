@@ -26,7 +26,7 @@ PRESETS = [
         "The book's fish",
         "Make salmon nine times as common, and see how little the cut moves when the classes "
         "are this far apart.",
-        "book/classifier.html",
+        "book/qdf-to-ldf.html",
         Scene(bd.datasets.fish().replace(features=["length"])),
     ),
     Preset(
@@ -42,7 +42,7 @@ PRESETS = [
         "One mistake costs more",
         "Switch to MAP, which makes fewer errors than the rule of minimum risk and still "
         "costs more.",
-        "book/loss.html",
+        "book/risk.html",
         Scene(_NEAR.replace(loss=_DEAR_MISTAKE)),
     ),
     Preset(
@@ -57,7 +57,7 @@ PRESETS = [
         "Two cuts from unequal variances",
         "The wide class wins in both tails: drag its mean aside, then narrow it until one cut "
         "runs off the axis.",
-        "book/boundaries.html",
+        "book/qdf-to-ldf.html",
         Scene(bd.BayesClassifier({"narrow": bd.Gaussian(0, 1), "wide": bd.Gaussian(0, 4)})),
     ),
     Preset(
@@ -65,7 +65,7 @@ PRESETS = [
         "Signal or noise?",
         "Drag the cut to trade misses for false alarms along the ROC curve, then part the means "
         "to lift the whole curve.",
-        "book/curves.html",
+        "book/rejection.html",
         Scene(bd.BayesClassifier({"noise": bd.Gaussian(0, 1), "signal": bd.Gaussian(2, 1)})),
     ),
 ]

@@ -21,7 +21,7 @@ PRESETS = [
         "python",
         "The scene in Python",
         "This is the library that you would install: change a number, and press Run.",
-        "book/classifier.html",
+        "book/qdf-to-ldf.html",
         Scene(bd.datasets.fish()),
     ),
     Preset(

@@ -49,7 +49,7 @@ PRESETS = [
         "More actions than classes",
         "Referring is never the right diagnosis, and can still be the best action: raise its "
         "losses until no outcome leads to it.",
-        "book/loss.html",
+        "book/risk.html",
         _table(
             ["no fever", "mild fever", "high fever"],
             {

@@ -24,7 +24,7 @@ PRESETS = [
         "three-fish",
         "Three fish on a plane",
         "Drag a mean or the tip of an axis, and watch the boundaries and the Bayes error follow.",
-        "book/classifier.html",
+        "book/qdf-to-ldf.html",
         Scene(_THREE, {"query": [7, 4.6]}),
     ),
     Preset(
@@ -40,7 +40,7 @@ PRESETS = [
         "Whitening",
         "The query is nearer to A and yet goes to B: tick Whiten to see the distances that "
         "the rule uses.",
-        "book/linear-maps.html",
+        "book/gaussian.html",
         _pair(([0, 0], _TILTED), ([3.5, 0.5], _TILTED), covariance="shared", query=[1, -1.4]),
     ),
     Preset(
@@ -63,7 +63,7 @@ PRESETS = [
         "A singular covariance",
         "Two points always lie on a line, so each estimate is singular and must be shrunk: raise "
         "the samples to 3 and the shrinking stops.",
-        "book/singular.html",
+        "book/models.html",
         Scene(_TWO, {"fit": True, "samples": 2, "query": [6, 3]}),
     ),
     Preset(
@@ -78,14 +78,14 @@ PRESETS = [
         "Conics: a circle",
         "The tighter class is an island: drag its mean, and see that the circle is not centred "
         "on it.",
-        "book/boundaries.html",
+        "book/qdf-to-ldf.html",
         _pair(([1.5, 0.5], 0.5), ([0, 0], 3), query=[-2, 2]),
     ),
     Preset(
         "ellipse",
         "Conics: an ellipse",
         "Stretch the long axis of A until it outgrows B, and the ellipse opens into a hyperbola.",
-        "book/boundaries.html",
+        "book/qdf-to-ldf.html",
         _pair(([1.5, 0.5], [[1.2, 0.6], [0.6, 0.7]]), ([0, 0], 3), query=[-2, 2]),
     ),
     Preset(
@@ -93,7 +93,7 @@ PRESETS = [
         "Conics: a parabola",
         "The classes have the same variance upwards: type any other for one of them, and the "
         "parabola becomes an ellipse or a hyperbola.",
-        "book/boundaries.html",
+        "book/qdf-to-ldf.html",
         _pair(([3, 6], [0.5, 2]), ([3, -2], 2), query=[6, 3]),
     ),
     Preset(
@@ -101,14 +101,14 @@ PRESETS = [
         "Conics: a hyperbola",
         "Each class is the wider in one direction: drag the query far out, and find where "
         "each wins.",
-        "book/boundaries.html",
+        "book/qdf-to-ldf.html",
         _pair(([-1, 0], [3, 0.5]), ([1.5, 0.5], [0.6, 2.5]), query=[4, 2]),
     ),
     Preset(
         "crossing-lines",
         "Conics: two crossing lines",
         "The classes mirror each other: nudge a prior, and the cross splits into a hyperbola.",
-        "book/boundaries.html",
+        "book/qdf-to-ldf.html",
         _pair(([-1.5, 0], [3, 0.5]), ([0, 1.5], [0.5, 3]), query=[3, -1]),
     ),
     Preset(
@@ -116,7 +116,7 @@ PRESETS = [
         "Conics: two parallel lines",
         "Only the first feature tells the classes apart: drag a mean upwards, and the lines join "
         "in a parabola.",
-        "book/boundaries.html",
+        "book/qdf-to-ldf.html",
         _pair(([0, 0], [0.4, 1.5]), ([1.5, 0], [3, 1.5]), query=[-2.5, 2]),
     ),
 ]
