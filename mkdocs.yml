@@ -157,6 +157,10 @@ nav:
       - reference/bibliography.md
       - reference/limits.md
       - reference/types.md
+      - reference/deciding.md
+      - reference/error-rates.md
+      - reference/discriminants.md
+      - reference/estimation.md
       - reference/classifiers.md
       - reference/estimators.md
       - reference/densities.md
