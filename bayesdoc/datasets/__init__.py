@@ -1,4 +1,4 @@
-"""One known problem and two small real tables, for examples and exercises."""
+"""One known problem and some small real tables, for examples and exercises."""
 
 import csv
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from bayesdoc._core.types import Array, Floats
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.discriminants.classifier import BayesClassifier
 
-__all__ = ["Dataset", "fish", "iris", "wine"]
+__all__ = ["Dataset", "breast_cancer", "fish", "iris", "wine"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +75,27 @@ def wine() -> Dataset:
         ['alcohol', 'malic acid']
     """
     return _load("wine", "S. Aeberhard and M. Forina (1992). Wine. UCI, doi:10.24432/C5PC7J.")
+
+
+def breast_cancer() -> Dataset:
+    """Return 30 measurements of the cell nuclei in 569 breast masses, benign or malignant.
+
+    The data are from W. H. Wolberg, W. N. Street and O. L. Mangasarian (1995), published by the
+    UCI Machine Learning Repository (doi:10.24432/C5DW2B) under CC BY 4.0. Ten properties were
+    measured on each nucleus in an image. A row holds their means, their standard errors, and their
+    "worst" values, which are the means of the three largest.
+
+    Examples:
+        >>> import bayesdoc as bd
+        >>> X, y = bd.datasets.breast_cancer()
+        >>> X.shape, int((y == "malignant").sum())
+        ((569, 30), 212)
+    """
+    return _load(
+        "breast_cancer",
+        "W. H. Wolberg, W. N. Street and O. L. Mangasarian (1995). "
+        "Breast Cancer Wisconsin (Diagnostic). UCI, doi:10.24432/C5DW2B.",
+    )
 
 
 def _load(name: str, credit: str) -> Dataset:
