@@ -18,21 +18,12 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
 from playground.engine.limits import SCENE_FORMAT, SCENE_VERSION
+from theme import problems, sliders
+from theme.blocks import HEADER, PIECE, Figure, read_figure
 from theme.liveness import Liveness, script
 from theme.session import Session
 
 _BEFORE_FENCES = 28
-_PIECE = re.compile(
-    r"^(?P<margin> *)(?P<fence>`{3,})(?P<header>[^`\n]*)\n(?P<code>.*?)^(?P=margin)(?P=fence) *$"
-    r"|``.+?``"
-    r"|`\{python\} (?P<expression>[^`]+)`"
-    r"|(?<=playground/index\.html#)(?P<example>example)(?=\))",
-    re.MULTILINE | re.DOTALL,
-)
-_HEADER = re.compile(r'python(?: (?P<figure>figure)| raises="(?P<raises>\w+)")?')
-_NOTE = re.compile(r"^# (alt|caption): (.*\n(?:#  +.*\n)*)", re.MULTILINE)
-
-
 _SCOPES = count()
 
 
@@ -83,10 +74,14 @@ class _Page:
     def _block(self, header: str, code: str) -> list[str]:
         if header == "pycon":
             return self._doctest(code)
-        options = _HEADER.fullmatch(header)
+        options = HEADER.fullmatch(header)
         if not options:
-            raise ValueError('After "python", a fence takes figure, raises="Name" or nothing.')
-        return self._figure(code) if options["figure"] else self._example(code, options["raises"])
+            raise ValueError('After "python", a fence takes figure, check or raises="Name".')
+        if options["figure"]:
+            return self._figure(read_figure(code))
+        if options["check"]:
+            return [self.stash(problems.answer_box(self.session.answer(code)))]
+        return self._example(code, options["raises"])
 
     def _example(self, code: str, raises: str | None) -> list[str]:
         output = self.session.run(code, raises=raises)
@@ -100,27 +95,31 @@ class _Page:
         content = listing(transcript, "pycon")
         return [self.stash(self.doctests.example(content, script(transcript), raises))]
 
-    def _figure(self, code: str) -> list[str]:
+    def _figure(self, figure: Figure) -> list[str]:
         # Matplotlib takes a second to import, and many pages have no need of it.
         from theme import figures
 
-        notes = {key: re.sub(r"\n#? *", " ", text).strip() for key, text in _NOTE.findall(code)}
-        if notes.keys() != {"alt", "caption"}:
-            raise ValueError('A figure needs the comments "# alt: ..." and "# caption: ...".')
-        code = _NOTE.sub("", code).strip()
+        def draw(code: str) -> str:
+            with figures.drawing(salt=str(self.figures)) as pictures:
+                self.session.run(code, keep=False)
+            return "".join(pictures)
+
         self.figures += 1
-        with figures.drawing(salt=str(self.figures)) as pictures:
-            self.session.run(code, keep=False)
+        if slider := figure.slider:
+            frames = [draw(figure.code(k)) for k in range(len(slider.values))]
+            picture, control = frames[slider.start], sliders.control(slider, frames)
+        else:
+            picture, control = draw(figure.code()), ""
         style = f"<style>{figures.palette()}</style>" if self.figures == 1 else ""
         opening = (
-            f'<figure class="plot">{style}<div role="img" aria-label="{escape(notes["alt"])}">'
-            f"{''.join(pictures)}</div><figcaption>"
+            f'<figure class="plot">{style}<div role="img" aria-label="{escape(figure.alt)}">'
+            f"{picture}</div>{control}<figcaption>"
         )
         closing = (
             '</figcaption></figure><details class="plot-code" data-search-exclude>'
-            f"<summary>Code for this figure</summary>{listing(code)}</details>"
+            f"<summary>Code for this figure</summary>{listing(figure.code())}</details>"
         )
-        caption = f"**Figure {self.figures}.** {_PIECE.sub(self.replace, notes['caption'])}"
+        caption = f"**Figure {self.figures}.** {PIECE.sub(self.replace, figure.caption)}"
         return [self.stash(opening), caption, self.stash(closing)]
 
     def _scene(self) -> str:
@@ -134,7 +133,7 @@ class _Page:
 
 class _RunExamples(Preprocessor):
     def run(self, lines: list[str]) -> list[str]:
-        return _PIECE.sub(_Page(self.md).replace, "\n".join(lines)).split("\n")
+        return PIECE.sub(_Page(self.md).replace, "\n".join(lines)).split("\n")
 
 
 class Examples(Extension):

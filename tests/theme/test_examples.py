@@ -11,8 +11,10 @@ import pytest
 from playground.engine import scenes
 from theme.formulas import ROOT
 from theme.liveness import Liveness, script
+from theme.problems import accepted, checksum
 
 NOTES = "# alt: A line.\n# caption: It *rises*,\n#   to `{python} top`.\n"
+SLIDER = "# slider: k in [1, 1 / 2, 3]\n# start: 1 / 2\n# label: Slope\n"
 PYPLOT = "import matplotlib.pyplot as plt\n"
 
 
@@ -63,6 +65,11 @@ def test_an_expected_error_is_shown():
         (block(NOTES + "pass", "figure"), "draws nothing"),
         (block(NOTES + PYPLOT + "plt.figure(figsize=(9, 3))", "figure"), "on a phone"),
         (block(NOTES + PYPLOT + "plt.plot(range(3000), 'o')", "figure"), "fewer points"),
+        (block(NOTES + "# slider: k in [1, 2]", "figure"), "A slider needs"),
+        (block(NOTES + SLIDER.replace("3]", "3, " * 8 + "]"), "figure"), "2 to 9 values"),
+        (block(NOTES + SLIDER.replace("t: 1 / 2", "t: 4"), "figure"), "The start, 4,"),
+        (block("[0.25]", "check"), "one finite number"),
+        (block("float('nan')", "check"), "one finite number"),
         (block("import scipy") + "\n[Open](playground/index.html#example)", "browser can run"),
     ],
 )
@@ -82,6 +89,24 @@ def test_a_figure_follows_the_scheme_and_keeps_its_ids_and_names_to_itself():
     ids = re.findall(r' id="(.*?)"', pictures)
     assert len(ids) == len(set(ids)) > 0
     assert outputs(html) == ["False"]
+
+
+def test_a_slider_has_a_frame_for_each_value_and_shows_the_start():
+    figure = block(NOTES + SLIDER + PYPLOT + "plt.title(f'slope {k}')", "figure")
+    html = build(block("top = 3"), figure)
+    assert re.findall(r">slope (.*?)<", html) == ["0.5", "1", "3"]
+    assert html.index("slope 0.5") < html.index("<template")
+    assert "k = 1 / 2\nimport" in re.sub("<.*?>", "", html)
+
+
+def test_a_check_shows_neither_its_code_nor_its_value():
+    html = build(block("x = 2"), block("secret = x / 7\nprint(secret)\nsecret", "check"))
+    assert f'data-accepted="{checksum(0.286)}" data-search-exclude' in html
+    assert re.findall(r"secret|0\.28", html) == []
+
+
+def test_a_tie_may_be_rounded_either_way():
+    assert set(accepted(0.3125)) == {checksum(0.312), checksum(0.313)}
 
 
 def test_a_hatch_is_not_faded_with_its_tint():

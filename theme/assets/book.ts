@@ -1,6 +1,6 @@
 /** What every page of the book runs. */
 import katex from "katex";
-import { offerExamples } from "./offer";
+import "./interactive";
 
 // Arithmatex has marked the formulas as \( inline \) or \[ displayed \].
 for (const element of document.querySelectorAll<HTMLElement>(".arithmatex")) {
@@ -12,8 +12,6 @@ for (const element of document.querySelectorAll<HTMLElement>(".arithmatex")) {
     macros: { "\\mid": "\\mathrel{|}\\nobreak" },
   });
 }
-
-offerExamples();
 
 // Material leaves its search dialog without a name.
 document.querySelector(".md-search")?.setAttribute("aria-label", "Search");
