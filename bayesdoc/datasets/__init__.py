@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from bayesdoc._core.types import Array, Floats
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.discriminants.classifier import BayesClassifier
 
-__all__ = ["Dataset", "breast_cancer", "fish", "iris", "wine"]
+__all__ = ["Dataset", "breast_cancer", "digits", "fish", "iris", "wine"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,26 @@ def fish() -> BayesClassifier:
         'salmon'
     """
     return BayesClassifier({"salmon": Gaussian(4, 1), "sea bass": Gaussian(10, 1)})
+
+
+def digits() -> Dataset:
+    """Return 1,797 handwritten digits, each an image of 8 by 8 pixels.
+
+    A row of `X` holds one image, line by line from the top. A pixel is the amount of ink, from 0 to
+    16. The classes are the integers 0 to 9.
+
+    The data are the test set of E. Alpaydin and C. Kaynak (1998), published by the UCI Machine
+    Learning Repository (doi:10.24432/C50P49) under CC BY 4.0.
+
+    Examples:
+        >>> import bayesdoc as bd
+        >>> X, y = bd.datasets.digits()
+        >>> X.reshape(-1, 8, 8).shape, y[:3].tolist()
+        ((1797, 8, 8), [0, 1, 2])
+    """
+    title = "Optical Recognition of Handwritten Digits"
+    data = _load("digits", f"E. Alpaydin and C. Kaynak (1998). {title}. UCI, doi:10.24432/C50P49.")
+    return replace(data, y=data.y.astype(np.int64))
 
 
 def iris() -> Dataset:
