@@ -61,6 +61,7 @@ markdown_extensions:
       # Characters, since an entity in a page's title is escaped a second time.
       substitutions:
         { left-single-quote: ‘, right-single-quote: ’, left-double-quote: “, right-double-quote: ” }
+  - theme.chapters:Chapters
   - theme.examples:Examples
   - theme.named_equations:NamedEquations
   - theme.unindexed_maths:UnindexedMaths

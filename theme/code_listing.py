@@ -11,11 +11,12 @@ from ruff import find_ruff_bin  # type: ignore[import-untyped]
 from theme.derivations import with_links
 
 COLUMNS = 64
+SHORT_LINES = 20
 INTERNAL = "# For the library's other parts."
 
 
 class CodeListing(griffe.Extension):
-    """Store in `extra["book"]`, for the templates, the `code` and whether it is `derived`."""
+    """Store in `extra["book"]`, for templates, the `code` and if it is `derived` or `short`."""
 
     def on_function(self, *, func: griffe.Function, **kwargs: Any) -> None:
         _store(func, _listing(func, omit=_docstring_lines(func)))
@@ -49,7 +50,11 @@ def _store(obj: griffe.Object, code: str) -> None:
     derived = bool(code and obj.docstring and "\nDerivation:\n" in obj.docstring.value)
     if obj.docstring:
         obj.docstring.value = with_links(obj.docstring.value)
-    obj.extra["book"] |= {"code": _narrow(code) if derived else code, "derived": derived}
+    obj.extra["book"] |= {
+        "code": _narrow(code) if derived else code,
+        "derived": derived,
+        "short": obj.is_function and code.count("\n") < SHORT_LINES,
+    }
 
 
 def _comment_first(line: str) -> str:
