@@ -136,6 +136,7 @@ nav:
           - book/text.md
           - book/one-parent.md
       - How it is computed:
+          - book/fitting.md
           - book/scoring.md
           - book/error-methods.md
   - How to:

@@ -27,8 +27,10 @@ def class_means(
 
     $$
     % result: Mean of a class
-    \hat\mu_k = \frac{1}{n_k} \sum_i w_i x_i = c_k + \delta_k,
-    \qquad \delta_k = \frac{1}{n_k} \sum_i w_i (x_i - c_k)
+    \begin{aligned}
+    \hat\mu_k &= \frac{1}{n_k} \sum_i w_i x_i = c_k + \delta_k \\
+    \delta_k &= \frac{1}{n_k} \sum_i w_i (x_i - c_k)
+    \end{aligned}
     $$
 
     Derivation:
@@ -61,7 +63,10 @@ def class_scatters(R: Floats, starts: Indices, structure: Structure) -> Floats:
 
     $$
     % result: Scatter of a class
-    S_k = \sum_i w_i\, (x_i - \hat\mu_k)(x_i - \hat\mu_k)^\top = R_k^\top R_k
+    \begin{aligned}
+    S_k &= \sum_i w_i\, (x_i - \hat\mu_k)(x_i - \hat\mu_k)^\top \\
+    &= R_k^\top R_k
+    \end{aligned}
     $$
 
     Derivation:

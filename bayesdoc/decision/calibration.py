@@ -1,10 +1,12 @@
-r"""A model says "99% salmon" of a hundred fish, and ten of them are sea bass. It ranks the fish
-well, but a rule that trusts its numbers will accept risks ten times as large as it thinks.
+r"""A model says "99% salmon" for each of a hundred fish, and ten of them are sea bass. A rule that
+trusts these probabilities takes ten times as much risk as it expects. How can we detect this, and
+correct it?
 
-Probabilities are **calibrated** if, of the cases that are given probability $p$, a share $p$ come
-true. A fitted model seldom is, because its densities have the wrong shape, or come from few rows.
-Both faults show on **held-out rows**: labelled rows that the model did not learn from. A few
-numbers, fitted to those rows, then correct its scores.
+Take all the cases to which a model gives the probability $p$. The model is **calibrated** if a
+share $p$ of them come true, for every $p$. A fitted model is often not calibrated, because its
+densities have the wrong form or come from too few samples. Both faults can be seen on **held-out
+samples**, which are labelled samples that the model did not learn from. **Calibration**
+(<span lang="zh">概率校准</span>) uses them to correct the model's scores.
 """
 
 import math
@@ -40,25 +42,31 @@ class Calibration(NamedTuple):
 
 
 def calibrated_scores(scores: Floats, calibration: Calibration) -> Floats:
-    r"""Correct log scores $s_k$, by way of their **gaps** $g_k$ below the best one.
+    r"""Three kinds of fault need three terms in the correction.
+
+    Let $s_k$ be the model's log score for class $k$, and let $g_k$ be its **gap** below the best
+    score. The corrected score is $s'_k$, where
 
     $$
     % result: Calibrated scores
-    s'_k = b_k - a\, g_k - c \ln(1 + g_k), \qquad g_k = \max_j s_j - s_k
+    \begin{aligned}
+    g_k &= \max_j s_j - s_k \\
+    s'_k &= b_k - a\, g_k - c \ln(1 + g_k)
+    \end{aligned}
     $$
 
-    With $a = 1$, $c = 0$ and $b = 0$, the posteriors are the model's own.
+    With $a = 1$, $c = 0$ and $b = 0$, the posteriors do not change.
 
     Derivation:
-        1. Adding one number to every score changes no posterior. So only the gaps matter.
-        2. Suppose that a model counts each piece of evidence $m$ times, as naive Bayes does when
-           a feature is repeated. Every gap is then $m$ times too wide, and $a = 1/m$ mends it.
-        3. Suppose that it takes heavy tails for Gaussian ones. At the squared distance $r^2$, a
-           Gaussian's log density falls by $r^2/2$, but a Student t's falls only in proportion
-           to $\ln(1 + r^2/\nu)$. Wide gaps should then count by their logarithm, which is the
-           term in $c$.
-        4. Suppose that it favours a class everywhere. That is a wrong prior, and a prior adds a
-           constant to the log score, which is $b_k$.
+        1. Adding the same number to every score changes no posterior. So only the gaps matter.
+        2. Suppose that the model counts each piece of evidence $m$ times, as naive Bayes does when
+           a feature is repeated. Every gap is then $m$ times too wide, and $a = 1/m$ corrects it.
+        3. Suppose that extreme values are more common than a Gaussian allows. At a distance $r$
+           from the mean, the Gaussian's log density falls in proportion to $r^2$. A density with
+           heavy tails falls much more slowly, like $\ln(1 + r^2)$. A wide gap should then count
+           only by its logarithm, which gives the term in $c$.
+        4. Suppose that the model favours one class everywhere. This has the same effect as a wrong
+           prior. A prior adds a constant to the log score, so the constant $b_k$ corrects it.
 
     Args:
         scores: $s_k$, of shape (K, n).
@@ -73,7 +81,7 @@ def calibrated_scores(scores: Floats, calibration: Calibration) -> Floats:
 def calibration_slopes(
     inputs: Floats, posteriors: Floats, targets: Floats, weights: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    r"""Return the gradient of the held-out log loss, and the curvature in the input weights.
+    r"""The held-out log loss is convex in the numbers of the calibration.
 
     Write the calibrated score as $b_k + \sum_j \theta_j u_{jk}$. Its inputs are
     $u_{1k} = -g_k$ and $u_{2k} = -\ln(1 + g_k)$, with the weights $\theta = (a, c)$. For a row
@@ -82,10 +90,10 @@ def calibration_slopes(
     $$
     % result: Slopes of the calibrated log loss
     \begin{gathered}
-    \frac{\partial L}{\partial b_k} = p_k - y_k \qquad
+    \frac{\partial L}{\partial b_k} = p_k - y_k, \quad \bar u_j = \sum_k p_k u_{jk} \\
     \frac{\partial L}{\partial \theta_j} = \sum_k (p_k - y_k)\, u_{jk} \\
     \frac{\partial^2 L}{\partial \theta_i\, \partial \theta_j}
-    = \sum_k p_k\, (u_{ik} - \bar u_i)(u_{jk} - \bar u_j), \qquad \bar u_j = \sum_k p_k u_{jk}
+    = \\ \sum_k p_k\, (u_{ik} - \bar u_i)(u_{jk} - \bar u_j)
     \end{gathered}
     $$
 
@@ -119,7 +127,7 @@ def calibration_slopes(
 
 
 def gain_by_chance(parameters: float) -> float:
-    r"""Return the gain in log likelihood that fitting to noise exceeds about once in 100 times.
+    r"""Fitting to noise exceeds this gain in log likelihood about once in 100 times.
 
     $$
     % result: Gain by chance

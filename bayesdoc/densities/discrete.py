@@ -1,9 +1,10 @@
-r"""Spots show on 80% of salmon and 50% of sea bass. Seeing them multiplies the odds on salmon by
-1.6, and seeing none multiplies the odds by 0.4. How should several such marks be weighed together?
+r"""Spots appear on 80% of salmon and on 50% of sea bass. If we see spots, the odds on salmon are
+multiplied by $0.8 / 0.5 = 1.6$. If we see none, they are multiplied by $0.2 / 0.5 = 0.4$. How should
+we combine several such marks?
 
-For a feature that is yes or no, or one of a few names, the density $p(x)$ gives way to a
-probability mass $P(x)$, and each integral to a sum. Bayes' rule and every decision rule stay as
-they are.
+A **discrete** feature takes one of a few values, such as yes or no. It has a probability mass
+$P(x)$ in place of a density $p(x)$, and each integral becomes a sum. Bayes' rule and the decision
+rules do not change.
 """
 
 from typing import Any, Self
@@ -90,27 +91,35 @@ class Bernoulli(Density):
 
 
 def bernoulli_log_mass(X: Array, p: Floats) -> Floats:
-    r"""Return $\ln P(x)$ for each row of zeros and ones.
+    r"""Independent binary features give a linear discriminant.
+
+    Let feature $x_k$ be 1 with probability $p_k$, and 0 otherwise. This is a **Bernoulli**
+    distribution. If the $d$ features are independent, their probabilities multiply:
 
     $$
     % definition: Bernoulli mass
     P(x) = \prod_{k=1}^d p_k^{\,x_k} (1 - p_k)^{1 - x_k}
     $$
 
-    Two such classes, with probabilities $p_k$ and $q_k$, always have a linear boundary:
+    Let class $\omega_1$ have the probabilities $p_k$, and class $\omega_2$ the probabilities $q_k$.
+    The logarithm of the likelihood ratio is then linear in $x$:
 
     $$
     % result: Bernoulli classes have a linear boundary
+    \begin{aligned}
     \ln \frac{P(x \mid \omega_1)}{P(x \mid \omega_2)}
-    = \sum_k x_k \ln \frac{p_k (1 - q_k)}{q_k (1 - p_k)} + \sum_k \ln \frac{1 - p_k}{1 - q_k}
+    &= \sum_k x_k \ln \frac{p_k (1 - q_k)}{q_k (1 - p_k)} \\
+    &\quad + \sum_k \ln \frac{1 - p_k}{1 - q_k}
+    \end{aligned}
     $$
 
     Derivation:
         1. Each factor is $p_k$ when $x_k = 1$, and $1 - p_k$ when $x_k = 0$. So its logarithm is
            $x_k \ln \frac{p_k}{1 - p_k} + \ln (1 - p_k)$, which is linear in $x_k$.
-        2. A missing value may be either, so its factor is 1. Any other value is impossible.
-        3. Independent probabilities multiply, so their logarithms add. To get the boundary,
-           subtract the same sum for the second class.
+        2. A missing value may be either 0 or 1, so its factor is $p_k + (1 - p_k) = 1$. Any other
+           value is impossible.
+        3. The logarithm of the product is the sum of these logarithms. Subtract the same sum for
+           the second class to get the result.
     """
     logs = np.where(X == 1, np.log(p), np.log1p(-p))  # 1.
     otherwise = np.where(np.isnan(X), 0.0, -np.inf)  # 2.
@@ -120,7 +129,7 @@ def bernoulli_log_mass(X: Array, p: Floats) -> Floats:
 
 
 def bernoulli_estimate(ones: Floats, zeros: Floats) -> Floats:
-    r"""Return the likeliest $p$ for a column with $n_1$ ones and $n_0$ zeros.
+    r"""From $n_1$ ones and $n_0$ zeros, maximum likelihood estimates $p$ by the share of ones.
 
     $$
     % result: Maximum likelihood for a Bernoulli
@@ -223,22 +232,22 @@ class Categorical(Density):
 
 
 def categorical_log_mass(codes: Array, p: Floats) -> Floats:
-    r"""Return $\ln P(x)$ for each outcome $o_k$, which is given by its position $k$.
+    r"""A **categorical** feature has one probability for each of its outcomes $o_k$.
 
     $$
     % definition: Categorical mass
     P(x = o_k) = p_k, \qquad \sum_k p_k = 1
     $$
 
-    A missing value, NaN, has probability 1. An outcome that is not listed has the code $-1$, and
-    probability 0.
+    A missing value has probability 1. An outcome that is not listed has probability 0. The code
+    writes an outcome as its position $k$, a missing value as NaN, and an unlisted outcome as $-1$.
     """
     logs = log(np.append(p, [1.0, 0.0]))
     return logs[np.where(np.isnan(codes), len(p), codes).astype(np.intp)]
 
 
 def categorical_estimate(counts: Floats) -> Floats:
-    r"""Return the likeliest probabilities, if outcome $o_k$ is seen $n_k$ times in $n$.
+    r"""If $n_k$ of $n$ samples have the outcome $o_k$, maximum likelihood again gives the share.
 
     $$
     % result: Maximum likelihood for a categorical
@@ -246,8 +255,8 @@ def categorical_estimate(counts: Floats) -> Floats:
     $$
 
     Derivation:
-        1. Maximise $\sum_k n_k \ln p_k - \lambda (\sum_k p_k - 1)$, where the multiplier
-           $\lambda$ holds the sum at 1. The slope in $p_k$ is zero at $p_k = n_k / \lambda$.
+        1. Maximise $\sum_k n_k \ln p_k - \lambda (\sum_k p_k - 1)$, where the Lagrange multiplier
+           $\lambda$ keeps the sum at 1. The derivative in $p_k$ is zero at $p_k = n_k / \lambda$.
         2. These sum to 1 when $\lambda = \sum_k n_k = n$.
     """
     n = float(counts.sum())  # 2. λ

@@ -1,6 +1,10 @@
-r"""A fish is 4.2 long, has a silver back, and has spots. A length, a name and a yes or no have no
-joint density in any textbook. If they are **independent** within each class, they need none: each
-gets the density that suits it, and the three multiply.
+r"""A fish has length 4.2, a silver back and spots. What is the joint density of a number, a colour
+and a yes or no? Even for binary features alone, a full table needs $2^d - 1$ probabilities for each
+class. With 30 features, that is about a billion.
+
+**Naive Bayes** (<span lang="zh">朴素贝叶斯</span>) avoids the problem with one assumption: the
+features are independent *within each class*. Each feature then has its own density, which is
+estimated separately. The method is called naive because the assumption is seldom exactly true.
 """
 
 from collections.abc import Iterable, Mapping
@@ -134,14 +138,15 @@ class Independent(Density):
 
 
 def product_log_density(X: Array, parts: Iterable[tuple[Density, list[int]]]) -> Floats:
-    r"""Return $\ln p(x)$ for each row, from the densities $p_g$ and the columns of each.
+    r"""Within a class, the density is a product with one factor for each part $x_{(g)}$ of $x$.
 
     $$
     % definition: Independent features
     p(x) = \prod_g p_g\big(x_{(g)}\big)
     $$
 
-    A part whose columns are missing drops out of the product:
+    A part is usually a single feature. If part $h$ is missing, we need the marginal density of the
+    other parts. We get it by leaving out one factor:
 
     $$
     % result: A missing factor drops out

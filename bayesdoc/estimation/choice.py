@@ -1,16 +1,18 @@
-r"""No one weight of shrinkage suits every table. Pixels want about 0.3. Spectra, whose evidence
-lies in directions of tiny variance, want 0.001 or less. So with fewer than nine rows for each
-feature of each covariance, the estimators try weights from $10^{-9}$ to 0.9 on held-out rows.
+r"""No single weight of shrinkage suits every table. Images do well with about 0.3. Spectra need
+0.001 or less, because their evidence lies in directions of very small variance. So when a
+covariance has fewer than nine rows for each feature, the estimators try weights from $10^{-9}$ to
+0.9 on held-out rows.
 
-1. **Score each row by the model of the others**, at every weight. One decomposition of each
+1. **Score each row with the model of the other rows**, at every weight. One decomposition of each
    scatter serves all the rows and all the weights.
-2. **Calibrate those scores**, and add up their log loss. Uncalibrated scores would favour any
-   weight that makes the model less sure, even one that makes it wrong more often.
-3. **Take the weight of least loss**, with a light penalty for its distance from $d / (d + m)$.
-4. **Keep the textbook's estimate unless that weight does clearly better.** The gain in log
-   likelihood must be $4 - d^2/m$, for $m$ rows behind each covariance, and never less than $-2$.
-   So a covariance with far more entries than rows gets no favour. A table of under 20 rows and at
-   most four features is too small to show a gain, and keeps any textbook estimate that it has.
+2. **Calibrate those scores**, and add up their log loss. Without this step, a weight could win just
+   by making the model less confident, even if it also made more errors.
+3. **Take the weight of least loss**, with a small penalty for its distance from $d / (d + m)$.
+4. **Keep the unshrunk estimate unless that weight does clearly better.** Let each covariance come
+   from $m$ rows. The gain in log likelihood must be at least $4 - d^2/m$, and at least $-2$. So the
+   unshrunk estimate is not preferred when it has far more entries than rows. A table with under 20
+   rows and at most four features is too small to show a gain. It keeps the unshrunk estimate if
+   that has an inverse.
 
 `GaussianNB` does the same if its classes average fewer than 30 rows. With fewer than $9d$, it also
 does so if some variance is zero.
@@ -47,7 +49,7 @@ def tempered(scores: Floats, truth: Array, weights: Floats) -> Floats:
 
     $$
     % result: Posteriors that judge a weight
-    p_k \propto e^{-c\, u_k}, \qquad u_k = \ln(1 + g_k / \tilde g)
+    p_k \propto e^{-c\, u_k}, \quad u_k = \ln(1 + g_k / \tilde g)
     $$
 
     where $c$ minimises the held-out log loss.

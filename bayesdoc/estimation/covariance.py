@@ -18,16 +18,18 @@ CovarianceEstimate: TypeAlias = Callable[[Floats, Floats, int], Floats]
 
 
 def class_covariances(scatters: Floats, counts: Floats, ddof: int) -> Floats:
-    r"""Estimate a covariance for each class, as `QDA` does.
+    r"""In QDA, each class's covariance comes from its own scatter.
 
     $$
     % result: Covariance in QDA
     \hat\Sigma_k = \frac{S_k}{n_k - \mathrm{ddof}}
     $$
 
+    The setting `ddof` is 0 for the maximum likelihood estimate, and 1 for the unbiased estimate.
+
     Derivation:
-        1. The classes share no parameter, so each is fitted to its own rows. With the precision
-           $\Lambda_k = \Sigma_k^{-1}$, and up to a constant, their log likelihood is
+        1. The classes share no parameter, so each is fitted to its own samples. Write
+           $\Lambda_k$ for $\Sigma_k^{-1}$. Up to a constant, the log likelihood is
 
             $$
             \tfrac12 n_k \ln \lvert \Lambda_k \rvert - \tfrac12 \operatorname{tr}(\Lambda_k S_k)
@@ -82,7 +84,7 @@ def pooled_covariance(scatter: Floats, counts: Floats, ddof: int) -> Floats:
 
 
 def class_variances(squares: Floats, counts: Floats, ddof: int) -> Floats:
-    r"""Estimate a diagonal covariance for each class, as `GaussianNB` does.
+    r"""Gaussian naive Bayes keeps only the diagonal of each scatter.
 
     $$
     % result: Covariance in Gaussian naive Bayes

@@ -1,22 +1,21 @@
 r"""The corner pixel of a handwritten digit is blank in every image. Other pixels are blank in
-every "1", though not in every "0". Either way a variance is zero, the covariance is **singular**,
-and the Gaussian's $\Sigma^{-1}$ does not exist. The same happens with a duplicated column, with
-one-hot columns, and whenever a class has fewer rows than there are features.
+every "1", but not in every "0". In both cases a variance is zero, so the covariance is singular.
 
-The two pixels need different cures. The first never varies, so it says nothing and can be
-dropped. The second may be the best evidence there is, since ink there rules out a "1". It must be
+The two pixels need different treatment. The first never varies, so it carries no information and
+can be dropped. The second may be strong evidence, because ink there rules out a "1". It must be
 kept, with a variance that is small but not zero.
 
-The estimators apply both cures by default, and neither to a covariance that is well estimated.
+By default the estimators take four steps. They leave a well-estimated covariance unchanged.
 
 1. **Measure each feature in units of its range** in the training rows. No answer then depends on
    whether a length was in metres or in millimetres.
-2. **Drop the directions in which no training row varies**, and count $d$ after the drop.
-3. **Shrink a covariance that has too few rows.** If the whole table has few, held-out rows choose
-   one weight for every class. Otherwise only a rare class is shrunk.
-4. **Repair a covariance that is still singular**, in just the directions in which it is. Singular
-   means that some feature's variance is mere rounding error, or that the correlation matrix's
-   least eigenvalue is, compared with its largest.
+2. **Drop the directions in which no training row varies.** The number of features $d$ is counted
+   after this step.
+3. **Shrink a covariance that has too few rows.** If the whole table has few rows, held-out rows
+   choose one weight for every class. Otherwise only a rare class is shrunk.
+4. **Repair a covariance that is still singular**, in the singular directions only. A covariance
+   counts as singular if some feature's variance is no more than rounding error. It also does if
+   the least eigenvalue of its correlation matrix is negligible beside the largest.
 
 A fitted model reports what was done in `dropped_features_`, `dropped_directions_`, `shrinkage_`
 and `repaired_directions_`.
@@ -45,33 +44,37 @@ FEWEST_TO_FADE = 20  # rows in all, below which a table keeps any textbook estim
 
 
 def pool(covs: Numbers, counts: Numbers, alpha: float) -> Floats:
-    r"""Move each class's covariance toward the one that all classes share.
+    r"""The first step moves each class's covariance toward the pooled covariance $\Sigma$.
 
     $$
     % result: Pooling with count weights
-    \Sigma_k(\alpha) = \frac{(1 - \alpha)\, n_k \Sigma_k + \alpha\, n \Sigma}
-    {(1 - \alpha)\, n_k + \alpha\, n}, \qquad \Sigma = \frac1n \sum_j n_j \Sigma_j
+    \begin{aligned}
+    \Sigma_k(\alpha) &= \frac{(1 - \alpha)\, n_k \Sigma_k + \alpha\, n \Sigma}
+    {(1 - \alpha)\, n_k + \alpha\, n} \\
+    \Sigma &= \frac1n \sum_j n_j \Sigma_j
+    \end{aligned}
     $$
 
-    Class $k$ has $n_k$ of the $n$ rows, and $\alpha$ is here a weight, not an action. At
-    $\alpha = 0$ each class keeps its own covariance, as in QDA. At $\alpha = 1$ all have the
-    **pooled** one, $\Sigma$, as in LDA.
+    Here $\alpha$ is a weight between 0 and 1, and not an action. At $\alpha = 0$ each class keeps
+    its own covariance, as in QDA. At $\alpha = 1$ every class has the pooled one, as in LDA.
 
     Derivation:
-        1. Measure every row from the mean of its own class. Class $j$ then has the sums of
-           squares $n_j \Sigma_j$.
-        2. To estimate the covariance of class $k$, count its own rows in full, and each row of
-           another class as $\alpha$ of a row. The sums of squares come to
+        1. Measure every sample from the mean of its own class. The scatter of class $j$ is then
+           $n_j \Sigma_j$.
+        2. To estimate the covariance of class $k$, give each of its own samples the weight 1. Give
+           each sample of another class the weight $\alpha$. The weighted scatter is
 
             $$
-            n_k \Sigma_k + \alpha \sum_{j \ne k} n_j \Sigma_j
-            = (1 - \alpha)\, n_k \Sigma_k + \alpha\, n \Sigma
+            \begin{aligned}
+            &n_k \Sigma_k + \alpha \sum_{j \ne k} n_j \Sigma_j \\
+            &\quad = (1 - \alpha)\, n_k \Sigma_k + \alpha\, n \Sigma
+            \end{aligned}
             $$
 
-        3. The rows counted come to $n_k + \alpha (n - n_k) = (1 - \alpha)\, n_k + \alpha\, n$.
-           Divide by that.
+        3. The weights add up to $n_k + \alpha (n - n_k)$, which is $(1 - \alpha)\, n_k + \alpha n$.
+           Divide the scatter by this total.
 
-        One $\alpha$ thus moves a rare class further than a common one.
+        The same $\alpha$ therefore changes a rare class more than a common one.
 
     Args:
         covs: $\Sigma_k$, of shape (K, d, d), or (K, d) for diagonals.
@@ -102,32 +105,38 @@ def borrow(totals: Floats, alpha: float) -> Floats:
 
 
 def shrink(covs: Floats, weights: Floats, variance: float) -> Floats:
-    r"""Move each covariance toward a sphere.
+    r"""The second step moves each covariance toward a multiple of the identity.
 
     $$
     % result: Shrinkage toward a sphere
-    \Sigma(\beta) = (1 - \beta)\, \Sigma + \beta\, v I, \qquad \beta = \frac{d}{d + m}
+    \begin{aligned}
+    \Sigma(\beta) &= (1 - \beta)\, \Sigma + \beta\, v I \\
+    \beta &= \frac{d}{d + m}
+    \end{aligned}
     $$
 
-    Here $v$ is the mean variance within classes (or the mean total variance, if that is zero),
-    and $m$ is the number of rows behind this covariance. `shrinkage="auto"` uses this $\beta$
-    where held-out rows cannot choose a better one, and a number sets $\beta$ directly.
+    The covariance $vI$ describes a sphere. Its variance $v$ is the mean variance within classes, or
+    the mean total variance if that is zero. Many texts take $v = 1$, which suits features of unit
+    variance. Any weight $\beta$ between 0 and 1 may be used. The second line is a simple choice for
+    a covariance of $d$ features that was estimated from $m$ samples.
 
     Derivation:
-        1. The $m$ real rows have sums of squares $m \Sigma$ about their mean.
-        2. Imagine $d$ more rows, just enough to reach every direction, with covariance $vI$.
-           They add $d\, v I$.
-        3. Divide the total by the $m + d$ rows:
+        1. The $m$ real samples have the scatter $m \Sigma$.
+        2. Imagine $d$ more samples, one for each direction, with the covariance $vI$. They add
+           $d\, v I$ to the scatter.
+        3. Divide the total scatter by the $m + d$ samples:
 
             $$
             \frac{m \Sigma + d\, v I}{m + d} = (1 - \beta)\, \Sigma + \beta\, v I
             $$
 
-        4. Each eigenvalue $e \ge 0$ of $\Sigma$ becomes $(1 - \beta) e + \beta v > 0$, so the
-           result has an inverse.
+        4. Each eigenvalue $e \ge 0$ of $\Sigma$ becomes $(1 - \beta) e + \beta v$. This is
+           positive, so the result has an inverse.
 
-        Imagined rows are a prior, and this is the MAP estimate under it. A rare class leans on
-        the prior heavily, and a common class hardly at all.
+        The imagined samples act like prior knowledge: they matter less as $m$ grows. The result is
+        the maximum likelihood estimate from the real and imagined samples together. It is not
+        strictly a MAP estimate, because the prior that would give it cannot be scaled to integrate
+        to 1.
 
     Args:
         covs: $\Sigma$ in range units, of shape (K, d, d), or (K, d) for diagonals.
@@ -189,25 +198,29 @@ def repair(cov: Floats, flat: Floats, m: Floats) -> Floats:
 def pool_and_shrink(
     covs: Floats, counts: Floats, alpha: float, betas: Floats, variance: float
 ) -> Floats:
-    r"""Pool the covariances in part, and then shrink them, as `RDA` does.
+    r"""The two steps together always give a covariance with an inverse, if $\beta > 0$.
 
     $$
     % result: Covariance in RDA
     \Sigma_k(\alpha, \beta) = (1 - \beta)\, \Sigma_k(\alpha) + \beta\, v I
     $$
 
-    Each step cures its own kind of zero. For the pooled covariance $\Sigma$ and a unit vector $u$,
+    The variance in the direction of a unit vector $u$ has a lower bound, where $\Sigma$ is the
+    pooled covariance:
 
     $$
     % result: Two-step shrinkage has an inverse
-    u^\top \Sigma_k(\alpha, \beta)\, u \;\ge\; (1 - \beta)\, \alpha\, u^\top \Sigma u + \beta v
+    \begin{aligned}
+    &u^\top \Sigma_k(\alpha, \beta)\, u \\
+    &\quad \ge (1 - \beta)\, \alpha\, u^\top \Sigma u + \beta v
+    \end{aligned}
     $$
 
-    So any $\alpha > 0$ fills a direction in which some other class varies, and any $\beta > 0$
-    fills even one in which none does.
+    So pooling gives a class some variance in any direction in which another class varies. Shrinking
+    gives it some variance even in a direction in which no class varies.
 
     Derivation:
-        1. Pooling gives $\Sigma$ the weight $\alpha n / ((1 - \alpha)\, n_k + \alpha n)$. That is
+        1. Pooling gives $\Sigma$ the weight $\alpha n / ((1 - \alpha)\, n_k + \alpha n)$. This is
            at least $\alpha$, because $n_k \le n$. The rest of the weight goes to $\Sigma_k$, whose
            variance along $u$ is not negative.
         2. Shrinking multiplies the result by $1 - \beta$, and adds $\beta v$ in every direction.

@@ -1,52 +1,14 @@
-r"""Salmon are about 4 long and never have stripes. Let the sea bass be only about 6 long, with
-stripes that average 1 in width. What is a fish of length 4.5, with stripes 1.5 wide? Anyone can see
-that it is a sea bass.
+r"""Suppose that we measure a fish's length and the width of its stripes. Salmon have a mean length
+of 4, and never have stripes. Sea bass have a mean length of 6, and stripes of mean width 1. A new
+fish has length 4.5 and stripes of width 1.5. It has stripes, so it must be a sea bass.
 
-A Gaussian classifier cannot, because the salmon's covariance is singular and has no inverse. There
-are three well-known ways round that, and two of them call this fish a salmon.
+A Gaussian classifier cannot give this answer. The width has variance 0 among salmon, so their
+covariance has no inverse. A covariance with zero variance in some direction is **singular**
+(<span lang="zh">奇异协方差矩阵</span>). It also arises when one feature is a copy of another, and
+when a class has no more samples than there are features.
 
-```pycon
->>> import numpy as np
->>> import bayesdoc as bd
->>> from bayesdoc.estimation.singular import pseudo_inverse, reduce_dimension, two_step_shrinkage
->>> names, counts = ["salmon", "sea bass"], [50, 50]
->>> means = np.array([[4, 0], [6, 1]])
->>> covs = np.array([[[1, 0], [0, 0]], [[1, 0], [0, 0.25]]])
->>> x = np.array([4.5, 1.5])
->>> def decide(means, covs, x):
-...     densities = dict(zip(names, map(bd.Gaussian, means, covs)))
-...     return bd.BayesClassifier(densities).predict([x]).item()
-
-```
-
-**Reduce the dimension** until both covariances have an inverse. The stripes go, for both classes.
-
-```pycon
->>> A = reduce_dimension(covs.mean(axis=0), 1)
->>> decide(means @ A, A.T @ covs @ A, x @ A)
-'salmon'
-
-```
-
-**Use the pseudo-inverse** in the squared distance to each mean. Now the stripes cost the salmon
-nothing, though they still count against the sea bass.
-
-```pycon
->>> [float((x - m) @ pseudo_inverse(c) @ (x - m)) for m, c in zip(means, covs)]
-[0.25, 3.25]
-
-```
-
-**Shrink.** The salmon's stripes get a variance that is small but not zero, and so they decide.
-
-```pycon
->>> decide(means, two_step_shrinkage(covs, counts, alpha=0.1, beta=0.05), x)
-'sea bass'
-
-```
-
-So the estimators drop only the directions in which all the rows, of every class, agree. They cure
-what is left by shrinking.
+There are three well-known remedies: dimension reduction, the pseudo-inverse and shrinkage. Only the
+last one classifies this fish correctly.
 """
 
 import math
@@ -61,10 +23,14 @@ from bayesdoc.estimation.shrinkage import pool, pool_and_shrink
 
 
 def reduce_dimension(cov: Numbers, n_features: int | None = None) -> Floats:
-    r"""Return the $k$ principal axes of most variance, as the columns of $A$.
+    r"""Keep only the $k$ directions in which the features vary most.
 
-    The new features $A^\top x$ have the covariance $\operatorname{diag}(\lambda_1, \dots,
-    \lambda_k)$, which has an inverse. No other $k$ orthonormal directions lose less:
+    This is **dimension reduction** (<span lang="zh">降维</span>) by principal components. Sort the
+    eigenvalues $\lambda_j$ of $\Sigma$ from the largest down, and let the columns of $A$ be the
+    first $k$ eigenvectors. The new features $A^\top x$ have a diagonal covariance with the entries
+    $\lambda_1, \dots, \lambda_k$. It has an inverse if $\lambda_k > 0$.
+
+    No other $k$ orthonormal directions lose less variance. The variance that is lost is
 
     $$
     % result: What dimension reduction loses
@@ -72,15 +38,18 @@ def reduce_dimension(cov: Numbers, n_features: int | None = None) -> Floats:
     $$
 
     Derivation:
-        1. By Pythagoras, the variance lost is the total $\sum_j \lambda_j$ less the variance
-           kept, which is the sum of the diagonal of $A^\top \Sigma A$.
-        2. With $\phi_j$ the unit eigenvectors, $\Sigma = \sum_j \lambda_j \phi_j \phi_j^\top$. So
-           the variance kept is $\sum_j c_j \lambda_j$, where $c_j = \lVert A^\top \phi_j \rVert^2$.
-        3. Projecting never lengthens a vector, so each $c_j$ is at most 1. Together they add up the
-           squared lengths of the columns of $A$, so they sum to $k$. The best that can be done is
-           to put a 1 on each of the $k$ largest eigenvalues.
+        1. Let $A$ have any $k$ orthonormal columns. By Pythagoras' theorem, the variance lost and
+           the variance kept add up to the total, $\sum_j \lambda_j$. The variance kept is the
+           sum of the diagonal of $A^\top \Sigma A$.
+        2. Write $\Sigma = \sum_j \lambda_j \phi_j \phi_j^\top$, with the unit eigenvectors
+           $\phi_j$. The variance kept is then $\sum_j c_j \lambda_j$, where
+           $c_j = \lVert A^\top \phi_j \rVert^2$.
+        3. A projection never makes a vector longer, so each $c_j$ is at most 1. The sum of the
+           $c_j$ equals the sum of the squared lengths of the columns of $A$, which is $k$. So the
+           variance kept is greatest when $c_j = 1$ for the $k$ largest eigenvalues.
 
-    This keeps variance, which need not be what tells the classes apart.
+    The method never looks at the labels. It may therefore discard a direction that has little
+    variance but separates the classes well.
 
     Args:
         cov: $\Sigma$, of shape (d, d), which may be singular.
@@ -102,30 +71,36 @@ def reduce_dimension(cov: Numbers, n_features: int | None = None) -> Floats:
 
 
 def pseudo_inverse(cov: Numbers) -> Floats:
-    r"""Invert a covariance in the directions in which it varies, and give zero in the rest.
+    r"""Invert the covariance only in the directions in which it is not zero.
 
-    With the $r$ eigenvalues that are not zero in $\Lambda_r$, and their axes in $\Phi_r$,
+    Put the $r$ eigenvalues that are not zero in the diagonal matrix $\Lambda_r$, and their
+    eigenvectors in the columns of $\Phi_r$. The **pseudo-inverse** (<span lang="zh">伪逆</span>)
+    is $\Sigma^+$, where
 
     $$
     % result: Pseudo-inverse of a covariance
-    \Sigma^+ = \Phi_r \Lambda_r^{-1} \Phi_r^\top, \qquad \Sigma^+ \Sigma = \Phi_r \Phi_r^\top
+    \begin{aligned}
+    \Sigma^+ &= \Phi_r \Lambda_r^{-1} \Phi_r^\top \\
+    \Sigma^+ \Sigma &= \Phi_r \Phi_r^\top
+    \end{aligned}
     $$
 
-    You may have met $\Sigma^+ = (\Sigma^\top \Sigma)^{-1} \Sigma^\top$ and $\Sigma^+ \Sigma = I$.
-    Those hold for a matrix with independent columns, which a singular covariance is not.
+    You may have seen $\Sigma^+ = (\Sigma^\top \Sigma)^{-1} \Sigma^\top$ and $\Sigma^+ \Sigma = I$.
+    Those formulas need independent columns, so both are false for a singular covariance.
 
     Derivation:
-        1. If $\Sigma v = 0$ then $\Sigma^\top \Sigma v = 0$, so $\Sigma^\top \Sigma$ has no
-           inverse either. And $M \Sigma v = 0$ for every $M$, so no $M$ has $M \Sigma = I$.
-        2. Zero eigenvalues add nothing, so $\Sigma = \Phi_r \Lambda_r \Phi_r^\top$. Since
-           $\Phi_r^\top \Phi_r = I$, both $\Sigma^+ \Sigma$ and $\Sigma \Sigma^+$ come to
-           $\Phi_r \Phi_r^\top$, the projection onto the directions that vary.
-        3. That projection is symmetric, and changes neither $\Sigma$ nor $\Sigma^+$. These are
-           the conditions that define the Moore-Penrose pseudo-inverse.
+        1. A singular $\Sigma$ has $\Sigma v = 0$ for some $v \ne 0$. Then
+           $\Sigma^\top \Sigma v = 0$, so $\Sigma^\top \Sigma$ has no inverse either. Also
+           $M \Sigma v = 0$ for every matrix $M$, so $M \Sigma$ is never $I$.
+        2. The zero eigenvalues add nothing to $\Sigma$, so $\Sigma = \Phi_r \Lambda_r \Phi_r^\top$.
+           Multiply this by $\Sigma^+$ on either side, and use $\Phi_r^\top \Phi_r = I$. The product
+           is $\Phi_r \Phi_r^\top$, the projection onto the directions that vary.
+        3. This projection is symmetric. Multiplying by it changes neither $\Sigma$ nor $\Sigma^+$.
+           These are the conditions that define the Moore-Penrose pseudo-inverse.
 
-    As a variance falls toward zero, a step in its direction costs more and more. At zero the
-    pseudo-inverse makes that step free. It ignores just the directions in which a class never
-    varies, and those may be the most telling of all.
+    When a variance is small, a step in its direction adds a lot to the Mahalanobis distance. When
+    the variance is exactly zero, the pseudo-inverse makes the same step add nothing. So it ignores
+    the directions in which a class never varies, although they may be the best evidence.
 
     Args:
         cov: $\Sigma$, of shape (d, d). Its rank is judged from its correlations, so a feature in

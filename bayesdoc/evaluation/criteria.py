@@ -1,20 +1,10 @@
-r"""One rule gets 7 of 40 labelled fish wrong. Another remembers all 40, and gets none wrong. Which
-will do better tomorrow?
+r"""One rule is wrong on 7 of 40 labelled fish. Another remembers all 40, and is wrong on none.
+Which will do better tomorrow?
 
-We want the lower expected risk, but that is a mean over every fish in the sea, and needs their true
-distribution. We have only a catch of $n$ fish $x_1, \dots, x_n$ with known classes
-$y_1, \dots, y_n$. So we score a rule on each of them with a **loss function** $L(y, \alpha(x))$,
-and take the mean over the catch. This chapter shows when that mean can be trusted.
-
-A loss table is one such function: $L = \lambda_{ij}$ for action $\alpha_i$ on class $\omega_j$.
-But a rule may give something other than an action, and then needs another kind of loss:
-
-| Loss | The rule gives | Least on average for |
-|---|---|---|
-| 0-1 | a class | the most probable class |
-| Squared | a number, or probabilities | the mean of $y$, or the posteriors |
-| Cross-entropy | probabilities | the posteriors |
-| Hinge | a real score | a score of $\pm 1$, for the more probable class |
+We want the rule with the lower expected risk. But the expected risk is a mean over all the fish in
+the sea, and we do not know their distribution. We have only $n$ training samples $x_1, \dots, x_n$,
+with their classes $y_1, \dots, y_n$. This chapter shows when the mean loss on these samples is a
+good guide.
 """
 
 import inspect
@@ -47,15 +37,15 @@ LossFunction: TypeAlias = Callable[..., Numbers]
 
 
 def zero_one_loss(y: Labels, predicted: Labels) -> Floats:
-    r"""Charge 1 for each wrong class. The mean of this loss is the error rate.
+    r"""The **0-1 loss** (<span lang="zh">0-1 损失</span>) is 1 for a wrong class, and otherwise 0.
 
     $$
     % definition: 0-1 loss
     L\big(y, \alpha(x)\big) = \begin{cases} 0 & \alpha(x) = y \\ 1 & \alpha(x) \ne y \end{cases}
     $$
 
-    It is flat wherever it is not a cliff, so its slope cannot guide a search for a better rule.
-    The other three losses stand in for it during learning.
+    A small change to a rule usually changes none of its decisions on the samples. So the gradient
+    of this loss is zero almost everywhere, and cannot guide a search for a better rule.
 
     Args:
         y: The true classes, of shape (n,).
@@ -75,15 +65,15 @@ def zero_one_loss(y: Labels, predicted: Labels) -> Floats:
 
 
 def squared_loss(y: Labels, predicted: PerClass, classes: Labels | None = None) -> Floats:
-    r"""Charge the squared distance from the truth.
+    r"""The **squared loss** (<span lang="zh">平方损失</span>) is the squared distance from $y$.
 
     $$
     % definition: Squared loss
     L\big(y, \alpha(x)\big) = \lVert y - \alpha(x) \rVert^2
     $$
 
-    For classes, $y$ is **one-hot**: 1 for the true class and 0 for the rest. On average the loss
-    is least at the mean of $y$, which is then the vector of posteriors:
+    For classes, $y$ is a **one-hot** vector: it has 1 for the true class and 0 for the others. The
+    expected loss is least at the mean of $y$, which is then the vector of posteriors:
 
     $$
     % result: Squared loss is least at the mean
@@ -95,14 +85,16 @@ def squared_loss(y: Labels, predicted: PerClass, classes: Labels | None = None) 
         Let $m$ be the mean of $y$ given $x$, and $a$ any prediction.
 
         1. Write $y - a = (y - m) + (m - a)$ and expand the square. The cross term has mean 0,
-           because $y - m$ has:
+           because $y - m$ has mean 0. This leaves
 
             $$
-            \mathbb E \lVert y - a \rVert^2 = \mathbb E \lVert y - m \rVert^2
-            + \lVert m - a \rVert^2
+            \begin{aligned}
+            \mathbb E \lVert y - a \rVert^2 &= \mathbb E \lVert y - m \rVert^2 \\
+            &\quad + \lVert m - a \rVert^2
+            \end{aligned}
             $$
 
-        2. Only the last term depends on $a$, and it vanishes at $a = m$.
+        2. Only the last term depends on $a$, and it is zero at $a = m$.
 
     Args:
         y: Numbers or classes, of shape (n,).
@@ -128,17 +120,21 @@ def squared_loss(y: Labels, predicted: PerClass, classes: Labels | None = None) 
 
 
 def cross_entropy_loss(y: Labels, probabilities: PerClass, classes: Labels | None = None) -> Floats:
-    r"""Charge the surprise at the true class. This is also called the **log loss**.
+    r"""The cross-entropy is large when the true class was given a small probability.
 
-    The rule gives class $\omega_j$ a probability $\alpha_j(x)$. With $y$ one-hot, the sum keeps
-    only the true class $\omega_t$:
+    Let the rule give class $\omega_j$ the probability $\alpha_j(x)$, and let $\omega_t$ be the true
+    class. With $y$ one-hot, the **cross-entropy loss** (<span lang="zh">交叉熵损失</span>) is
 
     $$
     % definition: Cross-entropy loss
-    L\big(y, \alpha(x)\big) = -\sum_{j=1}^K y_j \ln \alpha_j(x) = -\ln \alpha_t(x)
+    \begin{aligned}
+    L\big(y, \alpha(x)\big) &= -\sum_{j=1}^K y_j \ln \alpha_j(x) \\
+    &= -\ln \alpha_t(x)
+    \end{aligned}
     $$
 
-    On average it is least when the rule states the true posteriors $p_j = P(\omega_j \mid x)$:
+    It is also called the **log loss** (<span lang="zh">对数损失</span>). Its expected value is least
+    when the rule gives the true posteriors $p_j = P(\omega_j \mid x)$. For any probabilities $a_j$,
 
     $$
     % result: Cross-entropy is least at the posteriors
@@ -146,12 +142,13 @@ def cross_entropy_loss(y: Labels, probabilities: PerClass, classes: Labels | Non
     $$
 
     Derivation:
-        Let $a_j$ be the probabilities stated.
-
-        1. Class $\omega_j$ occurs with probability $p_j$, so the mean loss of stating $p$, less
-           that of stating $a$, is $\sum_j p_j \ln (a_j / p_j)$.
-        2. A logarithm lies below its tangent at 1: $\ln u \le u - 1$, with equality only there.
-        3. So the difference is at most $\sum_j (a_j - p_j) = 0$, and is 0 only if $a = p$.
+        1. Class $\omega_j$ occurs with probability $p_j$. So the left side is the expected loss of
+           giving $a$, and the right side is that of giving $p$. The right side minus the left side
+           is $\sum_j p_j \ln (a_j / p_j)$.
+        2. The logarithm lies below its tangent at 1, so $\ln u \le u - 1$. The two are equal only
+           at $u = 1$.
+        3. Put $u = a_j / p_j$. The difference is then at most $\sum_j (a_j - p_j)$, which is 0. It
+           equals 0 only if $a = p$.
 
     Args:
         y: The true classes, of shape (n,).
@@ -175,47 +172,47 @@ def cross_entropy_loss(y: Labels, probabilities: PerClass, classes: Labels | Non
 
 
 def hinge_loss(y: Labels, scores: Numbers, classes: Labels | None = None) -> Floats:
-    r"""Charge for a score that is not on the right side of 0 by at least 1.
+    r"""The hinge loss is zero only if the score has the right sign, and a size of at least 1.
 
-    With two classes coded as $y = \pm 1$,
+    Code the two classes as $y = \pm 1$. Let the rule give a real score $f(x)$, and decide by its
+    sign. The **hinge loss** (<span lang="zh">合页损失</span>) is
 
     $$
     % definition: Hinge loss
     L\big(y, f(x)\big) = \max\{0,\; 1 - y f(x)\}
     $$
 
-    The formula is often printed with a predicted label in place of the real score $f(x)$. That
-    gives only twice the 0-1 loss. A support vector machine minimises the hinge loss, and is
-    sometimes said to learn posteriors. It learns a score, whose best value tells which class is
-    the more probable and nothing more. With $p$ the posterior of the class $+1$,
+    The formula is sometimes printed with a predicted label in place of the score. That version is
+    just twice the 0-1 loss.
+
+    A classifier called the support vector machine minimises the hinge loss. It is sometimes said to
+    learn posteriors, but it does not. If $p$ is the posterior of the class $+1$, the best score
+    tells us only whether $p$ is above one half:
 
     $$
     % result: Hinge loss is least at the likelier sign
-    \operatorname*{arg\,min}_f\; \mathbb E\big[ L(y, f) \bigm| x \big] = \operatorname{sign}(2p - 1)
-    $$
-
-    Deciding by the sign of the score makes a mistake only where $y f(x) \le 0$. The hinge is at
-    least 1 there and never negative, so lowering it pushes down a ceiling on the error rate. With
-    $\mathbf 1[\cdot]$ for 1 where a statement is true and 0 where it is not,
-
-    $$
-    % result: Hinge bounds the 0-1 loss
-    \max\{0,\; 1 - y f(x)\} \;\ge\; \mathbf 1\big[ \operatorname{sign} f(x) \ne y \big]
+    \begin{aligned}
+    &\operatorname*{arg\,min}_f\; \mathbb E\big[ L(y, f) \bigm| x \big] \\
+    &\quad = \operatorname{sign}(2p - 1)
+    \end{aligned}
     $$
 
     Derivation:
-        To find the best score, take $0 < p < 1$ and $p \ne \tfrac12$, so that there is just one.
+        Take $0 < p < 1$ and $p \ne \tfrac12$, so that there is only one best score.
 
-        1. Past $\pm 1$, one class's loss stays 0 and the other's grows, so a best $f$ lies in
-           $[-1, 1]$.
-        2. There neither maximum is cut off, and the mean loss is
+        1. When $f$ rises above 1 or falls below $-1$, one class's loss stays 0 and the other's
+           grows. So the best $f$ lies between $-1$ and 1.
+        2. In that range, $1 - yf$ is not negative for either class. The expected loss is
 
             $$
-            p\,(1 - f) + (1 - p)(1 + f) = 1 - (2p - 1) f
+            \begin{aligned}
+            &p\,(1 - f) + (1 - p)(1 + f) \\
+            &\quad = 1 - (2p - 1) f
+            \end{aligned}
             $$
 
-        3. A straight line is least at an end: $f = 1$ for every $p > \tfrac12$, and $f = -1$ for
-           every $p < \tfrac12$.
+        3. This is a straight line in $f$, so it is least at one end of the range. That end is
+           $f = 1$ if $p > \tfrac12$, and $f = -1$ if $p < \tfrac12$.
 
     Args:
         y: The true classes, of shape (n,).
@@ -239,19 +236,19 @@ def hinge_loss(y: Labels, scores: Numbers, classes: Labels | None = None) -> Flo
 
 
 def mean_loss(losses: Floats, weights: Floats) -> float:
-    r"""Average a rule's loss over examples whose classes are known.
+    r"""The **empirical risk** (<span lang="zh">经验风险</span>) is the mean loss on the samples.
 
     $$
     % definition: Empirical risk
     R_\text{emp}(\alpha) = \frac1n \sum_{i=1}^n L\big(y_i, \alpha(x_i)\big)
     $$
 
-    Under the 0-1 loss this is the error rate on the examples, and under the squared loss it is the
-    **mean squared error**.
+    The second argument of $L$ is the rule's output $\alpha(x_i)$, although it is sometimes printed
+    as $x_i$. Under the 0-1 loss, the empirical risk is the error rate on the samples.
 
-    The second argument of $L$ is the rule's output $\alpha(x_i)$, though it is sometimes printed
-    as $x_i$. Choosing the rule that makes this least is **empirical risk minimisation** (ERM).
-    It is sensible because, for a fixed rule,
+    Choosing the rule with the least empirical risk is **empirical risk minimisation** (ERM,
+    <span lang="zh">经验风险最小化</span>). For a rule that is fixed in advance, the empirical risk
+    tends to the expected risk $R(\alpha)$:
 
     $$
     % result: Empirical risk tends to expected risk
@@ -259,14 +256,12 @@ def mean_loss(losses: Floats, weights: Floats) -> float:
     $$
 
     Derivation:
-        1. Fix the rule. Each example is drawn from $p(x, y)$, so each term has the expected risk
-           $R(\alpha)$ as its mean.
-        2. The terms are independent, so by the law of large numbers their mean tends to
-           $R(\alpha)$.
+        1. Fix the rule. Each sample is drawn from $p(x, y)$, so each term of the sum has the
+           expected value $R(\alpha)$.
+        2. The terms are independent. By the law of large numbers, their mean tends to $R(\alpha)$.
 
-        Step 1 fails for a rule that was chosen by looking at these same examples. Its empirical
-        risk is too low on average, and the more so the more rules there were to choose from.
-        That is **overfitting**.
+        Step 1 fails for a rule that was chosen by looking at the same samples. Such a rule was
+        chosen partly because it was lucky on them, so its empirical risk is too low on average.
 
     Args:
         losses: $L(y_i, \alpha(x_i))$, of shape (n,).
@@ -334,16 +329,18 @@ def structural_risk(
     complexity: float,
     strength: float = 1.0,
 ) -> float:
-    r"""Return the empirical risk plus a penalty on the rule's complexity.
+    r"""The **structural risk** is the empirical risk plus a penalty on the rule's complexity.
 
     $$
     % definition: Structural risk
     R_\text{srm}(\alpha) = R_\text{emp}(\alpha) + C\, J(\alpha)
     $$
 
-    Choosing the rule that makes this least is **structural risk minimisation** (SRM). A more
-    complex rule must now earn its place by fitting enough better. `LogisticRegression` shows
-    that the penalty is a prior in disguise.
+    Here $J(\alpha)$ measures the complexity, and $C \ge 0$ sets the strength of the penalty. Adding
+    such a penalty is called **regularisation** (<span lang="zh">正则化</span>). Choosing the rule
+    with the least structural risk is **structural risk minimisation** (SRM,
+    <span lang="zh">结构风险最小化</span>). A more complex rule is now chosen only if it lowers the
+    empirical risk by more than it raises the penalty.
 
     Args:
         y: The truth, as for `empirical_risk`.

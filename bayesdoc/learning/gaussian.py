@@ -1,25 +1,20 @@
-r"""In practice nobody hands us the mean length of a salmon. We have a catch, sorted by hand: three
-salmon of lengths 3, 4 and 5, and two sea bass of 8 and 12. Where should we cut?
+r"""In practice nobody tells us the mean length of a salmon. We have only a catch that was sorted by
+hand: three salmon of lengths 3, 4 and 5, and two sea bass of lengths 8 and 12. Where should the
+decision boundary go?
 
-**Linear discriminant analysis** (LDA), **quadratic discriminant analysis** (QDA) and **Gaussian
-naive Bayes** each fit a Gaussian to every class. Let there be $K$ classes and $d$ features, with
-$n_k$ rows in class $\omega_k$ and $n$ in all. The three share these estimates of the prior, the
-mean and the **scatter**:
+The plan has two steps. First we estimate a prior and a Gaussian density for each class. Then we use
+the estimates in the Bayes classifier as if they were true. The result is a **plug-in rule**.
+
+Let class $\omega_k$ have $n_k$ of the $n$ training samples. Its estimated prior, its mean and its
+**scatter** are
 
 $$
 % definition: Class frequency, mean and scatter
-\hat P(\omega_k) = \frac{n_k}{n} \qquad \hat\mu_k = \frac{1}{n_k} \sum_{x \in \omega_k} x \qquad
-S_k = \sum_{x \in \omega_k} (x - \hat\mu_k)(x - \hat\mu_k)^\top
+\begin{aligned}
+\hat P(\omega_k) &= \frac{n_k}{n}, \quad \hat\mu_k = \frac{1}{n_k} \sum_{x \in \omega_k} x \\
+S_k &= \sum_{x \in \omega_k} (x - \hat\mu_k)(x - \hat\mu_k)^\top
+\end{aligned}
 $$
-
-They differ in how much covariance they try to learn from the scatter. More freedom fits more
-shapes, and needs more rows.
-
-| Model | Covariance | Numbers in it | Boundary |
-|---|---|---|---|
-| `LDA` | one for all classes | $d(d+1)/2$ | linear |
-| `QDA` | one for each class | $K d(d+1)/2$ | quadratic |
-| `GaussianNB` | a diagonal for each class | $Kd$ | quadratic, along the axes |
 """
 
 from dataclasses import dataclass, replace

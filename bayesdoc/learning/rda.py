@@ -1,12 +1,16 @@
-r"""A covariance for 30 features holds 465 numbers. From 40 fish of each kind, `QDA` estimates them
-badly. `LDA` estimates them better, by assuming that all kinds share them, which may be false.
-**Regularised discriminant analysis** lets the data say how far to go from one to the other, and
-how far from either toward a plain sphere.
+r"""A covariance for 30 features holds 465 different numbers. QDA cannot estimate them well from 40
+fish of each class. LDA has twice as many fish for its one covariance, but the classes may not
+really share it. Which weights $\alpha$ and $\beta$ give the best compromise?
 
-| Pooling | No shrinkage, $\beta = 0$ | Full shrinkage, $\beta = 1$ |
+**Regularised discriminant analysis** (RDA, <span lang="zh">正则判别分析</span>) lets the data choose
+them. It is due to [Friedman (1989)][friedman-1989]. The extreme weights give familiar classifiers:
+
+| Pooling | $\beta = 0$ | $\beta = 1$ |
 |---|---|---|
-| none, $\alpha = 0$ | `QDA` | the nearest mean in range units, if priors are equal |
-| full, $\alpha = 1$ | `LDA` | the same |
+| $\alpha = 0$ | QDA | nearest mean |
+| $\alpha = 1$ | LDA | nearest mean |
+
+The last column assumes equal priors, and measures each feature in units of its range.
 """
 
 from collections.abc import Sequence

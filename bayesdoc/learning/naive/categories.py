@@ -1,7 +1,6 @@
-r"""A fish is 4.2 long, and its back is silver, green or brown. How should a model read the colour?
-Numbering the colours would put green between the other two, and one-hot columns would count the
-same fact three times. Naive Bayes needs neither. It takes the columns to be `Independent` within
-each class, and gives each the density that suits it.
+r"""A fish's back is silver, green or brown. How should a model read the colour? Numbering the
+colours would put green between the other two. A binary column for each colour would count the same
+fact three times. Naive Bayes needs neither, because it gives the column a categorical distribution.
 
 A colour that no training row had is no evidence about the class, and so counts as missing.
 """
@@ -141,7 +140,7 @@ class CategoricalNB(TableEstimator):
 
 
 def outcome_counts(y: Array, x: Array, weights: Floats | None, K: int, m: int) -> Floats:
-    r"""Return the table $N_{kjo}$ of one column, from each row's class $k$ and outcome $o$.
+    r"""One pass over a column counts the rows $N_{kjo}$ of each class $k$ and outcome $o$.
 
     Derivation:
         1. Lay the table out in one line, with $m + 1$ places for each class. The last place is for

@@ -1,6 +1,6 @@
-r"""A model that has counted a row is too fond of it. The fair score comes from the other rows, and
-naive Bayes needs no refit to find it: take the row off its class's counts. That gives
-`leave_one_out` its posteriors, and a [calibration][bayesdoc.decision.calibration] its rows.
+r"""A model gives too high a score to a row that it has counted. A fair score comes from the other
+rows. Naive Bayes finds it without a new fit, by subtracting the row from its class's counts. Both
+`leave_one_out` and [calibration][bayesdoc.decision.calibration] use these scores.
 
 Below, the row belongs to class $\omega_k$ and was counted $r$ times. Without weights or copies,
 $r = 1$.

@@ -1,16 +1,16 @@
-r"""A table may hold both numbers and names. One model can read the numbers, and another the names.
-The prior enters only once, so the answer is not the product of those two models' posteriors:
+r"""Suppose that one model reads the numerical features $u$, and another reads the categorical
+features $v$. Each of their posteriors already contains the prior. If we multiply the two, we must
+therefore divide by the prior once:
 
 $$
 % result: Mixed naive Bayes
-P(\omega_k \mid x) \propto
-\frac{P(\omega_k \mid x_{\text{numbers}})\, P(\omega_k \mid x_{\text{names}})}{P(\omega_k)}
+P(\omega_k \mid u, v) \propto \frac{P(\omega_k \mid u)\, P(\omega_k \mid v)}{P(\omega_k)}
 $$
 
 Derivation:
-    1. By independence, the posterior is proportional to
-       $P(\omega_k)\, p(x_{\text{numbers}} \mid \omega_k)\, P(x_{\text{names}} \mid \omega_k)$.
-    2. By Bayes' rule, each likelihood is proportional to its own posterior over the prior.
+    1. By independence within the class, the posterior is proportional to
+       $P(\omega_k)\, p(u \mid \omega_k)\, P(v \mid \omega_k)$.
+    2. By Bayes' rule, each likelihood is proportional to its own posterior divided by the prior.
 """
 
 from collections.abc import Sequence

@@ -1,6 +1,10 @@
-r"""None of the 8 salmon in a catch had a brown back. Is a brown salmon impossible? The plain share
-$0/8$ says so, and in a product one zero overrules all other evidence. **Smoothing** counts every
-outcome a little before any data arrive.
+r"""None of the 8 salmon in a catch had a brown back. Is a brown salmon impossible? The maximum
+likelihood estimate $0/8$ says that it is. One zero makes the whole product zero, whatever the other
+features say.
+
+**Additive smoothing** (<span lang="zh">加法平滑</span>) prevents this by adding a small number to
+every count. Adding 1 is called **Laplace smoothing** (<span lang="zh">拉普拉斯平滑</span>). With
+three colours, it changes $0/8$ to $(0 + 1)/(8 + 3) = 1/11$.
 """
 
 from collections.abc import Mapping
@@ -22,18 +26,19 @@ Alpha: TypeAlias = Numbers | Mapping[Label, float]
 
 
 def smooth(counts: Floats, alpha: Floats) -> Floats:
-    r"""Turn the counts $N_j$ of one class into probabilities, with $\alpha_j$ added to each.
+    r"""Add $\alpha_j$ to the count $N_j$ of each outcome, and then divide by the new total.
 
     $$
     % result: Additive smoothing
     \hat p_j = \frac{N_j + \alpha_j}{\sum_i (N_i + \alpha_i)}
     $$
 
-    $\alpha = 1$ is Laplace's rule, and $\alpha = 0$ is maximum likelihood, zeros and all. A class
-    with no counts gets equal shares, which is the limit as $\alpha \to 0$.
+    With $\alpha = 0$ this is the maximum likelihood estimate. A class with no counts at all then
+    gets equal probabilities, which is the limit as $\alpha \to 0$.
 
     Derivation:
         1. Give the probabilities a Dirichlet prior, proportional to $\prod_j p_j^{\alpha_j - 1}$.
+           This is the Beta prior, extended to more than two outcomes.
         2. The likelihood is $\prod_j p_j^{N_j}$, so the posterior is again a Dirichlet, with
            $N_j + \alpha_j$ in place of $\alpha_j$.
         3. The chance that the next draw is $j$ is the posterior mean of $p_j$. A Dirichlet's
