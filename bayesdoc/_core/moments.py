@@ -97,8 +97,10 @@ def moments_from_sums(
 
     $$
     % result: Mean and scatter in one pass
-    \hat\mu_k = c_k + \delta_k \qquad S_k = Q - n_k\, \delta_k \delta_k^\top
-    \qquad \delta_k = s / n_k
+    \begin{aligned}
+    \hat\mu_k &= c_k + \delta_k, \quad \delta_k = s / n_k \\
+    S_k &= Q - n_k\, \delta_k \delta_k^\top
+    \end{aligned}
     $$
 
     Derivation:

@@ -1,6 +1,6 @@
 r"""Spots appear on 80% of salmon and on 50% of sea bass. If we see spots, the odds on salmon are
-multiplied by $0.8 / 0.5 = 1.6$. If we see none, they are multiplied by $0.2 / 0.5 = 0.4$. How should
-we combine several such marks?
+multiplied by $0.8 / 0.5 = 1.6$. If we see none, they are multiplied by $0.2 / 0.5 = 0.4$. How
+should we combine several such marks?
 
 A **discrete** feature takes one of a few values, such as yes or no. It has a probability mass
 $P(x)$ in place of a density $p(x)$, and each integral becomes a sum. Bayes' rule and the decision

@@ -22,16 +22,18 @@ from bayesdoc.estimation.support import find_support
 
 
 def path_log_densities(Y: Floats, spectra: Floats) -> Floats:
-    r"""Return the log densities of rows under every amount of shrinkage.
+    r"""One set of eigenvectors gives the log density under every amount of shrinkage.
 
     Let $\Sigma_k(\alpha)$ have the eigenvalues $e_j$ and the unit eigenvectors $u_j$. Then, up to
     a constant,
 
     $$
     % result: Log density along the shrinkage path
-    \ln p(x \mid \omega_k) = -\frac12 \sum_j \Big[
-    \frac{\big(u_j^\top (x - \mu_k)\big)^2}{(1 - \beta) e_j + \beta v}
-    + \ln \big((1 - \beta) e_j + \beta v\big) \Big]
+    \begin{aligned}
+    \ln p(x \mid \omega_k) &= -\frac12 \sum_j
+    \frac{\big(u_j^\top (x - \mu_k)\big)^2}{(1 - \beta) e_j + \beta v} \\
+    &\quad - \frac12 \sum_j \ln \big((1 - \beta) e_j + \beta v\big)
+    \end{aligned}
     $$
 
     Derivation:

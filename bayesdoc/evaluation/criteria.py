@@ -133,8 +133,9 @@ def cross_entropy_loss(y: Labels, probabilities: PerClass, classes: Labels | Non
     \end{aligned}
     $$
 
-    It is also called the **log loss** (<span lang="zh">对数损失</span>). Its expected value is least
-    when the rule gives the true posteriors $p_j = P(\omega_j \mid x)$. For any probabilities $a_j$,
+    It is also called the **log loss** (<span lang="zh">对数损失</span>). Its expected value is
+    least when the rule gives the true posteriors $p_j = P(\omega_j \mid x)$. For any
+    probabilities $a_j$,
 
     $$
     % result: Cross-entropy is least at the posteriors

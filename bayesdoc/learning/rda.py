@@ -2,8 +2,9 @@ r"""A covariance for 30 features holds 465 different numbers. QDA cannot estimat
 fish of each class. LDA has twice as many fish for its one covariance, but the classes may not
 really share it. Which weights $\alpha$ and $\beta$ give the best compromise?
 
-**Regularised discriminant analysis** (RDA, <span lang="zh">正则判别分析</span>) lets the data choose
-them. It is due to [Friedman (1989)][friedman-1989]. The extreme weights give familiar classifiers:
+**Regularised discriminant analysis** (RDA, <span lang="zh">正则判别分析</span>) lets the data
+choose them. It is due to [Friedman (1989)][friedman-1989]. The extreme weights give familiar
+classifiers:
 
 | Pooling | $\beta = 0$ | $\beta = 1$ |
 |---|---|---|

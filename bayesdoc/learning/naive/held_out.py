@@ -31,7 +31,7 @@ FEW_WEIGHTS = 32  # up to which each gets its own pass over the absent features
 
 
 def held_out_outcomes(N: Floats, alpha: Floats, y: Array, x: Array, r: Floats) -> Floats:
-    r"""Return the log probability of each row's outcome $o$ in each class, learned without it.
+    r"""Subtracting a row from the counts gives the probability of its outcome $o$ without it.
 
     For the row's own class, the probability is
 
