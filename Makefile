@@ -109,8 +109,8 @@ limits: $(HAS)/playground
 theme: limits $(NODE_MODULES) $(HAS)/site
 	rm -rf docs/assets/book
 	$(ESBUILD) theme/assets/book.css theme/assets/brand.css theme/assets/book.ts \
-		theme/assets/logo.svg --outdir=docs/assets/book --asset-names=fonts/[name] \
-		$(FONTS) --loader:.svg=copy
+		theme/assets/search.ts theme/assets/logo.svg --outdir=docs/assets/book \
+		--asset-names=fonts/[name] $(FONTS) --loader:.svg=copy
 	$(ESBUILD) theme/assets/live.ts --outdir=docs/assets/book --format=esm --loader:.css=empty
 	$(BIN)/python -m theme.check_pages docs/checks
 

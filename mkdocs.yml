@@ -24,7 +24,6 @@ theme:
   features:
     - content.code.copy
     - navigation.footer
-    - navigation.sections
     - search.highlight
     - toc.integrate
   # playground/view/scheme.ts shares the reader's choice, and relies on this order.

@@ -56,6 +56,8 @@ THIN_OUT = """() => {
     }
     document.body.normalize();
 }"""
+CUT_OFF = """boxes => boxes.filter(box => box.scrollWidth > box.clientWidth + 2)
+    .map(box => (box.querySelector("annotation") ?? box).textContent.trim())"""
 AXE_OPTIONS = {"iframes": False, "preload": False}
 
 
@@ -112,6 +114,20 @@ def test_page_is_sound(shared_page, site, built_page):
     assert faults == []
 
 
+def test_no_formula_of_the_book_is_cut_off_on_a_phone(shared_page, site):
+    """The cure is to break the formula into lines, with `aligned`."""
+    page, _ = shared_page
+    page.set_viewport_size({"width": 390, "height": 844})
+    cut = []
+    for path in sorted(SITE.glob("book/*.html")):
+        page.goto(f"{site}book/{path.name}")
+        page.evaluate(UNFOLD)
+        page.evaluate(SETTLE)
+        found = page.locator("div.arithmatex").evaluate_all(CUT_OFF)
+        cut += [f"{path.name}: {' '.join(formula.split())}" for formula in found]
+    assert not cut, "\n".join(cut)
+
+
 class Addresses(HTMLParser):
     def __init__(self, path):
         super().__init__()
@@ -155,7 +171,7 @@ def test_every_link_anchor_and_preset_exists(pages):
 
 def test_derivation_stands_beside_its_code_and_above_it_on_a_phone(page, site):
     function = page_of(action_risks, page, site)
-    derivation, code = function.locator(".derivation"), function.locator(".code-listing")
+    derivation, code = function.locator(".derivation").last, function.locator(".code-listing")
     expect(code).to_contain_text("def action_risks(")
     expect(code).to_contain_text("return")
     expect(code).not_to_contain_text('"""')
@@ -168,13 +184,36 @@ def test_derivation_stands_beside_its_code_and_above_it_on_a_phone(page, site):
     assert above["y"] + above["height"] <= below["y"]
 
 
+def test_a_chapter_folds_away_how_to_call_a_function(page, site):
+    function = page_of(action_risks, page, site)
+    expect(function.locator(".equation").first).to_be_in_viewport()
+    expect(page.locator(".md-nav a[href*='#bayesdoc.']")).to_have_count(0)
+    signature, arguments = function.locator(".doc-signature"), function.get_by_text("Parameters:")
+    expect(signature).to_be_hidden()
+    expect(arguments).to_be_hidden()
+    function.get_by_text("How to use action_risks").click()
+    expect(signature).to_contain_text("action_risks(losses")
+    expect(arguments).to_be_visible()
+
+
+def test_the_course_alone_is_unfolded_and_follows_the_home_page(page, site):
+    page.goto(site)
+    navigation = page.locator(".md-nav--primary")
+    chapter = navigation.locator("a[href='book/risk.html']")
+    expect(chapter).to_be_visible()
+    expect(navigation.locator("a[href^='guides/']").first).to_be_hidden()
+    expect(navigation.locator("a[href^='reference/']").first).to_be_hidden()
+    navigation.locator("label.md-nav__link", has_text="The course").click()
+    expect(chapter).to_be_hidden()
+    page.locator(".md-footer__link--next").click()
+    expect(page).to_have_url(f"{site}book/bayes-rule.html")
+
+
 def test_a_result_leads_to_its_test_and_back(page, site):
     function = page_of(action_risks, page, site)
-    expect(function.locator(".definition .equation-name")).to_have_text(
-        "Definition Conditional risk"
-    )
-    function.locator(".result").get_by_role("link", name="Test").click()
+    expect(page.locator("#eq-conditional-risk")).to_have_text("Definition Conditional risk")
     name = "Expected risk is the mean conditional risk"
+    function.locator(".result", has_text=name).get_by_role("link", name="Test").click()
     expect(page.locator("h2:target + p + .highlight")).to_contain_text(f'result("{name}")')
     page.get_by_role("link", name=name).first.click()
     expect(page.locator(".equation:has(:target)")).to_contain_text(name)
@@ -189,7 +228,7 @@ def test_maths_is_set_in_its_own_fonts(page, site):
 
 
 def test_a_wide_formula_scrolls_by_keyboard(page, site):
-    page.set_viewport_size({"width": 280, "height": 740})
+    page.set_viewport_size({"width": 200, "height": 740})
     page_of(action_risks, page, site)
     formula = page.locator("div.arithmatex[tabindex='0']").first
     formula.press("ArrowRight")
@@ -213,43 +252,86 @@ def test_a_wide_chapter_is_legible_in_each_scheme(page, site, scheme, salmon):
 def test_a_chapter_prints_whole_and_in_black_on_white(page, site):
     page.emulate_media(color_scheme="dark")
     page.goto(f"{site}book/risk.html")
-    answer = page.locator(".answer .output").first
-    expect(answer).to_be_hidden()
     # Narrower than any paper, so that some formulas must shrink and some code must wrap.
     page.set_viewport_size({"width": 300, "height": 900})
     page.emulate_media(media="print")
-    page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    expect(answer).to_be_visible()
-    expect(page.locator(".plot-code")).to_be_hidden()
+    expect(page.locator(".plot-code:visible, .usage:visible")).to_have_count(0)
     expect(page.locator("h1")).to_have_css("color", "rgb(27, 34, 43)")
     page.evaluate(SETTLE)
-    clipped = page.locator("div.arithmatex, pre > code, .output").evaluate_all(
-        "all => all.filter(e => e.scrollWidth > e.clientWidth + 2).map(e => e.textContent)"
-    )
-    assert clipped == []
+    assert page.locator("div.arithmatex, pre > code, .output").evaluate_all(CUT_OFF) == []
+
+
+def test_every_output_prints_and_so_does_a_panel_that_the_reader_opened(page, site):
+    page.goto(f"{site}book/risk.html")
+    page.locator(".usage > summary").first.click()
+    page.emulate_media(media="print")
+    expect(page.locator(".usage:visible")).to_have_count(1)
+    outputs = page.locator(".output:not(.usage *, .plot-code *)")
+    assert outputs.count() > 0
+    assert outputs.evaluate_all("all => all.filter(each => !each.checkVisibility()).length") == 0
 
 
 def search(page, site, words):
     page.goto(site)
     expect(page.locator(".md-search-result__meta")).to_contain_text("Type to start searching")
-    page.get_by_role("textbox", name="Search").press_sequentially(words)
-    # Material listens for keys, and a character from an input method presses none.
+    page.get_by_role("textbox", name="Search").fill(words)
+    # Material listens for keys, and filling a box presses none.
     page.keyboard.press("End")
     return page.locator(".md-search-result")
 
 
-def test_search_leads_to_a_docstring(page, site):
-    results = search(page, site, "conditional_risk")
-    result = results.locator("a[href$='.conditional_risk']").first
-    expect(result).to_be_visible()
+def best(results):
+    """The first result. A page's title stands above its sections, and has a score of its own."""
+    return results.locator("li").first.locator("a:has(> :not([data-md-score='0.00']))").first
+
+
+@pytest.mark.parametrize("name", ["conditional_risk", "with_reject"])
+def test_search_for_a_name_leads_to_its_docstring(page, site, name):
+    results = search(page, site, name)
+    expect(best(results)).to_have_attribute("href", re.compile(rf"#bayesdoc\..*\.{name}$"))
     assert RAW_TEX.findall(results.text_content()) == []
-    result.click()
-    expect(page.locator("[id$='.conditional_risk']")).to_be_in_viewport()
+    best(results).click()
+    expect(page.locator(".doc-object:has(> :target)")).to_be_in_viewport()
 
 
-@pytest.mark.parametrize("term", ["条件风险", "风险"])
-def test_search_finds_a_chinese_term_and_a_part_of_one(page, site, term):
-    expect(search(page, site, term).locator("li").first).to_contain_text(term)
+@pytest.mark.parametrize(
+    ("words", "pages"),
+    [
+        ("Bayes' rule", "book/bayes-rule"),
+        ("regularization", "book/models"),
+        ("minimize", "book/risk"),
+        ("imbalance", "book/prior-shift|guides/new-priors"),
+    ],
+)
+def test_search_puts_the_right_page_first(page, site, words, pages):
+    first = best(search(page, site, words))
+    expect(first).to_have_attribute("href", re.compile(rf"/({pages})\.html"))
+
+
+@pytest.mark.parametrize(
+    ("american", "british"),
+    [("neighbors", "neighbour"), ("centered", "centre"), ("regularizat", "regularis")],
+)
+def test_search_takes_american_spellings(page, site, american, british):
+    expect(search(page, site, american).locator("mark").first).to_contain_text(
+        british, ignore_case=True
+    )
+
+
+@pytest.mark.parametrize("term", ["条件风险", "拒识", "马氏距离"])
+def test_a_chinese_term_leads_to_its_definition(page, site, term):
+    best(search(page, site, term)).click()
+    expect(page).to_have_url(re.compile("/book/"))
+    expect(page.locator("article [lang=zh]", has_text=term).first).to_be_in_viewport()
+
+
+def test_search_finds_a_part_of_a_chinese_term(page, site):
+    expect(best(search(page, site, "条件风"))).to_contain_text("条件风险")
+
+
+@pytest.mark.parametrize("words", ["qqqq", "(*", "龘"])
+def test_search_says_when_it_finds_nothing(page, site, words):
+    expect(search(page, site, words)).to_contain_text("No matching documents")
 
 
 def test_the_home_pages_figure_starts_python_only_when_it_is_moved(page, site):

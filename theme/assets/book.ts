@@ -1,5 +1,6 @@
 /** What every page of the book runs. */
 import katex from "katex";
+import { showSoughtTerm } from "./landing";
 import "./interactive";
 
 // Arithmatex has marked the formulas as \( inline \) or \[ displayed \].
@@ -50,7 +51,12 @@ function fit(): void {
 fit();
 document.fonts.addEventListener("loadingdone", fit);
 addEventListener("load", fit);
+addEventListener("load", showSoughtTerm);
 addEventListener("resize", reachScrollers);
 addEventListener("click", ({ target }) => {
-  if (target instanceof Element && target.closest("summary")) requestAnimationFrame(fit);
+  const panel = target instanceof Element && target.closest("summary")?.closest("details");
+  if (!panel) return;
+  // For print.css, which cannot go by `open`: Material sets that on every panel before printing.
+  panel.classList.toggle("opened", !panel.open);
+  requestAnimationFrame(fit);
 });
