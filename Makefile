@@ -16,7 +16,7 @@ ESBUILD := $(NODE_BIN)/esbuild --bundle --minify --target=es2022 --log-level=war
 BYTECODE := node playground/assemble/in-pyodide.mjs playground.assemble.bytecode
 FONTS := --loader:.woff2=file --loader:.woff=empty --loader:.ttf=empty
 
-.PHONY: help serve site test test-library test-sklearn test-firefox lint format bench browser wheel limits theme playground notices clean
+.PHONY: help serve site zensical test test-library test-sklearn test-firefox lint format bench browser wheel limits theme playground notices clean
 .DELETE_ON_ERROR:
 # Two runs of pip must not share an environment.
 .NOTPARALLEL:
@@ -31,6 +31,10 @@ serve: site ## Build the book and the playground, and serve them on localhost (P
 
 site: theme playground notices ## Write the book and the playground to site/
 	NO_MKDOCS_2_WARNING=1 $(BIN)/python -m mkdocs build --strict
+
+# Its cache does not know that the pages depend on the library.
+zensical: theme playground notices $(HAS)/zensical ## Build the same site with Zensical, in build/zensical/
+	$(BIN)/python -m zensical build --clean --strict --config-file zensical.yml
 
 test: site $(HAS)/test $(HAS)/data browser ## Run all tests (ARGS goes to pytest)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
@@ -63,7 +67,7 @@ bench: playground $(HAS)/bench $(HAS)/data browser ## Time the library and the p
 	$(BIN)/python -m benchmarks $(ARGS)
 
 clean: ## Remove what was built, and keep the installed tools
-	rm -rf build site docs/assets/book docs/checks docs/notices.txt docs/playground \
+	rm -rf .cache build site docs/assets/book docs/checks docs/notices.txt docs/playground \
 		playground/view/limits.ts
 
 # The slow steps, which run again only when their inputs change.

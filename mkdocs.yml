@@ -68,8 +68,8 @@ markdown_extensions:
 
 plugins:
   - search:
-      # Underscores and dots part words, so that "risk" finds conditional_risk. Chinese has no
-      # spaces, so each of its characters is a word.
+      # For Zensical's search. Under MkDocs, theme/assets/search.ts finds the words itself.
+      # Underscores and dots part words, and each Chinese character is a word.
       separator: '[\s\-_,.:!=\[\]()"`/，、；（）]+|(?=[\u4e00-\u9fff])'
   - autorefs: { resolve_closest: true }
   - mkdocstrings:
