@@ -1,14 +1,17 @@
-r"""A model was trained in summer, when half the catch was salmon, and it gives this fish a
-probability of 0.8 of being one. Now it is winter, and only one fish in ten is a salmon. Must the
-model be trained again?
+r"""A model was trained in summer, when half of the fish were salmon. It gives one fish a
+probability of 0.8 of being a salmon. Now it is winter, and only one fish in ten is a salmon. Must
+we train the model again?
 
-No. Salmon are as long as they ever were: the priors have changed, and the densities have not.
-This is called **prior shift**, and one multiplication mends it, which brings 0.8 down to 0.31. It
-also mends a model that was trained on balanced classes on purpose. If the new priors are unknown,
-the unsorted winter catch reveals them.
+No. The priors have changed, but the density of each class has not. This is called
+**prior shift** (<span lang="zh">先验偏移</span>). The summer odds on salmon are 4 to 1. The
+prior odds have fallen from 1 to $1/9$, so the winter odds are 4 to 9. The probability
+is therefore $4/13 = 0.31$.
 
-Both steps trust the model's probabilities, so it must be **calibrated** under the old priors: of
-the fish to which it gives 0.8, about 80% must really be salmon.
+The same correction applies to a model that was trained on balanced classes. If we do not know the
+new priors, we can estimate them from unlabelled winter fish.
+
+Both methods need a model that is **calibrated** under the old priors. Of the fish to which it gives
+0.8, about 80% must really be salmon.
 """
 
 import math
@@ -30,24 +33,31 @@ EM_ROUNDS = 20
 
 
 def shifted_posteriors(posteriors: Floats, old: Floats, new: Floats) -> Floats:
-    r"""Turn posteriors under the priors $P(\omega_j)$ into posteriors under $Q(\omega_j)$.
+    r"""Multiply each posterior by the ratio of its new prior to its old prior, and normalise.
+
+    Write $P$ for probabilities under the old priors, and $Q$ for those under the new priors. Then
 
     $$
     % result: Posteriors under new priors
-    Q(\omega_j \mid x) = \frac{r_j\, P(\omega_j \mid x)}{\sum_k r_k\, P(\omega_k \mid x)},
-    \qquad r_j = \frac{Q(\omega_j)}{P(\omega_j)}
+    \begin{gathered}
+    Q(\omega_j \mid x) = \frac{r_j\, P(\omega_j \mid x)}{\sum_k r_k\, P(\omega_k \mid x)} \\
+    r_j = \frac{Q(\omega_j)}{P(\omega_j)}
+    \end{gathered}
     $$
 
     Derivation:
-        1. Bayes' rule, read backwards, recovers the density from the old posterior:
+        1. Solve Bayes' rule for the density of the class:
            $p(x \mid \omega_j) = P(\omega_j \mid x)\, p(x) / P(\omega_j)$.
-        2. That density still holds, so the new joint density is
+        2. This density has not changed. Multiply it by the new prior, to get the new joint density:
 
             $$
-            p(x \mid \omega_j)\, Q(\omega_j) = r_j\, P(\omega_j \mid x)\, p(x)
+            \begin{aligned}
+            &p(x \mid \omega_j)\, Q(\omega_j) \\
+            &\quad = r_j\, P(\omega_j \mid x)\, p(x)
+            \end{aligned}
             $$
 
-        3. Divide by its sum over the classes. The old evidence $p(x)$ is unknown, but cancels.
+        3. Divide by the sum over the classes. The old evidence $p(x)$ is unknown, but it cancels.
 
     Args:
         posteriors: $P(\omega_j \mid x)$, of shape (K, n).
@@ -108,11 +118,12 @@ def shift_priors(
 
 
 def em_prior_step(a: Floats, q: Floats) -> tuple[Floats, Floats]:
-    r"""Improve an estimate of the new priors, from examples whose classes are unknown.
+    r"""The best estimate of the new priors equals the mean of the posteriors that it gives.
 
-    Counting the model's predictions, or averaging its probabilities, gives an answer that leans
-    toward the old priors. The right estimate is the one that reproduces itself: shift the
-    posteriors to it, and their mean is that same estimate.
+    We have $n$ new samples $x_i$, with no labels. Guess the new priors, and correct every posterior
+    for that guess. The mean of the corrected posteriors is a better guess.
+    [Saerens, Latinne and Decaestecker (2002)][saerens-2002] repeat this until the guess stops
+    changing. The result is the maximum likelihood estimate, and it satisfies
 
     $$
     % result: Estimated priors are the mean of their own posteriors
@@ -120,24 +131,29 @@ def em_prior_step(a: Floats, q: Floats) -> tuple[Floats, Floats]:
     $$
 
     Derivation:
-        Write $q_j$ for $Q(\omega_j)$, and $a_{ij} = P(\omega_j \mid x_i) / P(\omega_j)$.
+        Write $q_j$ for $Q(\omega_j)$, and let $a_{ij} = P(\omega_j \mid x_i) / P(\omega_j)$.
 
-        1. As in `shifted_posteriors`, a new example has the density $p(x_i) \sum_j q_j a_{ij}$. The
-           first factor is free of $q$, so up to a constant the mean log likelihood is
+        1. Add the new joint densities over the classes. This shows that a new sample has the
+           density $p(x_i) \sum_j q_j a_{ij}$. The factor $p(x_i)$ does not depend on $q$. So, apart
+           from a constant, the mean log likelihood is
 
             $$
             \ell(q) = \frac1n \sum_i \ln \sum_j q_j a_{ij}
             $$
 
-        2. Its slope in $q_j$ is $g_j = \frac1n \sum_i a_{ij} / \sum_k q_k a_{ik}$. So $q_j g_j$
-           is the mean of the shifted posteriors, and $\sum_j q_j g_j = 1$.
-        3. At a maximum, moving weight between classes gains nothing, so every class with
-           $q_j > 0$ has the same slope. By step 2 that slope is 1, which gives the formula.
-        4. **Expectation-maximisation** (EM) applies the formula again and again. A move to $q'$
-           multiplies the density of $x_i$ by the mean of $q'_j / q_j$ under its shifted posteriors.
-           The logarithm of a mean is at least the mean of the logarithms (Jensen's inequality), so
-           $\ell$ gains at least $\sum_j q_j g_j \ln (q'_j / q_j)$. That is 0 for $q' = q$ and
-           greatest for $q'_j = q_j g_j$, so EM never lowers $\ell$.
+        2. Its derivative with respect to $q_j$ is
+           $g_j = \frac1n \sum_i a_{ij} / \sum_k q_k a_{ik}$. The product $q_j g_j$ is therefore the
+           mean of the corrected posteriors of class $j$. Posteriors sum to 1, so
+           $\sum_j q_j g_j = 1$.
+        3. At a maximum, moving probability from one class to another cannot raise $\ell$. So all
+           classes with $q_j > 0$ have the same derivative. By step 2, that derivative is 1. Then
+           $q_j = q_j g_j$, which is the formula.
+        4. Repeating the update $q'_j = q_j g_j$ is a case of **expectation-maximisation** (EM). To
+           see that it never lowers $\ell$, consider any new priors $q'$. They multiply the density
+           of $x_i$ by $\sum_j Q(\omega_j \mid x_i)\, q'_j / q_j$, which is a weighted mean. By
+           Jensen's inequality, the logarithm of a mean is at least the mean of the logarithms. So
+           $\ell$ rises by at least $\sum_j q_j g_j \ln (q'_j / q_j)$. This bound is 0 for $q' = q$,
+           and it is greatest for $q'_j = q_j g_j$.
 
     Args:
         a: $a_{ij}$, of shape (K, n), with an example in each column. A column may be in any scale.
@@ -155,27 +171,33 @@ def em_prior_step(a: Floats, q: Floats) -> tuple[Floats, Floats]:
 
 
 def newton_prior_step(a: Floats, q: Floats, s: Floats) -> tuple[Floats, Floats]:
-    r"""Improve the estimate by Newton's method, and keep every prior above 0.
+    r"""Newton's method reaches the same estimate in fewer steps, and keeps every prior positive.
 
-    EM can need millions of rounds where the classes overlap. This step, of a **primal-dual
-    interior-point method**, needs a few dozen. It multiplies each $q_j$ by $1 + u_j$, where
+    When the classes overlap, EM can need millions of steps. A **primal-dual interior-point method**
+    needs a few dozen. Each step multiplies $q_j$ by $1 + u_j$, where the $u_j$ solve the linear
+    equations below. The derivation defines $s_j$ and $\mu$.
 
     $$
     % result: Newton step for the priors
-    \sum_k H_{jk}\, u_k + q_j s_j\, u_j = q_j g_j - q_j + \mu,
-    \qquad H_{jk} = \frac1n \sum_i Q(\omega_j \mid x_i)\, Q(\omega_k \mid x_i)
+    \begin{gathered}
+    \sum_k H_{jk}\, u_k + q_j s_j\, u_j = q_j g_j - q_j + \mu \\
+    H_{jk} = \frac1n \sum_i Q(\omega_j \mid x_i)\, Q(\omega_k \mid x_i)
+    \end{gathered}
     $$
 
     Derivation:
-        1. At the maximum, each slope $g_j$ falls short of 1 by some **slack** $s_j \ge 0$. A class
-           with $q_j > 0$ has no slack. So $g_j + s_j = 1$ and $q_j s_j = 0$.
-        2. Aim instead at $q_j s_j = \mu$, where $\mu$ is a tenth of the present mean of these
-           products. Then neither factor reaches 0, and $\mu$ shrinks at every step.
-        3. Multiply $q_j$ by $1 + u_j$ and $s_j$ by $1 + v_j$. Differentiating $g_j$ shows that, to
-           first order, it falls by $\sum_k H_{jk}\, u_k / q_j$.
-        4. To first order, the aim of step 2 gives $v_j = \mu / (q_j s_j) - 1 - u_j$.
-        5. Put steps 3 and 4 into $g_j + s_j = 1$, and multiply by $q_j$. That is the formula.
-        6. Shorten a move that would take more than 99% from any entry.
+        1. At the maximum, each derivative $g_j$ is at most 1. The difference $s_j = 1 - g_j$ is
+           called the **slack**. It is 0 for a class with $q_j > 0$. So the maximum satisfies
+           $g_j + s_j = 1$ and $q_j s_j = 0$.
+        2. Replace the second condition by $q_j s_j = \mu$. Here $\mu$ is a tenth of the current
+           mean of the products $q_j s_j$. This keeps both factors positive, while $\mu$ falls
+           toward 0.
+        3. Multiply $q_j$ by $1 + u_j$, and $s_j$ by $1 + v_j$. To first order, $g_j$ then falls by
+           $\sum_k H_{jk}\, u_k / q_j$.
+        4. To first order, the condition of step 2 gives $v_j = \mu / (q_j s_j) - 1 - u_j$.
+        5. Substitute steps 3 and 4 into $g_j + s_j = 1$, and multiply by $q_j$. This gives the
+           formula.
+        6. Shorten the step if it would reduce any $q_j$ or $s_j$ by more than 99%.
 
     Args:
         a: $a_{ij}$, as for `em_prior_step`.
@@ -204,9 +226,9 @@ def newton_prior_step(a: Floats, q: Floats, s: Floats) -> tuple[Floats, Floats]:
 def likeliest_priors(
     a: Floats, q: Floats, rounds: int, tolerance: float = TOLERANCE
 ) -> tuple[Floats, bool]:
-    r"""Climb the likelihood until almost nothing is left to gain.
+    r"""The derivatives tell us when the likelihood is close enough to its maximum.
 
-    No other priors $q'$ can improve on $q$ by more than
+    For the current priors $q$ and any other priors $q'$,
 
     $$
     % result: The slopes bound what other priors can gain
@@ -214,13 +236,13 @@ def likeliest_priors(
     $$
 
     Derivation:
-        1. A logarithm is concave, so $\ell$ lies below its tangent plane at $q$. The gain is
+        1. The logarithm is concave, so $\ell$ lies below its tangent plane at $q$. The left side is
            therefore at most $\sum_j g_j\, (q'_j - q_j)$.
-        2. The sum $\sum_j g_j q'_j$ is a mean of the slopes, so it is at most the largest. Also
-           $\sum_j g_j q_j = 1$. That gives the bound, and the search stops when it is under
-           $10^{-10}$.
-        3. Until then, take a step. The first 20 are by EM. The rest are by Newton's method, if
-           there are at most 2,000 classes.
+        2. The sum $\sum_j g_j q'_j$ is a weighted mean of the $g_j$, so it is at most the largest
+           of them. We also know that $\sum_j g_j q_j = 1$. This gives the bound. The search stops
+           when the bound is below $10^{-10}$.
+        3. Until then, it takes another step. The first 20 steps use EM. Later steps use Newton's
+           method, if there are at most 2,000 classes.
 
     Args:
         a: $a_{ij}$, as for `em_prior_step`.
@@ -247,10 +269,12 @@ def likeliest_priors(
 
 
 def prior_limit(a: Floats, q: Floats, j: int, end: float, z: float) -> float:
-    r"""Return one end of a confidence interval for the new prior of class $j$.
+    r"""The interval holds the values of a prior that fit the data almost as well as the best one.
 
-    Hold that prior at $t$, and let the others take their likeliest values. The result,
-    $\ell_j(t)$, is the **profile likelihood**. The interval holds every $t$ with
+    Fix the prior of class $j$ at $t$, and maximise $\ell$ over the other priors. The maximum
+    $\ell_j(t)$ is the **profile likelihood**. Let $\hat q$ be the maximum likelihood estimate. Let
+    $z$ be the normal quantile for the confidence level, such as 1.96 for 95%. The interval holds
+    every $t$ for which
 
     $$
     % result: Profile interval for a prior
@@ -258,16 +282,19 @@ def prior_limit(a: Floats, q: Floats, j: int, end: float, z: float) -> float:
     $$
 
     Derivation:
-        1. We quote Wilks' theorem: at the true $t$, the left side is distributed as the square of
-           a standard normal variable.
-        2. Write the other priors as $(1 - t)\, r_k$, where the $r_k$ sum to 1. An example's density
-           is then $\sum_{k \ne j} r_k\, [t\, a_{ij} + (1 - t)\, a_{ik}]$. That is the same problem
-           with one class fewer, so `likeliest_priors` gives $\ell_j(t)$.
-        3. The left side is convex in $t$, and is 0 at $\hat q_j$. So it reaches $z^2$ at most once
-           on each side. Its square root is nearly straight, so a few secant steps find that point.
-        4. The theorem needs many examples of the class. For a rare one, move the limit outward by
-           one example's share, $1/n$. Seeing no example of a class leaves room for $-\ln \delta$ of
-           them, where $\delta = P(Z > z)$. So keep each limit that far from the opposite end.
+        1. We use Wilks' theorem without proof. At the true $t$ and for large $n$, the left side is
+           distributed as the square of a standard normal variable $Z$.
+        2. Write the other priors as $(1 - t)\, r_k$, where the $r_k$ sum to 1. The density of a
+           sample is then proportional to $\sum_{k \ne j} r_k\, [t\, a_{ij} + (1 - t)\, a_{ik}]$.
+           This is the same problem with one class fewer, so the same search gives $\ell_j(t)$.
+        3. The left side is convex in $t$, and it is 0 at $\hat q_j$. So it equals $z^2$ at most
+           once on each side of $\hat q_j$. Its square root is nearly linear in $t$, so the secant
+           method finds that point in a few steps.
+        4. The theorem needs many samples of the class, so we make two corrections for rare classes.
+           First, each limit moves outward by $1/n$. Second, let $\delta = P(Z > z)$. Even if no
+           sample of a class is seen, its expected count could be as high as $-\ln \delta$. So the
+           upper limit is kept at least that many samples above 0, and the lower limit that many
+           below $n$.
 
     Args:
         a: $a_{ij}$, as for `em_prior_step`.

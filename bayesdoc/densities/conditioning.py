@@ -190,7 +190,10 @@ def e_step(
 
     $$
     % result: Expected value of a missing cell
-    \hat x_m = \mu_m - \Lambda_{mm}^{-1} \Lambda_{mo} (x_o - \mu_o) \qquad C = \Lambda_{mm}^{-1}
+    \begin{gathered}
+    \hat x_m = \mu_m - \Lambda_{mm}^{-1} \Lambda_{mo} (x_o - \mu_o) \\
+    C = \Lambda_{mm}^{-1}
+    \end{gathered}
     $$
 
     Derivation:
@@ -230,8 +233,10 @@ def m_step(filled: Floats, weights: Floats, conditional: Floats) -> tuple[Floats
 
     $$
     % result: EM update for missing values
-    \mu = \frac1n \sum_i \hat x_i \qquad
+    \begin{gathered}
+    \mu = \frac1n \sum_i \hat x_i \\
     \Sigma = \frac1n \sum_i \big[ (\hat x_i - \mu)(\hat x_i - \mu)^\top + C_i \big]
+    \end{gathered}
     $$
 
     Derivation:
@@ -239,8 +244,12 @@ def m_step(filled: Floats, weights: Floats, conditional: Floats) -> tuple[Floats
            least the mean of the logarithm. So for any parameters $\theta$,
 
             $$
-            \ln p(x_o \mid \theta) = \ln \mathbb{E}_q \frac{p(x_o, x_m \mid \theta)}{q(x_m)}
-            \ge \mathbb{E}_q \ln p(x_o, x_m \mid \theta) - \mathbb{E}_q \ln q(x_m)
+            \begin{aligned}
+            &\ln p(x_o \mid \theta) \\
+            &= \ln \mathbb{E}_q \frac{p(x_o, x_m \mid \theta)}{q(x_m)} \\
+            &\ge \mathbb{E}_q \ln p(x_o, x_m \mid \theta) \\
+            &\quad - \mathbb{E}_q \ln q(x_m)
+            \end{aligned}
             $$
 
         2. At the present $\theta$ the ratio does not depend on $x_m$, so the two sides are

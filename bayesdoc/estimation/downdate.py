@@ -1,6 +1,7 @@
-r"""Taking one row out of a fitted Gaussian changes its scatter by one outer product. So the row's
-distance under the model of the other rows follows from the model of them all, with no refit. This
-is a **downdate**.
+r"""We want the density of a sample $x$ under the Gaussian that is fitted to the other samples. We
+can find it from the full fit, in three steps. First we remove $x$ from the mean and the scatter.
+Then we find the new covariance. Last, we find the distance and the determinant that the density
+needs. Removing a sample from a fit in this way is called a **downdate**.
 """
 
 from typing import NamedTuple
@@ -31,21 +32,28 @@ NOTHING_LEFT = 1e-9
 
 
 def moments_without_row(n: Floats, r: Floats) -> tuple[Floats, Floats]:
-    r"""Remove one row from its class's mean and scatter.
+    r"""Removing a sample moves the mean away from it, and reduces the scatter.
 
-    A class has $n$ rows, the mean $\mu$ and the scatter $S$. Take one of its rows $x$, which
-    counts $r$ times, and let $z = x - \mu$. With a prime for the value without that row,
+    A class has $n$ samples and the mean $\mu$. Its **scatter** is
+    $S = \sum_i (x_i - \mu)(x_i - \mu)^\top$. We remove one sample $x$, and write $z = x - \mu$. The
+    sample has the weight $r$, which is 1 unless the samples are weighted. The other samples have
+    the mean $\mu'$ and the scatter $S'$, where
 
     $$
     % result: Moments without one row
-    x - \mu' = \frac{n}{n - r}\, z \qquad S' = S - g\, z z^\top \qquad g = \frac{r n}{n - r}
+    \begin{gathered}
+    x - \mu' = \frac{n}{n - r}\, z \\
+    S' = S - g\, z z^\top, \quad g = \frac{r n}{n - r}
+    \end{gathered}
     $$
 
     Derivation:
-        1. The other rows sum to $n \mu - r x$, so $\mu' = \mu - r z / (n - r)$.
-        2. Measured from $\mu$, their squares sum to $S - r z z^\top$. Measuring from $\mu'$ takes
-           off $n - r$ times the square of the shift, which is $r^2 z z^\top / (n - r)$. In all,
-           $g\, z z^\top$ is taken off.
+        1. The other samples add up to $n \mu - r x$. Dividing by $n - r$ gives
+           $\mu' = \mu - r z / (n - r)$. Subtract this from $x$ to get the first formula.
+        2. The scatter of the other samples about the old mean $\mu$ is $S - r z z^\top$. Their
+           scatter about their own mean is smaller by $(n - r)(\mu' - \mu)(\mu' - \mu)^\top$. By
+           step 1, that is $r^2 z z^\top / (n - r)$. The two amounts that we subtract add up to
+           $g\, z z^\top$.
 
     Returns:
         The factor $n / (n - r)$, and $g$.
@@ -58,24 +66,29 @@ def moments_without_row(n: Floats, r: Floats) -> tuple[Floats, Floats]:
 def covariance_without_row(
     S: Floats, g: Floats, m: Floats, beta: Floats | float, v: Floats | float
 ) -> tuple[Floats, Floats]:
-    r"""Write the covariance of the other rows as a diagonal matrix, less one outer product.
+    r"""The new covariance is a matrix $D$, minus a term that comes from the removed sample.
 
-    The other rows give the divisor $m$, the weight of shrinkage $\beta$ and the mean variance $v$.
+    Without shrinkage, the covariance is $S' / m$. For maximum likelihood, the divisor $m$ is the
+    number of samples that remain. Shrinkage with the weight $\beta$ mixes this estimate with $v I$,
+    where $v$ is the mean variance of the features. Then
 
     $$
     % result: Covariance without one row
-    \Sigma' = D - c\, z z^\top \qquad
-    D = \frac{1 - \beta}{m}\, S + \beta v I \qquad c = \frac{1 - \beta}{m}\, g
+    \begin{gathered}
+    \Sigma' = D - c\, z z^\top \\
+    D = \frac{1 - \beta}{m}\, S + \beta v I \\
+    c = \frac{1 - \beta}{m}\, g
+    \end{gathered}
     $$
 
     Derivation:
-        1. The estimate divides $S'$ by $m$. Shrinkage then multiplies it by $1 - \beta$.
-        2. $S' = S - g\, z z^\top$. The term in $S$, with the $\beta v I$ that shrinkage adds,
-           is $D$.
-        3. The term in $z z^\top$ has the factor $c$.
+        1. The estimate is $\Sigma' = (1 - \beta)\, S' / m + \beta v I$. So $S'$ is multiplied by
+           $(1 - \beta) / m$.
+        2. Substitute $S' = S - g\, z z^\top$. The terms that do not contain $z$ add up to $D$.
+        3. The remaining term is $-c\, z z^\top$.
 
-        Along the eigenvectors of $S$, $D$ is diagonal whichever row is removed. So one
-        decomposition serves every row.
+    Use the eigenvectors of $S$ as axes. Then $D$ is diagonal, whichever sample is removed, and so
+    it is easy to invert. The eigenvectors are computed only once.
 
     Returns:
         The diagonal of $D$, and $c$. The argument `S` is a diagonal too.
@@ -87,24 +100,31 @@ def covariance_without_row(
 
 
 def distance_without_row(uu: Floats, uz: Floats, zz: Floats, c: Floats) -> tuple[Floats, Floats]:
-    r"""Find a squared distance and the log determinant under $D - c\, z z^\top$, with no inverse.
+    r"""The new distance and determinant follow from those of $D$, with no new inverse.
 
-    Let $u$ be the step from any class's mean to $x$, and let $h = c\, z^\top D^{-1} z$.
+    A Gaussian density needs a squared Mahalanobis distance and a determinant. Let $u$ be $x$ minus
+    the mean of the class that we are scoring. For the sample's own class, that mean is $\mu'$. With
+    $h = c\, z^\top D^{-1} z$,
 
     $$
     % result: Distance and determinant without one row
-    \begin{gathered}
-    u^\top (D - c\, z z^\top)^{-1} u = u^\top D^{-1} u + \frac{c\, (u^\top D^{-1} z)^2}{1 - h}
-    \\ \lvert D - c\, z z^\top \rvert = (1 - h)\, \lvert D \rvert
-    \end{gathered}
+    \begin{aligned}
+    &u^\top (D - c\, z z^\top)^{-1} u \\
+    &\quad = u^\top D^{-1} u + \frac{c\, (u^\top D^{-1} z)^2}{1 - h} \\
+    &\lvert D - c\, z z^\top \rvert = (1 - h)\, \lvert D \rvert
+    \end{aligned}
     $$
 
     Derivation:
-        1. Multiply $D - c\, z z^\top$ by $D^{-1} + c\, D^{-1} z z^\top D^{-1} / (1 - h)$. The
-           terms in $z z^\top D^{-1}$ cancel and leave $I$, so that is the inverse.
-        2. Put the inverse between $u^\top$ and $u$.
-        3. The matrix $I - c\, D^{-1} z z^\top$ multiplies $D^{-1} z$ by $1 - h$. It leaves alone
-           whatever is perpendicular to $z$. Its determinant is therefore $1 - h$.
+        1. The inverse of $D - c\, z z^\top$ is $D^{-1} + c\, D^{-1} z z^\top D^{-1} / (1 - h)$.
+           This is the **Sherman-Morrison formula**. To check it, multiply the two matrices. The
+           terms in $z z^\top D^{-1}$ cancel, and $I$ remains.
+        2. Multiply this inverse by $u^\top$ on the left and by $u$ on the right. That gives the
+           distance.
+        3. Write $D - c\, z z^\top = D M$, where $M = I - c\, D^{-1} z z^\top$. The vector
+           $D^{-1} z$ is an eigenvector of $M$, with the eigenvalue $1 - h$. Every vector
+           perpendicular to $z$ has the eigenvalue 1. A determinant is the product of the
+           eigenvalues, so $\lvert M \rvert = 1 - h$.
 
     Args:
         uu: $u^\top D^{-1} u$.

@@ -1,14 +1,14 @@
-r"""Four fish are measured, and the scales fail for the longest. The mean of the other three
-weights is too low, because long fish are heavy. Dropping the row would also throw away a good
-length. Filling in a guess would pretend that we had weighed it.
+r"""Four fish are measured, and the scales fail for the longest. Its weight is a
+**missing value** (<span lang="zh">缺失值</span>). The mean of the other three weights is
+too low, because long fish are heavy. Dropping the row would also discard a good length.
+Filling in a guess would treat the guess as a measurement.
 
-**Expectation maximisation** (EM) uses what was measured, and allows for its uncertainty about
-the rest. `LDA`, `QDA` and `RDA` run it whenever `X` has a missing cell: NaN, None, pandas' `NA` or
-Polars' null. `GaussianNB` has no need to. Its likelihood is a product over features, so skipping
-the cell is already maximum likelihood.
+The **expectation-maximisation** (EM) algorithm of [Dempster, Laird and Rubin (1977)][dempster-1977]
+uses what was measured, and allows for its uncertainty about the rest. `LDA`, `QDA` and `RDA` run it
+whenever `X` has a missing value: NaN, None, pandas' `NA` or Polars' null.
 
-Both assume that a cell is **missing at random**: whether it is missing may depend on the class
-and on the cells that were measured, but not on its own value.
+EM assumes that values are **missing at random**. Whether a value is missing may depend on the class
+and on the values that were measured. Given those, it must not depend on the value itself.
 """
 
 from collections.abc import Iterable
@@ -71,11 +71,11 @@ def expectation_maximisation(
     therefore extrapolates from two steps to the point that they are approaching.
 
     Any shrinkage is applied in every M step. With `shrinkage="auto"`, a covariance starts with none
-    if it has $2d$ complete rows, or $20d$ values of each feature. With fewer, it can flatten onto
+    if it has $2d$ complete rows, or $20d$ values of each feature. With fewer, it can collapse onto
     the complete rows, and the likelihood may have no maximum. If the table has few rows, or a
-    covariance flattens all the same, held-out rows then choose a weight and EM is run again. If
-    `max_iter` rounds do not settle it, the estimator gives a `ConvergenceWarning`. It takes at
-    most 2,000 features.
+    covariance still becomes singular, held-out rows then choose a weight and EM is run again. If
+    `max_iter` rounds do not settle it, the estimator gives a `ConvergenceWarning`. It takes at most
+    2,000 features.
 
     Computed by:
         `e_step` and `m_step`, in turn.

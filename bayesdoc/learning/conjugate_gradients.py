@@ -35,11 +35,14 @@ def hessian_product(V: Floats, p: Floats, X: Floats, weights: Floats, precision:
 
 
 def pooled_hessian(p: Floats, X: Floats, weights: Floats, precision: Floats) -> Floats:
-    r"""Return one matrix that stands in for the curvature in every direction among the classes.
+    r"""One pooled matrix approximates the curvature in every direction among the classes.
 
     $$
     % result: Pooled logistic Hessian
-    M = \frac{1}{K - 1} \sum_i \Big( 1 - \sum_k p_{ik}^2 \Big)\, x_i x_i^\top + \Lambda
+    \begin{gathered}
+    M = \frac{1}{K - 1} \sum_i c_i\, x_i x_i^\top + \Lambda \\
+    c_i = 1 - \sum_k p_{ik}^2
+    \end{gathered}
     $$
 
     Derivation:

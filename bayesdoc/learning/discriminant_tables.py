@@ -1,6 +1,6 @@
-r"""Every paper on a discriminant analysis answers the same few questions. How many of Fisher's
-directions separate the classes by more than chance? Which features make up each one? Do the
-classes really share a covariance?
+r"""A report of a discriminant analysis usually answers three questions. How many of Fisher's
+directions separate the classes by more than chance? Which features make up each one? Do the classes
+really share a covariance?
 
 Let there be $n$ rows, $K$ classes and $d$ features. Let $S_W = \sum_k S_k$ be the scatter within
 the classes, and $S_B = \sum_k n_k (\hat\mu_k - \bar\mu)(\hat\mu_k - \bar\mu)^\top$ the scatter
@@ -42,24 +42,28 @@ class ChiSquareTest(NamedTuple):
 
 
 def canonical_correlations(centroids: Floats, counts: Floats, dof: float) -> tuple[Floats, Floats]:
-    r"""Return the eigenvalue $\lambda_j$ of each direction, and its canonical correlation $\rho_j$.
+    r"""The canonical correlation measures how well a coordinate is predicted by the class.
 
-    $\rho_j$ is the largest correlation that coordinate $j$ has with any numbering of the classes.
+    Give each class a number, and find the correlation of that number with coordinate $j$. The
+    largest possible value is the **canonical correlation** $\rho_j$. It depends on the ratio
+    $\lambda_j$ of the two scatters, which is also called the direction's eigenvalue:
 
     $$
     % result: Canonical correlation
-    \rho_j = \sqrt{\frac{\lambda_j}{1 + \lambda_j}}, \qquad
+    \begin{gathered}
+    \rho_j = \sqrt{\frac{\lambda_j}{1 + \lambda_j}} \\
     \lambda_j = \frac{a_j^\top S_B\, a_j}{a_j^\top S_W\, a_j}
+    \end{gathered}
     $$
 
     Derivation:
         1. The **centroid** of a class is its mean coordinate,
            $c_{kj} = a_j^\top (\hat\mu_k - \bar\mu)$. So $a_j^\top S_B\, a_j = \sum_k n_k c_{kj}^2$.
-           A coordinate has variance 1 under $\hat\Sigma = S_W / \nu$, so
-           $a_j^\top S_W\, a_j = \nu$.
-        2. By least squares, the numbering that best predicts the coordinate gives each class its
-           centroid. The squared correlation is the share of the scatter that this explains. That
-           is the scatter between over the total, or $\lambda_j / (1 + \lambda_j)$.
+           The estimated covariance is $\hat\Sigma = S_W / \nu$, for a divisor $\nu$. Each
+           coordinate has variance 1 under it, so $a_j^\top S_W\, a_j = \nu$.
+        2. By least squares, the best number for each class is its centroid. The squared correlation
+           is the fraction of the scatter that the centroids explain. This is the between-class
+           scatter divided by the total scatter, or $\lambda_j / (1 + \lambda_j)$.
 
     Args:
         centroids: $c_{kj}$, of shape (K, m).
@@ -71,14 +75,18 @@ def canonical_correlations(centroids: Floats, counts: Floats, dof: float) -> tup
 
 
 def wilks_tests(eigenvalues: Floats, n: float, d: int, K: int) -> list[ChiSquareTest]:
-    r"""Test, for each $j$ from 0, whether the means differ in more than $j$ directions.
+    r"""Wilks' lambda tests whether the class means differ in more than $j$ directions.
 
-    If they do not, then approximately
+    There is one test for each $j$, starting from 0. If the means differ in at most $j$ directions,
+    the statistic below has approximately a chi-square distribution:
 
     $$
     % result: Wilks' lambda
-    -\Big(n - 1 - \frac{d + K}{2}\Big) \ln \Lambda_j \sim \chi^2_{(d - j)(K - 1 - j)}, \qquad
-    \Lambda_j = \prod_{i > j} \frac{1}{1 + \lambda_i}
+    \begin{gathered}
+    \Lambda_j = \prod_{i > j} \frac{1}{1 + \lambda_i} \\
+    -\Big(n - 1 - \frac{d + K}{2}\Big) \ln \Lambda_j \\
+    \sim \chi^2_{(d - j)(K - 1 - j)}
+    \end{gathered}
     $$
 
     Derivation:
@@ -87,11 +95,13 @@ def wilks_tests(eigenvalues: Floats, n: float, d: int, K: int) -> list[ChiSquare
            for each class, it is $S_W$. So the ratio of the two maxima is $\Lambda_0^{n/2}$, where
            $\Lambda_0 = \lvert S_W \rvert / \lvert S_W + S_B \rvert$.
         2. In Fisher's coordinates both matrices are diagonal, and entry $i$ has the ratio
-           $1 / (1 + \lambda_i)$. Means that may differ in $j$ directions remove the first $j$.
-        3. Twice the log of a likelihood ratio tends to a chi-square, with a degree of freedom for
-           each parameter that was fixed. Here those are $K - 1 - j$ differences between means, in
-           $d - j$ directions.
-        4. Bartlett's factor takes the place of $n$. It corrects the mean in small samples.
+           $1 / (1 + \lambda_i)$. If the means may differ in $j$ directions, the first $j$ ratios
+           drop out of the product.
+        3. For large $n$, twice the log of a likelihood ratio has a chi-square distribution. It has
+           one degree of freedom for each parameter that the hypothesis fixes. Here these are
+           $K - 1 - j$ differences between means, in $d - j$ directions.
+        4. Bartlett's correction replaces $n$ by $n - 1 - (d + K)/2$. This makes the approximation
+           better for small samples.
 
     Args:
         eigenvalues: $\lambda_i$, in falling order.
@@ -106,27 +116,33 @@ def wilks_tests(eigenvalues: Floats, n: float, d: int, K: int) -> list[ChiSquare
 
 
 def box_test(log_dets: Floats, pooled_log_det: float, counts: Floats, d: int) -> ChiSquareTest:
-    r"""Test whether the classes share one covariance.
+    r"""Box's M tests whether the classes share one covariance.
 
     Let $\nu_k = n_k - 1$ and $\nu = n - K$. If they do share one, then approximately
 
     $$
     % result: Box's M
-    (1 - c)\, M \sim \chi^2_{(K - 1)\, d (d + 1) / 2}, \qquad
-    M = \nu \ln \lvert S_W / \nu \rvert - \sum_k \nu_k \ln \lvert S_k / \nu_k \rvert
+    \begin{aligned}
+    &M = \nu \ln \lvert S_W / \nu \rvert \\
+    &\qquad - \sum_k \nu_k \ln \lvert S_k / \nu_k \rvert \\
+    &(1 - c)\, M \sim \chi^2_{(K - 1)\, d (d + 1) / 2}
+    \end{aligned}
     $$
 
     Derivation:
         1. Once its mean is removed, class $k$ has $\nu_k$ independent residuals. Their log
-           likelihood at its maximum is $-\frac12 \nu_k \ln \lvert S_k / \nu_k \rvert$ and a
+           likelihood at its maximum is $-\frac12 \nu_k \ln \lvert S_k / \nu_k \rvert$ plus a
            constant. Under one covariance, the total is $-\frac12 \nu \ln \lvert S_W / \nu \rvert$
-           and the same constants. So $M$ is twice the log of the likelihood ratio.
-        2. Sharing fixes $K - 1$ covariances, each of $d (d + 1) / 2$ numbers.
-        3. Box's factor corrects the mean in small samples:
+           plus the same constants. So $M$ is twice the log of the likelihood ratio.
+        2. A shared covariance removes $K - 1$ matrices from the model, and each has $d (d + 1) / 2$
+           parameters.
+        3. Box's factor $1 - c$ makes the approximation better for small samples:
 
             $$
-            c = \frac{2d^2 + 3d - 1}{6 (d + 1)(K - 1)}
-            \Big( \sum_k \frac{1}{\nu_k} - \frac1\nu \Big)
+            \begin{aligned}
+            c = {} &\frac{2d^2 + 3d - 1}{6 (d + 1)(K - 1)} \\
+            &\times \Big( \sum_k \frac{1}{\nu_k} - \frac1\nu \Big)
+            \end{aligned}
             $$
 
     Args:
@@ -143,14 +159,19 @@ def box_test(log_dets: Floats, pooled_log_det: float, counts: Floats, d: int) ->
 
 
 def feature_loadings(directions: Floats, cov: Floats) -> tuple[Floats, Floats]:
-    r"""Return the standardised coefficients $b$ and the structure matrix $r$, each (d, m).
+    r"""Two tables show how each feature is related to each coordinate.
 
-    $b_{ij}$ is the weight of feature $i$ in coordinate $j$, for each standard deviation $\sigma_i$
-    within a class. $r_{ij}$ is their correlation within a class.
+    Let $\sigma_i$ be the standard deviation of feature $i$ within a class. The **standardised
+    coefficient** $b_{ij}$ is the change in coordinate $j$ when feature $i$ rises by $\sigma_i$. The
+    **structure matrix** holds $r_{ij}$, the correlation of the feature with the coordinate within a
+    class. Both tables have a row for each feature.
 
     $$
     % result: Standardised coefficients and structure matrix
-    b_{ij} = \sigma_i\, a_{ij}, \qquad r_{ij} = \frac{(\Sigma a_j)_i}{\sigma_i}
+    \begin{gathered}
+    b_{ij} = \sigma_i\, a_{ij} \\
+    r_{ij} = \frac{(\Sigma a_j)_i}{\sigma_i}
+    \end{gathered}
     $$
 
     Derivation:
@@ -234,7 +255,7 @@ class DiscriminantTables:
 def discriminant_tables(
     model: LDA, X: Data, y: Labels, sample_weight: Weights = None
 ) -> DiscriminantTables:
-    """Return the tables that a paper reports for a linear discriminant analysis.
+    """One call collects the standard tables of a linear discriminant analysis.
 
     They describe the rows, so they use the class sizes and the unshrunk covariance, whatever the
     model's priors and shrinkage. Only the centroids depend on its `ddof`.

@@ -1,7 +1,14 @@
-r"""An iris has four measurements, but three class means always lie in a plane. After whitening,
-`LDA` goes by the ordinary distance to each mean. A step at right angles to the plane then adds the
-same to all three squared distances, and cannot help to tell the classes apart. So two numbers for
-each flower hold all that `LDA` uses, and the first holds 99% of the separation.
+r"""Each iris has four measurements, so we cannot draw the flowers directly. Can we draw them in two
+dimensions, and lose nothing that `LDA` uses?
+
+We can, because there are three classes, and three means always lie in a plane. First whiten the
+features, so that the shared covariance becomes $I$. `LDA` then compares the ordinary distances from
+a flower to the three means. Moving the flower perpendicular to the plane adds the same amount to
+all three squared distances. So only its position within the plane affects the posteriors.
+
+[Fisher (1936)][fisher-1936] used these flowers to find the direction that best separates two
+classes. The axes that extend his idea to more classes are called **Fisher's discriminant
+coordinates**.
 """
 
 from typing import NamedTuple
@@ -22,36 +29,43 @@ class Coordinates(NamedTuple):
 
 
 def discriminant_coordinates(gaussians: list[Gaussian], priors: Floats) -> Coordinates:
-    r"""Find Fisher's directions, along which the classes lie furthest apart for their spread.
+    r"""Fisher's directions make the class means far apart, compared with the spread in a class.
 
-    Let $\bar\mu = \sum_k P(\omega_k)\, \mu_k$, and let
-    $B = \sum_k P(\omega_k) (\mu_k - \bar\mu)(\mu_k - \bar\mu)^\top$ be the covariance of the means.
-    Let $\Sigma$ be the covariance that the classes share. The **separation** $J$ along a direction
-    $a$ is the variance of the means over the variance within a class. It is stationary where
+    The overall mean is $\bar\mu = \sum_k P(\omega_k)\, \mu_k$. The **between-class covariance** is
+    $B = \sum_k P(\omega_k) (\mu_k - \bar\mu)(\mu_k - \bar\mu)^\top$. The **within-class
+    covariance** $\Sigma$ is the one that the classes share.
+
+    Project the samples onto a direction $a$. The class means then have the variance $a^\top B a$,
+    and each class has the variance $a^\top \Sigma a$. Their ratio $J(a)$ is **Fisher's criterion**,
+    which measures the separation. The best directions $a_j$ solve an eigenvalue problem:
 
     $$
     % result: Fisher's discriminant directions
-    B a_j = J_j\, \Sigma a_j, \qquad J(a) = \frac{a^\top B a}{a^\top \Sigma a}
+    \begin{gathered}
+    J(a) = \frac{a^\top B a}{a^\top \Sigma a} \\
+    B a_j = J_j\, \Sigma a_j
+    \end{gathered}
     $$
 
-    `LDA.transform` returns the coordinates $a_j^\top (x - \bar\mu)$, in falling order of $J_j$.
-    Within a class they are uncorrelated and have variance 1. The share of separation along each
-    is $J_j / \sum_i J_i$.
+    Here $J_j = J(a_j)$. `LDA.transform` returns the coordinates $a_j^\top (x - \bar\mu)$, with the
+    largest $J_j$ first. Within a class, the coordinates are uncorrelated and have variance 1.
+    Coordinate $j$ holds the fraction $J_j / \sum_i J_i$ of the separation.
 
     Derivation:
-        1. Let $W^\top$ be a whitening matrix, so that $W \Sigma W^\top = I$, and write
+        1. Let $W^\top$ be a whitening matrix, so that $W \Sigma W^\top = I$. Substitute
            $a = W^\top u$. Then $J = u^\top W B W^\top u / u^\top u$.
-        2. That is the variance of the whitened means along $u$. As for principal axes, it is
-           greatest at the leading eigenvector of $W B W^\top$. Among directions perpendicular to
-           that, it is greatest at the next, and so on. Its values there are the eigenvalues $J_j$.
-        3. Multiply $W B W^\top u = J u$ by $W^{-1}$, and use $\Sigma = W^{-1} W^{-\top}$, to get
-           $B a = J\, \Sigma a$.
-        4. The $K$ vectors $\mu_k - \bar\mu$ have a weighted sum of zero, so at most $K - 1$ of
-           the $J_j$ are positive.
+        2. This is the variance of the whitened means along $u$. As with principal components, it is
+           greatest when $u$ is the first eigenvector of $W B W^\top$. The best direction
+           perpendicular to that one is the second eigenvector, and so on. The values of $J$ in
+           these directions are the eigenvalues $J_j$.
+        3. An eigenvector satisfies $W B W^\top u = J u$. Multiply both sides by $W^{-1}$. Since
+           $\Sigma = W^{-1} W^{-\top}$, this gives $B a = J\, \Sigma a$.
+        4. The $K$ vectors $\mu_k - \bar\mu$ have a weighted sum of zero. So $B$ has a rank of at
+           most $K - 1$, and at most $K - 1$ of the $J_j$ are positive.
 
-        The code never forms $W B W^\top$. It is $M^\top M$, where row $k$ of $M$ is the whitened
-        $\mu_k - \bar\mu$ times $\sqrt{P(\omega_k)}$. So the $u_j$ are the right singular vectors of
-        $M$, and the $J_j$ are the squares of its singular values.
+    The code does not compute $W B W^\top$. It builds a matrix $M$ whose row $k$ is the whitened
+    $\mu_k - \bar\mu$, multiplied by $\sqrt{P(\omega_k)}$. Then $W B W^\top = M^\top M$. So the
+    $u_j$ are the right singular vectors of $M$, and the $J_j$ are its squared singular values.
 
     Examples:
         >>> import bayesdoc as bd

@@ -1,6 +1,10 @@
-r"""`LDA` gets 3 of 150 irises wrong, but it has seen them all. The fair test asks about each
-flower a model that was fitted on the other 149. That sounds like 150 fits, and for Gaussian
-models it needs only one.
+r"""`LDA` classifies 3 of the 150 irises wrongly. That count may be too low, because the model was
+trained on those same flowers. A fair test classifies each flower with a model that was trained on
+the other 149.
+
+This is **leave-one-out cross-validation** (<span lang="zh">留一法交叉验证</span>), which
+[Lachenbruch and Mickey (1968)][lachenbruch-1968] studied for discriminant analysis. It
+seems to need 150 fits. For Gaussian models, one fit is enough.
 """
 
 import copy
@@ -29,19 +33,23 @@ Model: TypeAlias = Any
 def leave_one_out(
     estimator: Model, X: Data, y: Labels, *, groups: Labels | None = None, progress: Progress = None
 ) -> Floats:
-    r"""Return each row's posteriors under a model fitted on all the other rows.
+    r"""Each sample gets its posteriors from a model that was fitted to all the other samples.
 
-    The priors are held at their values on the full data, as in R's MASS. Otherwise leaving a row
-    out would always make its own class a little rarer. The only row of a class gets probability 0
-    for that class.
+    The priors keep the values that they have on the full data, as in R's MASS package. Otherwise,
+    removing a sample would always make its own class a little rarer. If a class has only one
+    sample, that sample gets probability 0 for the class.
 
-    The Gaussian and naive Bayes models have a closed form. A row is refitted in full only where
-    that is not exact: if removing it would change which directions are dropped or repaired, or a
-    range that shrinkage uses. Every row is refitted after EM, and for any other estimator.
+    The Gaussian and naive Bayes models use a formula in place of a new fit. The formula is not
+    exact for a sample whose removal changes which directions are dropped or repaired. Nor is it
+    exact if the removal changes a feature's range, where shrinkage uses that range. For such a
+    sample, the model is fitted again. A model that used EM, and any other kind of estimator, is
+    fitted again for every sample.
 
-    A calibration learns from the rows too, and so does a weight that held-out rows chose. If the
-    model has either, then up to 60 rows are each refitted. More are dealt into ten folds by
-    position. A row then takes the weight and the calibration from a fit to the other nine folds.
+    A calibration also learns from the samples, and so does a shrinkage weight that was chosen by
+    cross-validation. If the model has either, and there are at most 60 samples, it is fitted again
+    for each. With more samples, they are divided by position into ten groups, called **folds**.
+    Each sample then uses the weight and the calibration that were learned from the other nine
+    folds.
 
     Computed by:
         `moments_without_row`, `covariance_without_row` and `distance_without_row`.

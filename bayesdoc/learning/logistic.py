@@ -5,9 +5,12 @@ $$
 \ln \frac{P(\text{sea bass} \mid x)}{P(\text{salmon} \mid x)} = 6x - 42
 $$
 
-There are two ways to learn that line. A **generative** model, such as `LDA`, fits the density of
-each class and derives the line by Bayes' rule. A **discriminative** model fits the line itself,
-and never asks how lengths are distributed.
+There are two ways to learn that line. A **generative model**
+(<span lang="zh">生成式模型</span>), such as `LDA`, fits the density of each class and
+derives the line by Bayes' rule. A **discriminative model**
+(<span lang="zh">判别式模型</span>) fits the line itself, and never asks how lengths are
+distributed. The best-known example is **logistic regression**
+(<span lang="zh">逻辑回归，对数几率回归</span>).
 
 | | `LDA` | `LogisticRegression` |
 |---|---|---|
@@ -83,10 +86,12 @@ class LogisticRegression(Learner):
     The weights minimise the structural risk under the log loss,
     $-\frac1n \sum_i \ln P(y_i \mid x_i, w) + \lVert w \rVert^2 / 2 n \sigma^2$. That makes them the
     MAP estimate under the prior $w \sim N(0, \sigma^2 I)$. Without the second term, they are the
-    maximum likelihood estimate.
+    maximum likelihood estimate. The offsets $b_k$ have no prior, so $\lVert w \rVert^2$ leaves them
+    out.
 
-    By default the rows choose a prior for each feature. Where they are ample, it is flat, and the
-    result is maximum likelihood. A rare feature, separable classes or few rows get a finite one.
+    By default the rows choose a prior for each feature. Where the rows are plentiful, the prior is
+    flat, and the result is maximum likelihood. A rare feature, separable classes or few rows get a
+    finite one.
 
     Computed by:
         `logistic_risk`, `logistic_gradient`, `logistic_hessian` and `logistic_step`, in turn until

@@ -14,7 +14,7 @@ MOST_LEVERAGE = 1 - 1e-9
 
 
 def change_without_row(A: Floats, V: Floats, residuals: Floats) -> Floats:
-    r"""Return how a row's scores change when it is left out, to one Newton step.
+    r"""One Newton step tells how a row's scores change when the row is left out.
 
     Write the row's scores as $s = Z w$, where $Z$ holds a copy of $x^\top$ for each score. Let
     $A = Z H^{-1} Z^\top$, and let $V$ have the entries $p_k (\delta_{jk} - p_j)$.

@@ -55,7 +55,7 @@ def well_informed(p: Floats, X: Floats, weights: Floats) -> Mask:
 
 
 def typical_differences(X: Floats, weights: Floats) -> Floats:
-    r"""Return each feature's unit: the root mean square difference of two rows that differ in it.
+    r"""A feature's unit is the root mean square difference of two rows that differ in it.
 
     $$
     % result: Unit of a feature
@@ -91,8 +91,10 @@ def evidence_update(
 
     $$
     % result: Prior variances from the evidence
-    \sigma_j^2 = \frac{\lVert w_j \rVert^2 + \nu s^2}{\gamma_j + \nu} \qquad
+    \begin{gathered}
+    \sigma_j^2 = \frac{\lVert w_j \rVert^2 + \nu s^2}{\gamma_j + \nu} \\
     s^2 = \frac{1 + \sum_j a_j \lVert w_j \rVert^2}{1 + \sum_j a_j \gamma_j}
+    \end{gathered}
     $$
 
     Here $w_j$ holds the $K - 1$ weights of feature $j$, in that feature's unit, and

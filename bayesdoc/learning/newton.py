@@ -1,11 +1,15 @@
-r"""No formula gives the best weights, so they are found by steps. Each step fits a quadratic to the
-risk, from its first and second derivatives, and moves to the bottom of that quadratic.
+r"""No formula gives the best weights, so they are found by **Newton's method**. Each step
+approximates the risk by a quadratic, from its first and second derivatives. It then moves to the
+minimum of that quadratic.
 
-Below, $p_{ik}$ is the posterior of $\omega_k$ for example $i$, and $y_{ik}$ is its one-hot label.
-Each $x_i$ has an extra feature that is always 1, whose weight is the offset $b_k$. In the code, `W`
-has a row $w_k$ for each class. `precision` is the diagonal matrix $\Lambda$, which holds 0 for the
-offset, since that has no prior, and $1 / \sigma^2$ for each other weight.
-An example counts as often as its entry in `weights` says.
+Below, $p_{ik}$ is the posterior of $\omega_k$ for example $i$. The label $y_{ik}$ is 1 if that is
+the true class, and otherwise 0. Each $x_i$ has an extra feature that is always 1, whose weight is
+the offset $b_k$.
+
+The prior enters through the diagonal matrix $\Lambda$. Its entry is $1 / \sigma^2$ for each
+ordinary weight, and 0 for the offset, so **the offset is never penalised**. In the code, $\Lambda$
+is `precision`, and `W` has a row $w_k$ for each class. An example counts as often as its entry in
+`weights` says.
 """
 
 from functools import cache, partial
@@ -50,11 +54,14 @@ class Solution(NamedTuple):
 def logistic_risk(
     W: Floats, X: Floats, y: Indices, weights: Floats, precision: Floats
 ) -> tuple[float, Floats]:
-    r"""Return $n$ times the structural risk under the log loss, and the posteriors $p_{ik}$.
+    r"""Least structural risk under the log loss is the same as greatest posterior.
 
     $$
     % result: ERM is maximum likelihood and SRM is MAP
-    R(w) = -\frac1n \sum_{i=1}^n \ln P(y_i \mid x_i, w) + \frac{\lVert w \rVert^2}{2 n \sigma^2}
+    \begin{aligned}
+    R(w) = {} &-\frac1n \sum_{i=1}^n \ln P(y_i \mid x_i, w) \\
+    &+ \frac{\lVert w \rVert^2}{2 n \sigma^2}
+    \end{aligned}
     $$
 
     Without the second term, the least risk is at the **maximum likelihood** estimate. With it, the
@@ -72,6 +79,9 @@ def logistic_risk(
         4. By Bayes' rule, the posterior of $w$ is proportional to $\mathcal{L}(w)\, p(w)$. Apply
            $-\frac1n \ln$ again, and this becomes the empirical risk plus $\frac1n J(w)$. As
            $\sigma^2$ grows the prior flattens, and MAP becomes maximum likelihood.
+
+    Returns:
+        $n R(w)$, and the posteriors $p_{ik}$.
     """
     log_p = log_softmax(W @ X.T)
     own = log_p[y, np.arange(len(y))]  # 1. the factors
@@ -84,7 +94,7 @@ def logistic_risk(
 def logistic_gradient(
     W: Floats, p: Floats, X: Floats, y: Indices, weights: Floats, precision: Floats
 ) -> tuple[Floats, Floats]:
-    r"""Return the gradient of $n R$, and the residuals $p_{ik} - y_{ik}$.
+    r"""The gradient of $n R$ weights each example by its residual, $p_{ik} - y_{ik}$.
 
     $$
     % result: Gradient of the logistic risk
@@ -92,12 +102,15 @@ def logistic_gradient(
     $$
 
     Derivation:
-        1. One example's loss is $\ln \sum_j e^{s_j}$ less the score of its true class. The slope
+        1. One example's loss is $\ln \sum_j e^{s_j}$ minus the score of its true class. The slope
            of that loss in $s_k$ is $p_{ik} - y_{ik}$.
         2. For the true class this is $p_{ik} - 1$, which loses its digits when $p_{ik}$ is near 1.
            The posteriors sum to 1, so it is also minus the sum of the others.
         3. The slope of $s_k$ in $w_k$ is $x_i$. Apply the chain rule, sum over the examples, and
            add the slope of $J(w)$.
+
+    Returns:
+        The gradient, and the weighted residuals.
     """
     own = y, np.arange(len(y))
     residuals = p * weights  # 1. where y_ik = 0
@@ -107,20 +120,23 @@ def logistic_gradient(
 
 
 def logistic_hessian(p: Floats, X: Floats, weights: Floats, precision: Floats) -> Floats:
-    r"""Return the second derivatives of $n R$, as a matrix $H_{jk}$ for each pair of classes.
+    r"""The second derivatives of $n R$ form the **Hessian**, a block for each two classes.
 
     $$
     % result: Hessian of the logistic risk
-    H_{jk} = \sum_i p_{ik} (\delta_{jk} - p_{ij})\, x_i x_i^\top + \delta_{jk} \Lambda
+    \begin{aligned}
+    H_{jk} = {} &\sum_i p_{ik} (\delta_{jk} - p_{ij})\, x_i x_i^\top \\
+    &+ \delta_{jk} \Lambda
+    \end{aligned}
     $$
 
     Here $\delta_{jk}$ is 1 if $j = k$, and otherwise 0. The numbers $p_{ik} (\delta_{jk} - p_{ij})$
     form the covariance matrix of a one-hot label, so $H$ has no negative eigenvalue. The risk is
-    therefore convex, and any point where $g = 0$ is a lowest one.
+    therefore convex, and any point where $g = 0$ is a global minimum.
 
     Derivation:
-        1. In the gradient, the term $\Lambda w_k$ has the slope $\Lambda$ in $w_k$. That adds
-           nothing for the offset.
+        1. In the gradient, the term $\Lambda w_k$ has the slope $\Lambda$ in $w_k$. The offset's
+           entry in $\Lambda$ is 0, so nothing is added for the offset.
         2. The slope of $p_{ik}$ in another class's score $s_j$ is $-p_{ij} p_{ik}$. The chain rule
            multiplies it by $x_i x_i^\top$.
         3. The slope of $p_{ik}$ in its own score is $p_{ik} (1 - p_{ik})$. That is the sum of
@@ -139,7 +155,7 @@ def logistic_hessian(p: Floats, X: Floats, weights: Floats, precision: Floats) -
 
 
 def logistic_step(g: Floats, H: Floats, B: Floats) -> Floats:
-    r"""Return Newton's step $\Delta$, to the bottom of the local quadratic.
+    r"""Newton's step $\Delta$ goes to the minimum of the local quadratic.
 
     $$
     % result: Newton step of logistic regression
@@ -160,18 +176,23 @@ def logistic_step(g: Floats, H: Floats, B: Floats) -> Floats:
 
 
 def separates(change: Floats, y: Indices, tolerance: Floats) -> bool:
-    r"""Tell whether a change in the scores, of shape (K, n), shows the classes to be separable.
+    r"""Classes are separable if some change in the scores raises a margin and lowers none.
 
-    Separable classes have no maximum likelihood. The cure is a prior, whose penalty grows without
-    limit.
+    Separable classes have no maximum likelihood. A prior solves this, because its penalty grows
+    without limit.
 
     Derivation:
-        1. An example's **margin** over a rival class is its true score less the rival's score.
-           Its posterior rises with each of its margins.
+        1. An example's **margin** over a rival class is its true score minus the rival's score. Its
+           posterior rises with each of its margins.
         2. Suppose that some change of the weights lowers no margin.
         3. Suppose that it also raises at least one. A plane then separates the classes, perhaps
            with some examples lying on it.
         4. That change raises the likelihood, wherever we start. So no weights are best.
+
+    Args:
+        change: The change in the scores, of shape (K, n).
+        y: The index of each example's class.
+        tolerance: The fall in each example's margins that counts as rounding.
     """
     margins = change[y, np.arange(len(y))] - change  # 1.
     lowers_none = (margins >= -tolerance).all()  # 2.
