@@ -1,8 +1,10 @@
-r"""One patient in ten is ill. A test finds 90% of the ill, and clears 80% of the well. What is the
-most that we should pay for it?
+r"""One patient in ten is ill. A test is positive for 90% of ill patients, and negative for 80% of
+well patients. What is the most that we should pay for it?
 
-A test is of use only through what we do next. Its **value of information** is the risk of acting
-without it, less the mean risk of acting on its result. Both are known before the test is made.
+A test is useful only if it can change what we do next. Its **value of information**
+(<span lang="zh">信息价值</span>) is the risk of acting without it, minus the mean risk of
+acting on its result. The idea is developed by [Howard (1966)][howard-1966]. Both risks
+are known before the test is made.
 """
 
 from collections.abc import Mapping
@@ -27,7 +29,10 @@ def preposterior_risk(losses: Floats, priors: Floats, likelihoods: Floats) -> fl
 
     $$
     % result: Risk with a test
-    R_{\text{test}} = \sum_z \min_i \sum_j \lambda_{ij}\, P(z \mid \omega_j)\, P(\omega_j)
+    \begin{gathered}
+    R_{\text{test}} = \sum_z \min_i \sum_j \lambda_{ij}\, P(z, \omega_j) \\
+    P(z, \omega_j) = P(z \mid \omega_j)\, P(\omega_j)
+    \end{gathered}
     $$
 
     Acting at once risks $R_0 = \min_i \sum_j \lambda_{ij}\, P(\omega_j)$. The test is worth
@@ -36,7 +41,10 @@ def preposterior_risk(losses: Floats, priors: Floats, likelihoods: Floats) -> fl
 
     $$
     % result: Bounds on the value of information
-    0 \le R_0 - R_{\text{test}} \le R_0 - \sum_j P(\omega_j) \min_i \lambda_{ij}
+    \begin{aligned}
+    0 &\le R_0 - R_{\text{test}} \\
+    &\le R_0 - \sum_j P(\omega_j) \min_i \lambda_{ij}
+    \end{aligned}
     $$
 
     Derivation:

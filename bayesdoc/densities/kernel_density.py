@@ -1,10 +1,11 @@
-r"""We have measured 200 salmon, and would rather not say what shape their density has. So put a
-narrow Gaussian, the **kernel**, on each fish, and average them. That is a **kernel density**, also
-called a Parzen window estimate.
+r"""We have measured 200 salmon, and would rather not say what shape their density has.
+So put a narrow Gaussian, the **kernel**, on each fish, and average them. That is a
+**kernel density estimate** (<span lang="zh">核密度估计</span>). It is also called a **Parzen
+window** (<span lang="zh">Parzen 窗</span>) estimate, after [Parzen (1962)][parzen-1962].
 
-One choice is left: how wide a kernel is. At a width of 0.01 there are 200 spikes, and at 10 there
-is one hump that could be any fish's. Every row is kept, and the rows needed grow quickly with the
-number of features, so the method is at its best with a few.
+We must still choose the width of a kernel, which is called the **bandwidth**. At a width of 0.01
+there are 200 spikes, and at 10 there is one broad peak that hides the shape. Every row is kept, and
+the rows needed grow quickly with the number of features, so the method is at its best with a few.
 """
 
 import math
@@ -40,8 +41,10 @@ class KernelDensity(Density):
 
     $$
     % definition: Kernel density
-    p(x) = \sum_{i=1}^n w_i \prod_{k=1}^d \frac{1}{h_k \sqrt{2\pi}}
-    \exp\Big( -\frac{(x_k - x_{ik})^2}{2 h_k^2} \Big)
+    \begin{gathered}
+    p(x) = \sum_{i=1}^n w_i \prod_{k=1}^d \frac{e^{-z_{ik}^2 / 2}}{h_k \sqrt{2\pi}} \\
+    z_{ik} = \frac{x_k - x_{ik}}{h_k}
+    \end{gathered}
     $$
 
     Each factor integrates to 1, so a missing feature simply drops out of the product.
@@ -199,7 +202,7 @@ class KernelDensity(Density):
 
 
 def reference_bandwidth(sigma: Floats, n: float) -> Floats:
-    r"""Return the bandwidth that suits $n$ rows of Gaussian features.
+    r"""The best bandwidth shrinks slowly as the number of rows $n$ grows.
 
     Were the features independent Gaussians with standard deviations $\sigma_k$, the width of
     least squared error for large $n$ would be
@@ -271,7 +274,10 @@ def log_sum_without_row(exponents: Floats, weights: Floats, shares: Floats) -> F
 
     $$
     % result: Kernel density without one row
-    p'(x) = \frac{c}{1 - s} \Big( \sum_{a_i = 0} w_i - s + \sum_{a_i < 0} w_i e^{a_i} \Big)
+    \begin{aligned}
+    p'(x) = \frac{c}{1 - s} \Big( &\sum_{a_i = 0} w_i - s \\
+    &+ \sum_{a_i < 0} w_i e^{a_i} \Big)
+    \end{aligned}
     $$
 
     Derivation:

@@ -1,6 +1,9 @@
-r"""Young salmon are 2 units long and grown ones 5, and few are in between. One Gaussian would put
-its peak at 3.5, just where the fish are not. A **mixture** gives each age a Gaussian of its own,
-and adds them up.
+r"""Young salmon are 2 units long and grown ones 5, and few are in between. One Gaussian
+would put its peak at 3.5, just where the fish are not. A **Gaussian mixture**
+(<span lang="zh">高斯混合模型</span>) gives each age a Gaussian of its own, and adds them up.
+We are not told the ages. So we fit the mixture by **expectation-maximisation**
+(<span lang="zh">期望最大化算法</span>), or EM, the algorithm of
+[Dempster, Laird and Rubin (1977)][dempster-1977].
 
 A single Gaussian has a fixed shape, and a kernel density keeps every row. A mixture lies between
 the two: with enough components it can follow any density, yet its size does not grow with the data.
@@ -49,7 +52,10 @@ class GaussianMixture(Density):
 
     $$
     % definition: Gaussian mixture
-    p(x) = \sum_{j=1}^m \pi_j\, N(x \mid \mu_j, \Sigma_j), \qquad \sum_j \pi_j = 1
+    \begin{gathered}
+    p(x) = \sum_{j=1}^m \pi_j\, N(x \mid \mu_j, \Sigma_j) \\
+    \sum_j \pi_j = 1
+    \end{gathered}
     $$
 
     To draw a point, pick component $j$ with probability $\pi_j$, and draw from it.
@@ -247,7 +253,10 @@ def mixture_e_step(log_joints: Floats) -> tuple[Floats, Floats]:
            Jensen's inequality
 
             $$
-            \ln p(x_i) \ge \sum_j r_{ij} \ln \frac{\pi_j\, N(x_i \mid \mu_j, \Sigma_j)}{r_{ij}}
+            \begin{aligned}
+            &\ln p(x_i) \\
+            &\ge \sum_j r_{ij} \ln \frac{\pi_j\, N(x_i \mid \mu_j, \Sigma_j)}{r_{ij}}
+            \end{aligned}
             $$
 
         3. The two sides are equal when the fraction is the same for every $j$. That is when
@@ -272,7 +281,7 @@ def mixture_m_step(
     $$
     % result: EM for a Gaussian mixture
     \begin{gathered}
-    n_j = \sum_i r_{ij} \qquad \pi_j = \frac{n_j}{n} \qquad
+    n_j = \sum_i r_{ij}, \quad \pi_j = \frac{n_j}{n} \\
     \mu_j = \frac{1}{n_j} \sum_i r_{ij}\, x_i \\
     \Sigma_j = \frac{1}{n_j} \sum_i r_{ij} (x_i - \mu_j)(x_i - \mu_j)^\top
     \end{gathered}
@@ -284,7 +293,8 @@ def mixture_m_step(
            at their proportions.
         2. The other terms are the log likelihoods of $m$ Gaussians, whose rows have the weights
            $r_{ij}$. Each has its maximum at the weighted mean and covariance.
-        3. The bound touched the likelihood and then rose, so the likelihood cannot fall.
+        3. After the E step, the bound equals the log likelihood. The M step raises the bound, and
+           the log likelihood is never below it. So the log likelihood cannot fall.
 
     Args:
         r: $r_{ij}$ times the weight of row $i$, of shape (m, n).

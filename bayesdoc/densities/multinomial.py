@@ -1,9 +1,12 @@
-r"""A fisherman's log says "silver" three times and "spines" once. Is it about salmon? Forget the
-order of the words, and a document is a row of counts, one for each word in the language: a **bag
-of words**. Nearly all of those counts are zero, so both densities here read sparse matrices.
+r"""A fisherman keeps a log, which is a short note on each catch. One log says "silver"
+three times and "spines" once. Is it about salmon? Forget the order of the words, and a
+document is a row of counts, one for each word in the **vocabulary**. This is called a
+**bag of words** (<span lang="zh">词袋模型</span>). Nearly all of those counts are zero, so
+both densities here read sparse matrices.
 
-`Multinomial` asks how often each word occurs. `Presence` asks only whether it does, and so treats
-a word's absence as evidence too.
+`Multinomial` asks how often each word occurs. `Presence` asks only whether it does, and so treats a
+word's absence as evidence too. [McCallum and Nigam (1998)][mccallum-1998] call these the
+multinomial and the Bernoulli event models.
 """
 
 import math
@@ -136,7 +139,7 @@ class Multinomial(Density):
 
 
 def sequence_log_mass(X: Rows, log_p: Floats) -> Floats:
-    r"""Return the log probability of each document's words, in the order written.
+    r"""The log probability of a sequence of words is a sum over its words.
 
     Derivation:
         The draws are independent, so one sequence has the probability $\prod_j p_j^{\,x_j}$. Its
@@ -147,11 +150,14 @@ def sequence_log_mass(X: Rows, log_p: Floats) -> Floats:
 
 
 def log_arrangements(X: Rows, m: int, missing_share: Floats) -> Floats:
-    r"""Return the logarithm of the factor that takes one sequence's probability to the counts'.
+    r"""Many sequences have the same counts, and the multinomial coefficient counts them.
 
     $$
     % result: Multinomial probability
-    P(x) = \frac{m!}{x_1! \cdots x_d!} \prod_{j=1}^d p_j^{\,x_j}, \qquad m = \sum_j x_j
+    \begin{gathered}
+    P(x) = \frac{m!}{x_1! \cdots x_d!} \prod_{j=1}^d p_j^{\,x_j} \\
+    m = \sum_j x_j
+    \end{gathered}
     $$
 
     Derivation:
@@ -172,15 +178,18 @@ def log_arrangements(X: Rows, m: int, missing_share: Floats) -> Floats:
 
 
 def missing_words_correction(X: Rows, missing: Mask, p: Floats) -> Floats:
-    r"""Return what to add to the log probability of a sequence, if some counts are missing.
+    r"""If some counts are missing, the known words form a document of their own.
 
-    The length $m$ is then missing too. The words $O$ whose counts are known are a shorter
-    document, in a smaller language:
+    The length $m$ is then missing too. Let $O$ be the words whose counts are known. They are a
+    shorter document, with a smaller vocabulary. The function gives the correction to add to the log
+    probability of the sequence.
 
     $$
     % result: Multinomial with missing counts
-    P\big(x_O \bigm| \textstyle\sum_{j \in O} x_j\big) \propto
-    \displaystyle\prod_{j \in O} \Big( \frac{p_j}{\sum_{i \in O} p_i} \Big)^{x_j}
+    \begin{aligned}
+    &P\big(x_O \bigm| \textstyle\sum_{j \in O} x_j\big) \\
+    &\quad \propto \prod_{j \in O} \Big( \frac{p_j}{\sum_{i \in O} p_i} \Big)^{x_j}
+    \end{aligned}
     $$
 
     Derivation:
@@ -259,14 +268,17 @@ class Presence(Bernoulli):
 
 
 def presence_log_mass(X: Rows, yes: Mask, missing: Mask, log_yes: Floats, log_no: Floats) -> Floats:
-    r"""Return $\ln P(x)$ for each document, from the words that are present in it.
+    r"""The log probability of a document needs only the words that are present in it.
 
     $$
     % result: Presence as a sum over the words present
-    \ln P(x) = \sum_{j=1}^d \ln (1 - p_j) + \sum_{j :\, x_j > t} \ln \frac{p_j}{1 - p_j}
+    \begin{aligned}
+    \ln P(x) = {} &\sum_{j=1}^d \ln (1 - p_j) \\
+    &+ \sum_{j :\, x_j > t} \ln \frac{p_j}{1 - p_j}
+    \end{aligned}
     $$
 
-    The work grows with the length of the document, and not with the size of the language.
+    The work grows with the length of the document, and not with the size of the vocabulary.
 
     Derivation:
         1. An absent word contributes $\ln (1 - p_j)$. Start from the document with no words, whose

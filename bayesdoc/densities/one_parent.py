@@ -1,9 +1,12 @@
-r"""Long salmon are heavy salmon. Naive Bayes denies this, and so counts one fact twice. A table
-of every combination of features would be right, but no catch is large enough to fill it.
+r"""Long salmon are heavy salmon. Naive Bayes ignores this, and so counts one fact twice. A table of
+every combination of features would be right, but no catch is large enough to fill it.
 
-A **Bayesian network** lies between the two. Each feature depends on the class and on a few other
-features, its **parents**. The simplest has one feature as the only parent of all the rest, and
-needs only tables of pairs. There is one such network for each feature, and we average them.
+A **Bayesian network** (<span lang="zh">贝叶斯网</span>) lies between the two. Each feature
+depends on the class and on a few other features, its **parents**. The simplest has one
+feature as the only parent of all the rest, and needs only tables of pairs. There is one
+such network for each feature, and we average them.
+[Webb, Boughton and Wang (2005)][webb-2005] call this method **averaged one-dependence
+estimators** (AODE).
 """
 
 import math
@@ -237,7 +240,7 @@ class OneParent(Density):
 
 
 def average_network(network: Network, slots: Indices, grid: Grid) -> Floats:
-    r"""Return $\ln p(x)$ for each row, averaged over the set $S$ of parents.
+    r"""The density $p(x)$ is an average over the set $S$ of parents.
 
     $$
     % definition: Average of one-parent networks
@@ -248,7 +251,10 @@ def average_network(network: Network, slots: Indices, grid: Grid) -> Floats:
 
     $$
     % result: One-parent network with missing values
-    p_i(x_O) = \sum_{v} P(x_i = v) \prod_{j \in O,\ j \ne i} P(x_j \mid x_i = v)
+    \begin{aligned}
+    p_i(x_O) = {} &\sum_{v} P(x_i = v) \\
+    &\times \prod_{j \in O,\ j \ne i} P(x_j \mid x_i = v)
+    \end{aligned}
     $$
 
     where $v$ is the parent's own cell if that is known, and otherwise runs over all its cells.

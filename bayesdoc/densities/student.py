@@ -1,9 +1,10 @@
-r"""Salmon are 4 units long, give or take 1, and then one of length 12 turns up. A Gaussian puts
-the chance of a fish so long at $6 \times 10^{-16}$, and a fit would bend both its mean and its
-variance to make room. **Student's t** with 4 degrees of freedom says 1 in 1,500, and hardly moves.
+r"""Salmon have a mean length of 4 and a standard deviation of 1. Then we find one of length 12.
+Under a Gaussian, the chance of such a long fish is $6 \times 10^{-16}$, and this one **outlier**
+changes the fitted mean and variance a lot. Under **Student's t** with 4 degrees of freedom, the
+chance is 1 in 1,500, and the fit hardly changes.
 
-It is a Gaussian whose variance is itself uncertain. That makes it the density for data with
-outliers, and also the prediction of a Gaussian that was learned from few rows.
+Student's t is a Gaussian whose variance is itself uncertain. That makes it a good density for data
+with outliers, and also the prediction of a Gaussian that was learned from few rows.
 """
 
 import math
@@ -159,13 +160,15 @@ class StudentT(Density):
 
 
 def student_log_density(r2: Floats, log_det: Floats | float, d: Indices | int, nu: float) -> Floats:
-    r"""Return $\ln p(x)$ under a Student t, given $r^2$ and $\ln \lvert S \rvert$.
+    r"""A Student t is an average of Gaussians with different variances.
 
     $$
     % result: Student t density
-    p(x) = \frac{\Gamma\big(\frac{\nu + d}{2}\big)}
+    \begin{gathered}
+    p(x) = c\, \Big( 1 + \frac{r^2}{\nu} \Big)^{-(\nu + d)/2} \\
+    c = \frac{\Gamma\big(\frac{\nu + d}{2}\big)}
     {\Gamma\big(\frac\nu2\big)\, (\nu\pi)^{d/2}\, \lvert S \rvert^{1/2}}
-    \Big( 1 + \frac{r^2}{\nu} \Big)^{-(\nu + d)/2}
+    \end{gathered}
     $$
 
     Derivation:
@@ -174,12 +177,14 @@ def student_log_density(r2: Floats, log_det: Floats | float, d: Indices | int, n
         2. Multiply the two densities, and integrate $u$ out:
 
             $$
-            p(x) = \frac{(\nu/2)^{\nu/2}}{\Gamma(\nu/2)\, (2\pi)^{d/2}\, \lvert S \rvert^{1/2}}
-            \int_0^\infty u^{(\nu + d)/2 - 1}\, e^{-u (\nu + r^2)/2}\, du
+            \begin{aligned}
+            &p(x) = \frac{(\nu/2)^{\nu/2}}{\Gamma(\nu/2)\, (2\pi)^{d/2}\, \lvert S \rvert^{1/2}} \\
+            &\quad \times \int_0^\infty u^{(\nu + d)/2 - 1}\, e^{-u (\nu + r^2)/2}\, du
+            \end{aligned}
             $$
 
-        3. An integral of $u^{a - 1} e^{-bu}$ is $\Gamma(a) / b^a$, which gives the result.
-           Its logarithm is a constant, less a term that grows with $\ln r^2$.
+        3. An integral of $u^{a - 1} e^{-bu}$ is $\Gamma(a) / b^a$, which gives the result. Its
+           logarithm is a constant, minus a term that grows with $\ln r^2$.
 
         Leaving features out of $N(\mu, S / u)$ does not touch $u$. So the features that are
         present follow a t with the same $\nu$, and their own part of $\mu$ and $S$.
@@ -194,13 +199,15 @@ def student_log_density(r2: Floats, log_det: Floats | float, d: Indices | int, n
 def student_em_step(
     rows: Floats, weights: Floats, conditional: Floats, r2: Floats, d: Indices | int, nu: float
 ) -> tuple[Floats, Floats]:
-    r"""Weigh each row by its distance, and return the next $\mu$ and $S$.
+    r"""The estimates of $\mu$ and $S$ give less weight to rows that are far away.
 
     $$
     % result: Maximum likelihood for a Student t
-    u_i = \frac{\nu + d}{\nu + r_i^2} \qquad
-    \mu = \frac{\sum_i u_i x_i}{\sum_i u_i} \qquad
+    \begin{gathered}
+    u_i = \frac{\nu + d}{\nu + r_i^2} \\
+    \mu = \frac{\sum_i u_i x_i}{\sum_i u_i} \\
     S = \frac{\sum_i u_i (x_i - \mu)(x_i - \mu)^\top}{\sum_i u_i}
+    \end{gathered}
     $$
 
     Derivation:
@@ -211,7 +218,7 @@ def student_em_step(
         2. Multiply that by $S^{-1}$ and take the trace: $nd = \sum_i u_i r_i^2$. Since
            $u_i (\nu + r_i^2) = \nu + d$, it follows that $\sum_i u_i = n$. So dividing by the
            sum leads to the same $S$ as dividing by $n$, and step 3 gets there sooner.
-        3. The $u_i$ depend on $\mu$ and $S$, so repeat until nothing moves. This is EM, for
+        3. The $u_i$ depend on $\mu$ and $S$, so repeat until nothing moves. This is EM, because
            $u_i$ is the expected precision of row $i$.
 
     Missing values are filled in as [for a Gaussian][bayesdoc.densities.conditioning.m_step], and

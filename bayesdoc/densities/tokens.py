@@ -1,11 +1,12 @@
-r"""English puts spaces between its words. Chinese and Japanese do not, so a rule that splits at
-spaces takes the sentence 这条鱼很新鲜 ("this fish is very fresh") for a single word, which no other
-document will ever share.
+r"""Cutting a text into tokens is called **tokenisation** (<span lang="zh">分词</span>).
+English puts spaces between its words. Chinese and Japanese do not, so a rule that
+splits at spaces takes the sentence 这条鱼很新鲜 ("this fish is very fresh") for a single
+word, which no other document will ever share.
 
 Finding the true words takes a dictionary. Counting every pair of neighbouring characters does
-nearly as well and takes nothing: most Chinese words are two characters long, and a pair that
-straddles two words is rare, and so does little harm. Thai, Lao, Khmer and Burmese have no
-spaces between words either, and are cut in the same way.
+nearly as well, and needs no dictionary. Most Chinese words are two characters long, and a pair that
+spans two words is rare, and so does little harm. Thai, Lao, Khmer and Burmese have no spaces
+between words either, and are cut in the same way.
 """
 
 import re

@@ -61,7 +61,10 @@ def flag_scores(log_odds: Floats, all_absent: Floats, log_priors: Floats, B: Row
 
     $$
     % result: Scores of flags
-    s_k = \ln P(\omega_k) + \sum_j \ln(1 - p_{kj}) + \sum_j b_j \ln \frac{o_{kj}}{o_{1j}}
+    \begin{aligned}
+    s_k = {} &\ln P(\omega_k) + \sum_j \ln(1 - p_{kj}) \\
+    &+ \sum_j b_j \ln \frac{o_{kj}}{o_{1j}}
+    \end{aligned}
     $$
 
     Derivation:

@@ -4,11 +4,14 @@ them out in order:
 
 $$
 % definition: Steps of a decision
-\text{prior} \times \text{likelihood} \;\to\; \text{posterior} \;\to\; \text{risk}
+\begin{gathered}
+\text{prior} \times \text{likelihood} \\
+\to\; \text{posterior} \;\to\; \text{risk}
+\end{gathered}
 $$
 
-Read along the tables until the leader changes. That step is the reason. If the model is calibrated,
-that is one more step, with a column of its own.
+Follow the tables, and find the step at which the preferred class changes. That step explains the
+decision. If the model is calibrated, that is one more step, with a column of its own.
 """
 
 import math
@@ -65,8 +68,8 @@ class Explanation:
         1. A risk is a mean of losses, weighted by posteriors that sum to 1. If no loss moves by
            more than $\varepsilon$, no risk does.
         2. At worst the chosen action's risk rises by $\varepsilon$ and a rival's falls by
-           $\varepsilon$, which closes the gap between them by $2\varepsilon$.
-        3. Every gap is at least $m$, so none closes while $\varepsilon < m/2$.
+           $\varepsilon$, which reduces the difference between them by $2\varepsilon$.
+        3. Every difference is at least $m$, so none reaches 0 while $\varepsilon < m/2$.
 
     Attributes:
         classes: The class labels, of shape (K,).

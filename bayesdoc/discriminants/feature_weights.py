@@ -22,7 +22,7 @@ from bayesdoc.densities.student import StudentT
 
 
 def weights_of_evidence(first: Floats, second: Floats) -> Floats:
-    r"""Return the weights of features that are independent within each class.
+    r"""If features are independent within each class, each adds its log likelihood ratio.
 
     $$
     % result: Each feature's weight of evidence
@@ -51,7 +51,7 @@ def weights_of_evidence(first: Floats, second: Floats) -> Floats:
 def weights_along_a_walk(
     h: Callable[[Floats], Floats], x: Floats, c: Floats, moved: Indices
 ) -> Floats:
-    r"""Return the weights of features that depend on each other.
+    r"""If features depend on each other, change them one at a time and record each effect.
 
     Such features have no likelihoods of their own. So start at a point $c$ between the classes,
     and ask how the log odds $h$ change on the way to $x$. Write $x_{<i}$ for the point that has
@@ -60,10 +60,11 @@ def weights_along_a_walk(
 
     $$
     % result: Weights along a walk
-    \begin{gathered}
-    w_i = \tfrac12 \big[ h(x_{\le i}) - h(x_{<i}) + h(x_{\ge i}) - h(x_{>i}) \big] \\
-    h(x) = h(c) + \sum_i w_i
-    \end{gathered}
+    \begin{aligned}
+    w_i = {} &\tfrac12 \big[ h(x_{\le i}) - h(x_{<i}) \big] \\
+    &+ \tfrac12 \big[ h(x_{\ge i}) - h(x_{>i}) \big] \\
+    h(x) = {} &h(c) + \sum_i w_i
+    \end{aligned}
     $$
 
     $h(c)$ is the **baseline**. For `LDA`, `QDA` and logistic regression, these weights are the

@@ -1,9 +1,11 @@
-r"""We think that salmon average about 5 in length, give or take 2. Then we measure three, and they
-average 4. What should we think now, and how long will the next one be?
+r"""We think that the mean length of salmon is about 5, with a standard deviation of 2. Then we
+measure three, and they average 4. What should we think now, and how long will the next one be?
 
-The new belief is a compromise, weighted by how precise each side is. The prediction is wider than
-the fish themselves are spread, since we are also uncertain about the mean. Give one such
-prediction for each class to a `BayesClassifier`, and it will be duly unsure of a class that it has
+**Bayesian estimation** (<span lang="zh">贝叶斯估计</span>) answers with a density over the
+mean, which we call a *belief*. The new belief is a compromise between the prior and the
+data, weighted by how precise each is. The prediction is wider than the fish themselves
+are spread, since we are also uncertain about the mean. Give one such prediction for
+each class to a `BayesClassifier`, and it will be less sure about a class that it has
 seldom seen.
 """
 
@@ -28,7 +30,10 @@ class GaussianMean(Immutable):
 
     $$
     % definition: Gaussian prior on a mean
-    \mu \sim N(m, C), \qquad x \mid \mu \sim N(\mu, \Sigma)
+    \begin{gathered}
+    \mu \sim N(m, C) \\
+    x \mid \mu \sim N(\mu, \Sigma)
+    \end{gathered}
     $$
 
     Args:
@@ -58,20 +63,24 @@ class GaussianMean(Immutable):
         self._set(mean=belief.mean, cov=belief.cov, known_cov=noise.cov)
 
     def update(self, X: Data, *, sample_weight: Weights = None) -> Self:
-        r"""Return the belief after seeing $n$ rows whose mean is $\bar x$. Precisions add.
+        r"""After $n$ rows whose mean is $\bar x$, the precisions of the prior and the data add.
 
         $$
         % result: Posterior of a Gaussian mean
-        C_n^{-1} = C^{-1} + n \Sigma^{-1} \qquad
+        \begin{gathered}
+        C_n^{-1} = C^{-1} + n \Sigma^{-1} \\
         m_n = C_n \big( C^{-1} m + n \Sigma^{-1} \bar x \big)
+        \end{gathered}
         $$
 
         Derivation:
             1. Add the log prior to the log likelihood, and keep the terms that hold $\mu$:
 
                 $$
-                -\tfrac12 \mu^\top \big( C^{-1} + n \Sigma^{-1} \big) \mu
-                + \mu^\top \big( C^{-1} m + n \Sigma^{-1} \bar x \big)
+                \begin{aligned}
+                &-\tfrac12 \mu^\top \big( C^{-1} + n \Sigma^{-1} \big) \mu \\
+                &+ \mu^\top \big( C^{-1} m + n \Sigma^{-1} \bar x \big)
+                \end{aligned}
                 $$
 
             2. The log of $N(m_n, C_n)$ has the terms
@@ -100,7 +109,7 @@ class GaussianMean(Immutable):
         return Gaussian(self.mean, self.known_cov)
 
     def predictive(self) -> Gaussian:
-        r"""Return the density of the next fish, averaged over the belief.
+        r"""The density of the next fish is an average over the belief.
 
         $$
         % result: Predictive of a Gaussian with known covariance
@@ -122,9 +131,11 @@ class NormalInverseWishart(Immutable):
 
     $$
     % definition: Normal-inverse-Wishart density
-    p(\mu, \Sigma) \propto \lvert\Sigma\rvert^{-(\nu + d + 2)/2}
-    \exp\Big( -\tfrac12 \operatorname{tr}\big( \Sigma^{-1}
-    [\, \Psi + \kappa\, (\mu - m)(\mu - m)^\top ] \big) \Big)
+    \begin{gathered}
+    p(\mu, \Sigma) \propto \lvert\Sigma\rvert^{-(\nu + d + 2)/2}\,
+    e^{-\operatorname{tr}(\Sigma^{-1} M)/2} \\
+    M = \Psi + \kappa\, (\mu - m)(\mu - m)^\top
+    \end{gathered}
     $$
 
     The trace, $\operatorname{tr}$, is the sum of a matrix's diagonal. Read the belief as $\kappa$
@@ -171,14 +182,15 @@ class NormalInverseWishart(Immutable):
         self._set(count=as_positive(count, "count"), dof=float(dof))
 
     def update(self, X: Data, *, sample_weight: Weights = None) -> Self:
-        r"""Return the belief after seeing $n$ rows, with mean $\bar x$ and scatter $S$ about it.
+        r"""After $n$ rows, with mean $\bar x$ and scatter $S$, the belief keeps its form.
 
         $$
         % result: Posterior of a Gaussian mean and covariance
         \begin{aligned}
-        \kappa_n &= \kappa + n \qquad \nu_n = \nu + n \qquad
-        m_n = \frac{\kappa m + n \bar x}{\kappa_n} \\
-        \Psi_n &= \Psi + S + \frac{\kappa n}{\kappa_n} (\bar x - m)(\bar x - m)^\top
+        \kappa_n &= \kappa + n, \quad \nu_n = \nu + n \\
+        m_n &= \frac{\kappa m + n \bar x}{\kappa_n} \\
+        \Psi_n &= \Psi + S \\
+        &\quad + \frac{\kappa n}{\kappa_n} (\bar x - m)(\bar x - m)^\top
         \end{aligned}
         $$
 
@@ -188,11 +200,13 @@ class NormalInverseWishart(Immutable):
                rows, with $z = x_i - \mu$, that gives the likelihood the prior's own form:
 
                 $$
-                \lvert\Sigma\rvert^{-n/2} \exp\Big( -\tfrac12 \operatorname{tr}\big( \Sigma^{-1}
-                [\, S + n\, (\mu - \bar x)(\mu - \bar x)^\top ] \big) \Big)
+                \begin{gathered}
+                \lvert\Sigma\rvert^{-n/2}\, e^{-\operatorname{tr}(\Sigma^{-1} M')/2} \\
+                M' = S + n\, (\mu - \bar x)(\mu - \bar x)^\top
+                \end{gathered}
                 $$
 
-            2. In the product, the powers of $\lvert\Sigma\rvert$ add, and so do the brackets.
+            2. In the product, the powers of $\lvert\Sigma\rvert$ add, and so do $M$ and $M'$.
             3. Complete the square in $\mu$. The two terms that hold it become
                $\kappa_n (\mu - m_n)(\mu - m_n)^\top$, and what is left over is the last term of
                $\Psi_n$. So a catch far from the mean that we expected also widens the covariance.
@@ -209,11 +223,14 @@ class NormalInverseWishart(Immutable):
         return type(self)(centre - self.count / count * surprise, count, scatter, self.dof + n)
 
     def map_estimate(self) -> Gaussian:
-        r"""Return the `Gaussian` at the joint peak of the belief.
+        r"""The MAP estimate is the `Gaussian` at the joint peak of the belief.
 
         $$
         % result: MAP estimate of a Gaussian
-        \hat\mu = m \qquad \hat\Sigma = \frac{\Psi}{\nu + d + 2}
+        \begin{gathered}
+        \hat\mu = m \\
+        \hat\Sigma = \frac{\Psi}{\nu + d + 2}
+        \end{gathered}
         $$
 
         As $\Psi$ has an inverse, so does $\hat\Sigma$, however few the rows. This is shrinkage.
@@ -225,7 +242,7 @@ class NormalInverseWishart(Immutable):
         return Gaussian(self.mean, self.scatter / (self.dof + len(self.mean) + 2))
 
     def predictive(self) -> StudentT:
-        r"""Return the density of the next fish, averaged over the belief.
+        r"""Averaged over the belief, the density of the next fish is a Student t.
 
         $$
         % result: Predictive of a Gaussian with unknown covariance
@@ -242,7 +259,10 @@ class NormalInverseWishart(Immutable):
             3. Since $\lvert \Psi + u u^\top \rvert = \lvert\Psi\rvert (1 + u^\top \Psi^{-1} u)$,
 
                 $$
-                p(x) \propto \big( 1 + c\, (x - m)^\top \Psi^{-1} (x - m) \big)^{-(\nu + 1)/2}
+                \begin{gathered}
+                p(x) \propto (1 + c\, r^2)^{-(\nu + 1)/2} \\
+                r^2 = (x - m)^\top \Psi^{-1} (x - m)
+                \end{gathered}
                 $$
 
             4. A Student t has the power $-(\mathrm{dof} + d)/2$. Match the power, then the scale.
@@ -251,12 +271,14 @@ class NormalInverseWishart(Immutable):
         return StudentT(self.mean, scale, self.marginal_dof)
 
     def interval(self, level: float = 0.95) -> Interval:
-        r"""Return for each $\mu_k$ the credible interval that holds it with probability `level`.
+        r"""A credible interval holds each $\mu_k$ with the probability `level`.
 
         $$
         % result: Belief about one mean and one variance
-        \mu_k \sim t_{\nu - d + 1}\Big( m_k,\; \frac{\Psi_{kk}}{\kappa\, (\nu - d + 1)} \Big)
-        \qquad \frac{\Psi_{kk}}{\Sigma_{kk}} \sim \chi^2_{\nu - d + 1}
+        \begin{gathered}
+        \mu_k \sim t_{\nu - d + 1}\Big( m_k,\; \frac{\Psi_{kk}}{\kappa\, (\nu - d + 1)} \Big) \\
+        \frac{\Psi_{kk}}{\Sigma_{kk}} \sim \chi^2_{\nu - d + 1}
+        \end{gathered}
         $$
 
         Derivation:

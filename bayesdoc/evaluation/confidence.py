@@ -19,7 +19,7 @@ GRID = 4096  # the steps to which many different losses are spread
 
 
 def upper_mean(losses: Floats, counts: Floats, worst: float, z: float) -> float:
-    r"""Return an upper confidence limit for a mean loss, when no loss can exceed $L_\text{max}$.
+    r"""A largest possible loss $L_\text{max}$ gives an upper confidence limit for the mean loss.
 
     Add one imagined row with the loss $L_\text{max}$ to the $n$ real ones. Give the rows random
     shares $D_i$, with every way of sharing equally likely. The limit $U$ at confidence
@@ -27,12 +27,15 @@ def upper_mean(losses: Floats, counts: Floats, worst: float, z: float) -> float:
 
     $$
     % result: Upper limit for a mean loss
-    P\Big( \sum_{i=1}^{n} D_i L_i + D_{n+1} L_\text{max} \le U \Big) = 1 - \delta
+    \begin{gathered}
+    P\Big( \sum_{i=1}^{n} D_i L_i + D_{n+1} L_\text{max} \le U \Big) \\
+    = 1 - \delta
+    \end{gathered}
     $$
 
-    For the 0-1 loss this is the limit of Clopper and Pearson. For other losses it is Gaffke's
-    limit, whose coverage we check by simulation. The approximation in step 4 is least accurate
-    when mistakes are few: with none at all, it makes the limit 0.5% too high.
+    For the 0-1 loss this is the limit of [Clopper and Pearson (1934)][clopper-1934]. For other
+    losses it is Gaffke's limit, whose coverage we check by simulation. The approximation in step 4
+    is least accurate when mistakes are few: with none at all, it makes the limit 0.5% too high.
 
     Derivation:
         1. Sort the losses. They cut the true distribution into $n + 1$ pieces. For a continuous
@@ -81,14 +84,17 @@ def upper_mean(losses: Floats, counts: Floats, worst: float, z: float) -> float:
 
 
 def allowed_alarms(n: int, limit: float, level: float) -> int:
-    r"""Return how many of $n$ negative rows may lie above a threshold, or -1 if they are too few.
+    r"""The binomial distribution tells how many of $n$ negative rows may lie above a threshold.
 
-    Put the threshold at the highest score but $k$ among the negatives, and raise an alarm above it.
-    Its false alarm rate $F$ on new rows exceeds a limit $\alpha$ with a probability of at most
+    Put the threshold at the $(k + 1)$th highest score among the negatives, and raise an alarm above
+    it. Its false alarm rate $F$ on new rows exceeds a limit $\alpha$ with a probability of at most
 
     $$
     % result: Chance that a threshold breaks its limit
-    P(F > \alpha) \le \sum_{j=0}^{k} \binom nj \alpha^j (1 - \alpha)^{n - j}
+    \begin{aligned}
+    &P(F > \alpha) \\
+    &\quad \le \sum_{j=0}^{k} \binom nj \alpha^j (1 - \alpha)^{n - j}
+    \end{aligned}
     $$
 
     With $k = 0$ this is $(1 - \alpha)^n$. So a limit of 5%, at 95% confidence, needs 59 negatives.
@@ -101,7 +107,8 @@ def allowed_alarms(n: int, limit: float, level: float) -> int:
         3. Their number is binomial, which gives the sum. It equals the chance that a
            $\text{Beta}(n - k, k + 1)$ variable is below $1 - \alpha$.
         4. The sum grows with $k$, and so do the detections. Take the largest $k$ whose sum is at
-           most 1 less the level of confidence.
+           most 1 minus the confidence level. The result is $-1$ if the rows are too few for any
+           $k$.
 
     Args:
         n: $n$.
@@ -123,7 +130,7 @@ def allowed_alarms(n: int, limit: float, level: float) -> int:
 
 
 def row_size(weights: Floats, deviations: Floats) -> float:
-    r"""Return how much sampling weight carries the evidence of one row.
+    r"""A weighted row is still one observation, so the intervals rescale the weights.
 
     A **sampling weight** $w_i$ says how much of the population a row stands for. The row is still
     one observation. Intervals treat it as $w_i / c$ rows, where
@@ -134,7 +141,7 @@ def row_size(weights: Floats, deviations: Floats) -> float:
     $$
 
     Derivation:
-        1. Let $e_i$ be a row's loss less the mean. The weighted mean has a variance of about
+        1. Let $e_i$ be a row's loss minus the mean. The weighted mean has a variance of about
            $\sum_i w_i^2 e_i^2 / W^2$, where $W = \sum_i w_i$.
         2. If each row were $w_i / c$ separate rows, it would be $c \sum_i w_i e_i^2 / W^2$. Equate
            the two.

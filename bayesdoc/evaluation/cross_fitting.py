@@ -19,8 +19,8 @@ def cross_calibrated(probabilities: Floats, truth: Array, weights: Floats) -> Fl
     remove from the cost. The rest of the cost needs a better model, or better features.
 
     Derivation:
-        1. A calibration that is scored on its own rows has fitted their accidents, so it seems to
-           gain even where the model was right. Deal the rows of each class into five **folds**.
+        1. A calibration that is scored on its own rows has fitted their noise, so it seems to gain
+           even where the model was right. Divide the rows of each class into five **folds**.
         2. Fit to four folds, and correct the fifth. The labels of the corrected rows played no part
            in that fit, so their mean loss is a fair estimate of its expected loss.
         3. Do so for each fold in turn, so that every row is scored once.

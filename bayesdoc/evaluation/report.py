@@ -1,8 +1,9 @@
 r"""A model has sorted 2,000 fish whose classes we now know. Was it worth having?
 
 Its accuracy does not say, because mistakes differ in price. We need to know what its decisions
-cost, how much of that figure is luck, and whether a rule with no model would have cost less. We
-also want to know whether its probabilities can be believed. `evaluate` answers all of these.
+cost, how much of that figure is sampling error, and whether a rule with no model would have cost
+less. We also want to know whether its probabilities can be believed. `evaluate` answers all of
+these.
 """
 
 import math

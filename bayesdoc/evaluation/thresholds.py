@@ -112,8 +112,10 @@ def alarm_counts(scores: Floats, positive: Mask, weights: Floats) -> tuple[Float
 
     $$
     % definition: True and false positives
-    \text{TP}(t) = \sum_{i \text{ positive}} \mathbf 1[p_i \ge t] \qquad
+    \begin{gathered}
+    \text{TP}(t) = \sum_{i \text{ positive}} \mathbf 1[p_i \ge t] \\
     \text{FP}(t) = \sum_{i \text{ negative}} \mathbf 1[p_i \ge t]
+    \end{gathered}
     $$
 
     TP as a share of the positives is the **detection rate**, or **recall**. FP as a share of the
@@ -122,7 +124,7 @@ def alarm_counts(scores: Floats, positive: Mask, weights: Floats) -> tuple[Float
     Derivation:
         1. Lowering the threshold adds rows in the order of their probabilities. Sort them so.
         2. The counts are then running sums.
-        3. No threshold parts rows that tie, so read the sums only at the last row of each tie.
+        3. No threshold separates rows that tie, so read the sums only at the last row of each tie.
 
     Args:
         scores: $p_i$, of shape (n,).
@@ -161,15 +163,16 @@ def _highest_first(scores: Floats, positive: Mask, weights: Floats) -> tuple[Flo
 
 
 def net_benefit(TP: Floats | float, FP: Floats | float, n: float, t: Floats) -> Floats:
-    r"""Return what a threshold saves against raising no alarm, in positives found per row.
+    r"""The net benefit is what a threshold saves, in true positives for each row.
 
     $$
     % result: Net benefit
     \text{NB}(t) = \frac{\text{TP}(t)}{n} - \frac{\text{FP}(t)}{n} \cdot \frac{t}{1 - t}
     $$
 
-    Its graph is the **decision curve**. A model is of use at the thresholds where it beats both
-    constant actions: treating nobody, whose net benefit is 0, and treating everybody.
+    Its graph is the **decision curve** of [Vickers and Elkin (2006)][vickers-2006]. A model is of
+    use at the thresholds where it beats both constant actions: treating nobody, whose net benefit
+    is 0, and treating everybody.
 
     Derivation:
         1. Let a miss cost 1 and a false alarm $c$. At the probability $p$, an alarm has the risk

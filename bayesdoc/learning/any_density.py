@@ -1,6 +1,7 @@
-r"""Young salmon are about 2 long and grown ones 8, while sea bass lie between at 5. One Gaussian
-puts the typical salmon just where there are none. Bayes' rule does not care what shape a density
-has, so fit a mixture or a kernel estimate to each class, and decide as before.
+r"""Now let young salmon have a length of about 2, and grown ones about 8, while sea bass lie
+between at 5. One Gaussian puts the typical salmon just where there are none. Bayes' rule does not
+care what shape a density has, so fit a mixture or a kernel estimate to each class, and decide as
+before.
 """
 
 from collections.abc import Mapping

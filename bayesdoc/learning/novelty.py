@@ -1,10 +1,13 @@
-r"""A boot comes down the belt. It is far less unlike a sea bass than a salmon, so the posterior is
-sure of it, and [rejection][bayesdoc.decision.rejection] lets it pass. What gives it away is the
-evidence $p(x)$, which Bayes' rule divides out: no fish is likely to look like that.
+r"""A boot arrives on the conveyor belt among the fish. It is unlike both classes, but
+it is a little closer to a sea bass. Its posterior of sea bass can be near 1, so the
+[reject rule][bayesdoc.decision.rejection] accepts it. The warning is in the evidence
+$p(x)$, which is tiny, because no fish looks like a boot. Finding such cases is called
+**novelty detection** (<span lang="zh">新颖性检测</span>).
 
-How low is too low? The densities cannot tell us, because they are never quite right. Nor can the
-training rows, because the densities were made to fit them. So we rank a new row among **held-out**
-rows, which are familiar but which the model has not learned from.
+How low must the evidence be? The densities cannot tell us, because they are never exactly right.
+Nor can the training rows, because the densities were fitted to them. So we rank a new row among
+**held-out** rows, which are familiar but were not used in training. This is the method of
+**conformal prediction**, from [Vovk, Gammerman and Shafer (2005)][vovk-2005].
 """
 
 import copy
@@ -46,7 +49,10 @@ def conformal_p_values(scores: Floats, held_out: Floats) -> Floats:
 
     $$
     % result: Conformal p-value
-    P(u \le \alpha) \le \alpha, \qquad u = \frac{1 + \#\{i : s_i \le s\}}{n + 1}
+    \begin{gathered}
+    P(u \le \alpha) \le \alpha \\
+    u = \frac{1 + \#\{i : s_i \le s\}}{n + 1}
+    \end{gathered}
     $$
 
     Derivation:

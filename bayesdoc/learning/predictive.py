@@ -1,6 +1,7 @@
 r"""Five salmon give a rough idea of their mean length, and a rougher one of its variance. Plug
-those estimates into a Gaussian, and the classifier is as sure of them as if it had seen a
-million. **Predictive classification** averages over all the Gaussians that the five allow.
+those estimates into a Gaussian, and the classifier is as sure of them as if it had seen a million.
+**Predictive classification**, due to [Geisser (1964)][geisser-1964], averages over all the
+Gaussians that could have produced the five.
 
 Pass `predictive=True` to `LDA` or `QDA`. The posteriors become less extreme, most of all for
 small classes and far points. With many rows it makes little difference.
@@ -33,8 +34,11 @@ def predictive_t(n_k: Size, m: Size, c: int, beta: Size, d: int) -> tuple[Size, 
 
     $$
     % result: Predictive density of a Gaussian class
-    p(x \mid \omega_k, \text{rows}) = t_\nu\Big(x;\ \hat\mu_k,\
-    \frac{n_k + 1}{n_k\, \nu} (S + a v I)\Big), \qquad \nu = m - c + a - d + 1
+    \begin{gathered}
+    p(x \mid \omega_k, \text{rows}) = t_\nu(x;\ \hat\mu_k,\ V_k) \\
+    V_k = \frac{n_k + 1}{n_k\, \nu} (S + a v I) \\
+    \nu = m - c + a - d + 1
+    \end{gathered}
     $$
 
     No divisor is chosen, so `ddof` plays no part. After EM, $S$ is the expected scatter, which
@@ -56,8 +60,10 @@ def predictive_t(n_k: Size, m: Size, c: int, beta: Size, d: int) -> tuple[Size, 
            $z = x - \hat\mu_k$. So the integral is proportional to
 
             $$
-            \big\lvert \Psi + z z^\top / g \big\rvert^{-(f + 1)/2}
-            \propto \big(1 + z^\top \Psi^{-1} z / g\big)^{-(f + 1)/2}
+            \begin{aligned}
+            &\big\lvert \Psi + z z^\top / g \big\rvert^{-(f + 1)/2} \\
+            &\propto \big(1 + z^\top \Psi^{-1} z / g\big)^{-(f + 1)/2}
+            \end{aligned}
             $$
 
         5. That is a t with $\nu + d = f + 1$ and scale $g \Psi / \nu$.

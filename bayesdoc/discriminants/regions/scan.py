@@ -47,11 +47,15 @@ def tails(densities: Sequence[Density], x: Floats) -> Floats:
 
 
 def tail_area(a: Floats, b: Floats) -> Floats:
-    r"""Return the probability of an interval, from the tails at its two ends.
+    r"""The probability of an interval is the difference of the tails at its two ends.
 
     $$
     % result: Error rates from tail areas
-    P(a < x \le b \mid \omega_j) = F_j(b) - F_j(a) = S_j(a) - S_j(b)
+    \begin{aligned}
+    &P(a < x \le b \mid \omega_j) \\
+    &\quad = F_j(b) - F_j(a) \\
+    &\quad = S_j(a) - S_j(b)
+    \end{aligned}
     $$
 
     Here $F_j(t) = P(x \le t \mid \omega_j)$ is the distribution function, and $S_j = 1 - F_j$.

@@ -74,7 +74,7 @@ def thresholds(
 
 
 def costs_for_thresholds(tau: Floats) -> Floats:
-    r"""Return a loss whose rule, with equal priors and no calibration, has given thresholds.
+    r"""Any thresholds are those of some loss, under equal priors and with no calibration.
 
     Suppose that a rule for two classes takes action $\alpha_i$ where $\tau_i < h < \tau_{i+1}$, for
     $i$ from 0 to $m$. The first interval has no lower end, and the last has no upper end. This is
@@ -82,7 +82,10 @@ def costs_for_thresholds(tau: Floats) -> Floats:
 
     $$
     % result: A loss for any thresholds
-    \lambda_{i1} = \sum_{j \le i} e^{\tau_j / 2}, \qquad \lambda_{i2} = \sum_{j > i} e^{-\tau_j / 2}
+    \begin{gathered}
+    \lambda_{i1} = \sum_{j \le i} e^{\tau_j / 2} \\
+    \lambda_{i2} = \sum_{j > i} e^{-\tau_j / 2}
+    \end{gathered}
     $$
 
     So a calibrated rule for two classes is also an uncalibrated rule, and every exact method

@@ -139,14 +139,16 @@ def log_ratio_terms(delta: Floats, ratios: Floats) -> tuple[Quadratic, Quadratic
 
 
 def cumulant(h: Quadratic, s: Array | float) -> Array:
-    r"""Return the **cumulant function** $\kappa(s) = \ln \mathbb{E}\, e^{sh}$, at complex $s$.
+    r"""The **cumulant function** $\kappa(s) = \ln \mathbb{E}\, e^{sh}$ has a closed form.
 
-    For $x$ from the first class,
+    Here $s$ may be complex. For $x$ from the first class,
 
     $$
     % result: Cumulant function of the log likelihood ratio
-    \kappa(s) = -\frac12 \sum_{k=1}^d \Big[ \frac{s (1 - s)\, \delta_k^2}{s + (1 - s) \lambda_k}
-    + \ln \frac{s + (1 - s) \lambda_k}{\lambda_k^{1 - s}} \Big]
+    \begin{aligned}
+    \kappa(s) = {} &-\frac12 \sum_{k=1}^d \frac{s (1 - s)\, \delta_k^2}{s + (1 - s) \lambda_k} \\
+    &- \frac12 \sum_{k=1}^d \ln \frac{s + (1 - s) \lambda_k}{\lambda_k^{1 - s}}
+    \end{aligned}
     $$
 
     Derivation:
@@ -171,7 +173,7 @@ def cumulant(h: Quadratic, s: Array | float) -> Array:
 def contour_integral(
     h: Quadratic, c: float, width: float, height: float, lean: float, shift: float
 ) -> Floats:
-    r"""Return the chance that $h$ exceeds a threshold, by an integral in the complex plane.
+    r"""The chance that $h$ exceeds a threshold is an integral in the complex plane.
 
     $$
     % result: A tail as a contour integral
@@ -231,14 +233,17 @@ def contour_integral(
 
 
 def error_as_one_tail(h: Quadratic, priors: Floats, rounding: float) -> Floats:
-    r"""Return the Bayes error of two Gaussians by one integral, where the table needs two.
+    r"""The Bayes error of two Gaussians needs one integral, where the confusion table needs two.
 
     Let $\tau = \ln [P(\omega_1) / P(\omega_2)]$, and let $E$ be an independent exponential variable
     of mean 1. Then
 
     $$
     % result: The Bayes error as one tail
-    P(\text{error}) = P(\omega_1)\; P(h + E > \tau \mid \omega_1)
+    \begin{aligned}
+    &P(\text{error}) \\
+    &\quad = P(\omega_1)\; P(h + E > \tau \mid \omega_1)
+    \end{aligned}
     $$
 
     Derivation:

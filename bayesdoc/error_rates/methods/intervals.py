@@ -40,10 +40,10 @@ Sweep = Callable[[Floats], list[Floats]]
 
 
 def normal_mass(a: Floats, b: Floats) -> Floats:
-    r"""Return $\Phi(b) - \Phi(a)$, to full relative accuracy.
+    r"""With care, $\Phi(b) - \Phi(a)$ can be computed to full relative accuracy.
 
     Derivation:
-        1. The smaller tail at $z$ is $\Phi(-\lvert z \rvert)$, and the other is 1 less that.
+        1. The smaller tail at $z$ is $\Phi(-\lvert z \rvert)$, and the other is 1 minus that.
         2. The area is a difference of those tails.
         3. If the interval is narrow, even the smaller tails nearly cancel. The density is then
            almost a polynomial across it, so Gauss-Legendre quadrature integrates it to rounding.

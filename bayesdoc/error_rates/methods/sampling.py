@@ -76,11 +76,11 @@ def sample_masses(scores: Floats, q: Floats, n: int) -> Floats:
 
 
 def bernstein(V: Floats | float, w: Floats | float, n: int) -> Floats:
-    r"""Return the half-width of a 99% interval for the mean of $n$ draws.
+    r"""The mean of $n$ draws needs a 99% interval that holds even when mistakes are rare.
 
     The usual interval of 2.58 standard errors shrinks to nothing when mistakes are too rare to be
-    drawn. The code uses the empirical Bernstein bound instead. For $n$ terms of sample
-    variance $V$ that lie in a range of width $w$, it is
+    drawn. The code uses the empirical Bernstein bound instead. For $n$ terms of sample variance $V$
+    that lie in a range of width $w$, its half-width is
 
     $$
     % definition: Monte Carlo uncertainty

@@ -36,14 +36,17 @@ TURN = np.array([[np.cos(1.0), np.sin(1.0)], [-np.sin(1.0), np.cos(1.0)]])
 
 
 def along_lines(u: Floats, truth: GaussianSums, own: GaussianSums, rule: BayesClassifier) -> Floats:
-    r"""Return what each line adds to the chance of each action under each class.
+    r"""Each line adds a term to the chance of each action under each class.
 
     Let $t$ be the position along a line and $u$ the position across, so that each $u$ names one
     line. By the law of total probability,
 
     $$
     % result: Error rates along lines
-    P(\alpha_i \mid \omega_j) = \int P(\alpha_i \mid u, \omega_j)\; p(u \mid \omega_j)\, du
+    \begin{aligned}
+    &P(\alpha_i \mid \omega_j) \\
+    &\quad = \int P(\alpha_i \mid u, \omega_j)\; p(u \mid \omega_j)\, du
+    \end{aligned}
     $$
 
     Derivation:

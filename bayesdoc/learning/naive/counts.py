@@ -1,11 +1,12 @@
-r"""A language of 50,000 words allows more documents than could ever be counted, so the density of a
-whole document cannot be learned. **Naive Bayes** takes the words to be independent within each
+r"""A vocabulary of 50,000 words allows more documents than could ever be counted, so the density of
+a whole document cannot be learned. **Naive Bayes** takes the words to be independent within each
 class. That is false, since "sea" makes "bass" likelier, but it leaves only 50,000 numbers a class,
 and one pass over the rows finds them all.
 
-The price is confidence. Words that go together are counted as separate evidence, so the posteriors
-lie too near 0 and 1. The class that comes first is often right even so, and a model that has a
-loss [calibrates][bayesdoc.decision.calibration] its posteriors before it weighs the costs.
+The assumption makes the model too confident. Words that go together are counted as separate
+evidence, so the posteriors lie too near 0 and 1. The most probable class is often right even so, as
+[Domingos and Pazzani (1997)][domingos-1997] explain. A model that has a loss
+[calibrates][bayesdoc.decision.calibration] its posteriors before it weighs the costs.
 """
 
 from collections.abc import Callable
@@ -83,7 +84,7 @@ class MultinomialNB(CountEstimator):
     count of zero adds nothing, so a sparse matrix is never made dense.
 
     A missing count is not a zero. In training, it is taken to be the mean of its class's known
-    counts. In prediction, the word is left out of the language.
+    counts. In prediction, the word is left out of the vocabulary.
 
     Computed by:
         `word_probabilities`, which calls `smooth`.
@@ -174,8 +175,10 @@ def word_probabilities(totals: Floats, rows: Floats, known: Floats, alpha: Float
 
     $$
     % result: Smoothed multinomial estimate
-    \hat p_{kj} = \frac{N_{kj} + \alpha_j}{\sum_i (N_{ki} + \alpha_i)},
-    \qquad N_{kj} = \frac{n_k}{n_{kj}}\, T_{kj}
+    \begin{gathered}
+    \hat p_{kj} = \frac{N_{kj} + \alpha_j}{\sum_i (N_{ki} + \alpha_i)} \\
+    N_{kj} = \frac{n_k}{n_{kj}}\, T_{kj}
+    \end{gathered}
     $$
 
     Derivation:

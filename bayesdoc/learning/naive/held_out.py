@@ -66,21 +66,25 @@ def held_out_outcomes(N: Floats, alpha: Floats, y: Array, x: Array, r: Floats) -
 
 
 def held_out_counts(a: Floats, log_a: Floats, X: Rows, out: Mask, y: Array, r: Floats) -> Floats:
-    r"""Return the log likelihood of each document's words in each class, learned without it.
+    r"""To hold a document out, subtract its words from the counts of its class.
 
     Let $a_{kj} = N_{kj} + \alpha_j$, and let the document have $m = \sum_j x_j$ words. For its own
     class,
 
     $$
     % result: Held-out multinomial likelihood
-    \ln P(x \mid \omega_k) = \sum_j x_j \ln (a_{kj} - r x_j) - m \ln \Big( \sum_j a_{kj} - r m \Big)
+    \begin{aligned}
+    &\ln P(x \mid \omega_k) \\
+    &\quad = \sum_j x_j \ln (a_{kj} - r x_j) \\
+    &\qquad - m \ln \Big( \sum_j a_{kj} - r m \Big)
+    \end{aligned}
     $$
 
     Only the document's own words are visited, so a sparse matrix stays sparse.
 
     Derivation:
-        1. A word is left out of the language if its count is missing. In a text, so is a word that
-           no other text has. Such words leave every sum, for every class.
+        1. A word is left out of the vocabulary if its count is missing. In a text, so is a word
+           that no other text has. Such words leave every sum, for every class.
         2. Word $j$ has the probability $a_{kj} / \sum_i a_{ki}$, and occurs $x_j$ times. For the
            other classes nothing else changes, so $r = 0$ in the formula.
         3. The document's own class loses $r x_j$ from each word, and so $r m$ from the total.
@@ -105,15 +109,18 @@ def held_out_counts(a: Floats, log_a: Floats, X: Rows, out: Mask, y: Array, r: F
 def held_out_flags(
     yes: Floats, no: Floats, B: Rows, missing: Mask, r: Floats, r_absent: float
 ) -> Floats:
-    r"""Return the log likelihood of some rows of flags $b_j$ in their own class, without each.
+    r"""To hold a row of flags $b_j$ out, subtract it from one of the two counts of each feature.
 
     Feature $j$ is present in $N_{kj}$ of the $n_{kj}$ rows of the class in which it is known. Let
     $u_j = N_{kj} + \alpha_j$ and $v_j = n_{kj} - N_{kj} + \alpha_j$. Then
 
     $$
     % result: Held-out Bernoulli likelihood
-    \ln P(x \mid \omega_k) = \sum_{j :\, b_j = 1} \ln \frac{u_j - r}{u_j + v_j - r}
-    + \sum_{j :\, b_j = 0} \ln \frac{v_j - r}{u_j + v_j - r}
+    \begin{aligned}
+    &\ln P(x \mid \omega_k) \\
+    &\quad = \sum_{j :\, b_j = 1} \ln \frac{u_j - r}{u_j + v_j - r} \\
+    &\qquad + \sum_{j :\, b_j = 0} \ln \frac{v_j - r}{u_j + v_j - r}
+    \end{aligned}
     $$
 
     Derivation:

@@ -171,8 +171,8 @@ class OneParentBayes(TableEstimator):
 def quantile_cuts(x: Floats, weights: Floats | None, bins: int) -> Floats:
     """Cut known numbers into bins of about equal weight, midway between neighbouring values.
 
-    Equal values stay together, so each cut goes in the gap that is nearest to its quantile. If
-    there are no more distinct values than bins, each gets its own.
+    Equal values stay together, so each cut goes between the two distinct values that are nearest to
+    its quantile. If there are no more distinct values than bins, each gets its own.
     """
     if weights is None:
         x, below = np.sort(x), np.arange(1.0, len(x) + 1)

@@ -131,15 +131,17 @@ def shrunk_share(
 
 
 def own_class_scores(counts: PairCounts, slots: Indices, codes: Array, removed: Floats) -> Floats:
-    r"""Return each row's log density in its own class, as if it had not been counted.
+    r"""To hold a row out, subtract its weight from the counts of its own class.
 
     Hold the cells and the parents fixed. A row of weight $w$ has cell $v$ of the parent and cell
     $u$ of the child. In its class, $N_u$ of the $N$ rows whose child is known have that cell. Then
 
     $$
     % result: Held-out one-parent tables
-    q_u^{-} = \frac{N_u - w + \alpha}{N - w + \alpha m}, \qquad
+    \begin{gathered}
+    q_u^{-} = \frac{N_u - w + \alpha}{N - w + \alpha m} \\
     \hat P^{-}(u \mid v) = \frac{N_{vu} - w + s\, q_u^{-}}{N_v - w + s}
+    \end{gathered}
     $$
 
     Derivation:

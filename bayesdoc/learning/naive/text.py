@@ -1,7 +1,8 @@
-r"""A fisherman's log reads "caught in the river, silver all over". Salmon or sea bass? Three steps
-lead from the text to the decision: cut it into tokens, count them, and hand the counts to
-multinomial naive Bayes. Since that model's score is a sum over words, each word's part in the
-answer can be read off exactly.
+r"""A fisherman's log reads "caught in the river, silver all over". Is it about a salmon
+or a sea bass? This is **text classification** (<span lang="zh">文本分类</span>), and it has
+three steps. We cut the text into words, or **tokens**. We count the tokens. Then we
+give the counts to multinomial naive Bayes. Since that model's score is a sum over
+words, each word's part in the answer can be read off exactly.
 """
 
 from collections.abc import Iterable
@@ -235,13 +236,15 @@ class TextClassifier(SmoothedPriors):
 
 
 def word_weights(x: Array, p_a: Floats, p_b: Floats) -> Floats:
-    r"""Return each word's part in the log odds of class $\omega_a$ against class $\omega_b$.
+    r"""Each word adds its own term to the log odds of class $\omega_a$ against class $\omega_b$.
 
     $$
     % result: Each word's weight of evidence
+    \begin{gathered}
     \ln \frac{P(\omega_a \mid x)}{P(\omega_b \mid x)}
-    = \ln \frac{P(\omega_a)}{P(\omega_b)} + \sum_j w_j,
-    \qquad w_j = x_j \ln \frac{\hat p_{aj}}{\hat p_{bj}}
+    = \ln \frac{P(\omega_a)}{P(\omega_b)} + \sum_j w_j \\
+    w_j = x_j \ln \frac{\hat p_{aj}}{\hat p_{bj}}
+    \end{gathered}
     $$
 
     Derivation:
