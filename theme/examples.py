@@ -18,9 +18,9 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
 from playground.engine.limits import SCENE_FORMAT, SCENE_VERSION
-from theme import problems, sliders
+from theme import doctests, problems, sliders
 from theme.blocks import HEADER, PIECE, Figure, read_figure
-from theme.liveness import Liveness, script
+from theme.liveness import Liveness, excuse
 from theme.session import Session
 
 _BEFORE_FENCES = 28
@@ -42,10 +42,13 @@ class _Scope:
         self.live: list[str] = []
         self.last_is_live = False
 
-    def example(self, content: str, code: str, raises: bool) -> str:
-        marks = " data-raises" if raises else ""
-        self.last_is_live = self.liveness.admit(code)
-        if self.last_is_live:
+    def example(self, content: str, code: str, raises: bool, marks: str = "") -> str:
+        marks += " data-raises" if raises else ""
+        needs = self.liveness.needs(code)
+        self.last_is_live = not needs
+        if needs:
+            content += f'<p class="example-note" data-search-exclude>{excuse(needs)}</p>'
+        else:
             marks += f' data-scope="{self.id}" data-code="{escape(code.strip())}"'
             self.live += [] if raises else [code]
         return f'<div class="example"{marks}>{content}</div>'
@@ -56,6 +59,7 @@ class _Page:
         self.stash = md.htmlStash.store
         self.session = Session()
         self.examples, self.doctests = _Scope(), _Scope()
+        self.groundwork: list[str] = []
         self.figures = 0
 
     def replace(self, piece: re.Match[str]) -> str:
@@ -92,8 +96,12 @@ class _Page:
     def _doctest(self, transcript: str) -> list[str]:
         """The tests run these, and compare their output."""
         raises = "\nTraceback (most recent call last):" in transcript.rpartition(">>> ")[2]
-        content = listing(transcript, "pycon")
-        return [self.stash(self.doctests.example(content, script(transcript), raises))]
+        code = doctests.script(transcript)
+        whole = "\n".join([*self.groundwork, code])
+        self.groundwork += doctests.groundwork(transcript)
+        # Material's copy button takes this attribute in place of the text.
+        copy = f' data-copy="{escape(whole)}"'
+        return [self.stash(self.doctests.example(listing(transcript, "pycon"), code, raises, copy))]
 
     def _figure(self, figure: Figure) -> list[str]:
         # Matplotlib takes a second to import, and many pages have no need of it.

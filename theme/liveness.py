@@ -1,10 +1,8 @@
-"""Which examples a browser can run, and the script that it runs for a doctest."""
+"""Which examples a browser can run, and what the others need."""
 
 import ast
 import builtins
-import doctest
 import sys
-from textwrap import indent
 
 IN_BROWSER = (sys.stdlib_module_names | {"bayesdoc", "numpy"}) - {
     "concurrent",
@@ -12,70 +10,63 @@ IN_BROWSER = (sys.stdlib_module_names | {"bayesdoc", "numpy"}) - {
     "subprocess",
     "threading",
 }
+_TITLES = {
+    "dask": "Dask",
+    "matplotlib": "Matplotlib",
+    "polars": "Polars",
+    "scipy": "SciPy",
+    "sklearn": "scikit-learn",
+    "sympy": "SymPy",
+}
+_UNKNOWN = frozenset({"code that is not shown"})
 
 
 class Liveness:
     """Follows a run of examples that share their names. A browser runs only the live ones."""
 
     def __init__(self) -> None:
-        self._known = set(dir(builtins))
+        self._needs = dict.fromkeys(dir(builtins), frozenset[str]())
 
-    def admit(self, code: str) -> bool:
-        """Say whether the next example needs only the library and the live examples before it."""
+    def needs(self, code: str) -> frozenset[str]:
+        """Return what a browser lacks for the next example, and for those that it builds on."""
         nodes = list(ast.walk(ast.parse(code)))
         read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
         bound = {name for node in nodes for name in _bound(node)}
         local = {node.arg for node in nodes if isinstance(node, ast.arg)}
-        if read <= self._known | bound | local and not any(map(_is_native, nodes)):
-            self._known |= bound
-            return True
-        # Importing again what a live example has imported changes nothing.
-        rebound = {n for node in nodes if not isinstance(node, ast.alias) for n in _bound(node)}
-        self._known -= rebound | {name for node in nodes for name in _changed(node)}
-        return False
+        needs = frozenset(_TITLES.get(name, name) for node in nodes for name in _packages(node))
+        needs = needs.union(*(self._needs.get(name, _UNKNOWN) for name in read - bound - local))
+        if needs:
+            # Importing again what a live example has imported changes nothing.
+            imported = {n for node in nodes if isinstance(node, ast.alias) for n in _bound(node)}
+            bound -= imported & self._needs.keys()
+            bound |= {name for node in nodes for name in _changed(node)}
+        self._needs |= dict.fromkeys(bound, needs)
+        return needs
 
 
-def script(transcript: str) -> str:
-    """Turn a doctest into a program that shows the same values, and goes on past its errors."""
-    examples = doctest.DocTestParser().get_examples(transcript)
-    lines = []
-    for example in examples:
-        source = example.source.rstrip()
-        if example is examples[-1] or not example.want:
-            lines.append(source)
-        elif example.exc_msg:
-            handler = "except Exception as error:\n    print(error)"
-            lines.append(f"try:\n{indent(source, '    ')}\n{handler}")
-        else:
-            lines.append(_printing(source))
-    return "\n".join(lines)
+def excuse(needs: frozenset[str]) -> str:
+    """Tell the reader why an example has no button."""
+    *others, last = sorted(needs, key=str.lower)
+    names = f"{', '.join(others)} and {last}" if others else last
+    return f"This example needs {names}, so it cannot run in the page."
 
 
-def _printing(source: str) -> str:
-    match ast.parse(source).body:
-        case [ast.Expr(ast.Call(ast.Name("print")))]:
-            return source
-        case [ast.Expr() as statement]:
-            expression = ast.get_source_segment(source, statement) or source
-            return source.replace(expression, f"print({expression})", 1)
-    return source
-
-
-def _is_native(node: ast.AST) -> bool:
+def _packages(node: ast.AST) -> set[str]:
+    """The packages that a node uses and a browser lacks."""
     match node:
         case ast.Import(names):
-            return not all(_importable(alias.name) for alias in names)
+            return {_package(alias.name) for alias in names} - IN_BROWSER
         case ast.ImportFrom(str(module), names):
-            return not all(_importable(f"{module}.{alias.name}") for alias in names)
+            return {_package(f"{module}.{alias.name}") for alias in names} - IN_BROWSER
         case ast.Call(ast.Attribute(ast.Attribute(attr="plot"))):
-            return True
-    return False
+            return {"matplotlib"}
+    return set()
 
 
-def _importable(name: str) -> bool:
+def _package(name: str) -> str:
     """Drawing needs Matplotlib, but the numbers behind a picture do not."""
     draws = name.startswith("bayesdoc.plot") and not name.startswith("bayesdoc.plot.numbers")
-    return name.partition(".")[0] in IN_BROWSER and not draws
+    return "matplotlib" if draws else name.partition(".")[0]
 
 
 def _bound(node: ast.AST) -> list[str]:

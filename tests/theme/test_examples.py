@@ -10,7 +10,7 @@ import pytest
 
 from playground.engine import scenes
 from theme.formulas import ROOT
-from theme.liveness import Liveness, script
+from theme.liveness import Liveness
 from theme.problems import accepted, checksum
 
 NOTES = "# alt: A line.\n# caption: It *rises*,\n#   to `{python} top`.\n"
@@ -136,19 +136,30 @@ def test_an_example_is_live_unless_it_leans_on_another_package():
         "[(lambda v: v)(x) for x in X]": True,
     }
     liveness = Liveness()
-    assert {code: liveness.admit(code) for code in examples} == examples
+    assert {code: not liveness.needs(code) for code in examples} == examples
 
 
-def test_a_doctest_becomes_a_script_that_shows_the_same_values(capsys):
-    transcript = (
-        ">>> x = 2\n>>> x + 1  # three\n3\n>>> print(x)\n2\n"
+def test_an_example_that_cannot_run_in_the_page_says_why():
+    html = build(block("import scipy, sklearn\nx = 1"), block("x + 1"), block("2"))
+    assert html.count("needs scikit-learn and SciPy, so it cannot run in the page.") == 2
+
+
+def copies(*transcripts):
+    html = build(*(f"```pycon\n{transcript}```" for transcript in transcripts))
+    return [unescape(code) for code in re.findall(r'data-copy="(.*?)"', html, re.DOTALL)]
+
+
+def test_a_copied_doctest_prints_what_it_shows(capsys):
+    first, second = copies(
+        ">>> x = 2\n>>> x + 1, x  # three\n(3, 2)\n>>> print(x)\n2\n"
         ">>> 1 / 0\nTraceback (most recent call last):\nZeroDivisionError: division by zero\n"
-        ">>> x\n2\n"
+        ">>> str(x)\n'2'\n",
+        ">>> x * 2\n4\n",
     )
-    exec(script(transcript), {})
-    assert capsys.readouterr().out == "3\n2\ndivision by zero\n"
-    code = re.search(r'data-code="(.*?)"', build(f"```pycon\n{transcript}```"), re.DOTALL)[1]
-    assert unescape(code).endswith("\nx")
+    exec(first, {})
+    assert capsys.readouterr().out == "(3, 2)\n2\nZeroDivisionError: division by zero\n'2'\n"
+    exec(second, {})
+    assert capsys.readouterr().out == "4\n"
 
 
 def test_no_page_types_its_outputs():

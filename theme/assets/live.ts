@@ -1,13 +1,15 @@
 /** Edit and run an example in place, with the playground's editor and its Python. */
-import { effect } from "@preact/signals-core";
+import { effect, signal } from "@preact/signals-core";
 import { html, nothing, render } from "lit-html";
-import { createEditor, type Editor } from "../../playground/view/python/editor";
+import { createEditor } from "../../playground/view/python/editor";
 import { progress } from "../../playground/view/python/result";
 import { Runner } from "../../playground/view/python/runner";
 import { Python } from "../../playground/worker/client";
+import { carryEdits, codeBefore, editors, keep } from "./edits";
+import { failsEarlier, failure } from "./failure";
 
 const PLAYGROUND = new URL("../../playground/index.html", import.meta.url).href;
-const editors = new Map<HTMLElement, Editor>();
+const WITHOUT_EDITS = "Your edits break an earlier example, so this one ran without them.";
 let python: Python | undefined;
 
 /** The playground's page lists the files that make its Python. */
@@ -19,33 +21,39 @@ async function sharedPython(): Promise<Python> {
   return python;
 }
 
-const codeOf = (example: HTMLElement) => editors.get(example)?.code() ?? example.dataset.code ?? "";
-
-/** The earlier examples whose names this one shares, as the reader now has them. */
-function before(example: HTMLElement): string {
-  const scope = [...document.querySelectorAll<HTMLElement>("[data-scope]")].filter(
-    ({ dataset }) => dataset.scope === example.dataset.scope,
-  );
-  const earlier = scope.slice(0, scope.indexOf(example));
-  return earlier
-    .filter(({ dataset }) => dataset.raises === undefined)
-    .map(codeOf)
-    .join("\n");
-}
-
 /** Put an editor in the example's place, and run it. */
 export async function open(example: HTMLElement): Promise<void> {
   const runner = new Runner(await sharedPython());
   const running = () => runner.state.value.phase === "running";
-  const run = () => void runner.run(editor.code(), { before: before(example) });
   const stop = () => running() && runner.stop();
-  const editor = createEditor({ code: codeOf(example), label: "Python code", onRun: run });
+  const editor = createEditor({
+    code: example.dataset.code ?? "",
+    label: "Python code",
+    onChange: carryEdits,
+    onRun: run,
+  });
   const [original, place] = [[...example.children], document.createElement("div")];
+  const withoutEdits = signal(false);
+
+  async function run(): Promise<void> {
+    if (running()) return;
+    const code = editor.code();
+    withoutEdits.value = false;
+    await runner.run(code, { before: codeBefore(example, "edited") });
+    if (failsEarlier(runner.state.value.error)) {
+      withoutEdits.value = true;
+      await runner.run(code, { before: codeBefore(example, "original") });
+    }
+    const { phase, error } = runner.state.value;
+    if (phase === "done" && !error && editors.get(example) === editor) keep(example, code);
+  }
 
   function reset(): void {
     stop();
     dispose();
     editors.delete(example);
+    keep(example, example.dataset.code ?? "");
+    carryEdits();
     example.replaceChildren(...original);
     example.querySelector<HTMLElement>(".example-tools button")?.focus();
   }
@@ -54,7 +62,8 @@ export async function open(example: HTMLElement): Promise<void> {
     const { output, value, error } = runner.state.value;
     const text = output + (value ?? "");
     const result = html`<pre class="output" role="group" aria-label="Output" tabindex="0"><samp
-      >${text}<span class="traceback">${error}</span></samp></pre>`;
+      >${text}</samp></pre>`;
+    const note = withoutEdits.value ? html`<p class="example-note">${WITHOUT_EDITS}</p>` : nothing;
     const tools = html`
       <div class="example-tools">
         <button title="Ctrl+Enter" aria-disabled=${running()} @click=${run}>Run</button>
@@ -62,10 +71,10 @@ export async function open(example: HTMLElement): Promise<void> {
         <button title="Bring back the book's example" @click=${reset}>Reset</button>
         <span role="status">${progress(runner)}</span>
       </div>`;
-    render([editor.element, tools, text || error ? result : nothing], place);
+    render([editor.element, tools, note, text ? result : nothing, failure(error)], place);
   });
   editors.set(example, editor);
   example.replaceChildren(place);
   place.querySelector("button")?.focus();
-  run();
+  void run();
 }
