@@ -89,32 +89,42 @@ def distinct_rows(rows: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 
 def weighted_moments(rows: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    r"""Return the mean and covariance of the Gaussian of maximum likelihood.
-
-    Of all Gaussians, this is the one that gives the rows $x_1, \dots, x_n$ the most density:
+    r"""The Gaussian of maximum likelihood has the mean and covariance of the samples.
 
     $$
     % result: Maximum likelihood for a Gaussian
-    \hat\mu = \frac1n \sum_i x_i \qquad
-    \hat\Sigma = \frac1n \sum_i (x_i - \hat\mu)(x_i - \hat\mu)^\top
+    \begin{aligned}
+    \hat\mu &= \frac1n \sum_i x_i \\
+    \hat\Sigma &= \frac1n \sum_i (x_i - \hat\mu)(x_i - \hat\mu)^\top
+    \end{aligned}
     $$
 
     Derivation:
-        1. Independent rows multiply their densities. With the **precision**
-           $\Lambda = \Sigma^{-1}$, and up to a constant, the log likelihood is
+        1. It is easier to work with the **precision** $\Lambda = \Sigma^{-1}$. (Here $\Lambda$ is
+           not a matrix of eigenvalues.) Add the log densities of the samples, and drop the
+           constant:
 
             $$
-            \ell = \frac n2 \ln \lvert\Lambda\rvert
-            - \frac12 \sum_i (x_i - \mu)^\top \Lambda (x_i - \mu)
+            \begin{aligned}
+            \ell = {} &\frac n2 \ln \lvert\Lambda\rvert \\
+            &- \frac12 \sum_i (x_i - \mu)^\top \Lambda (x_i - \mu)
+            \end{aligned}
             $$
 
-        2. Its gradient in $\mu$ is $\Lambda \sum_i (x_i - \mu)$, which is zero at the mean of
-           the rows, whatever $\Lambda$ is.
-        3. Now differentiate by each entry of $\Lambda$. The cofactor formula for an inverse
-           shows that $\ln \lvert\Lambda\rvert$ has the gradient $\Lambda^{-1} = \Sigma$, and
-           any $z^\top \Lambda z$ has the gradient $z z^\top$. So that of $\ell$ is
-           $\frac n2 \Sigma - \frac12 \sum_i (x_i - \hat\mu)(x_i - \hat\mu)^\top$. Set it to
-           zero. As $\ell$ is concave in $\Lambda$, this is the maximum.
+        2. The **gradient** in $\mu$ is the vector of derivatives by the entries of $\mu$. It is
+           $\Lambda \sum_i (x_i - \mu)$. This is zero at the mean of the samples, whatever $\Lambda$
+           is.
+        3. Now differentiate by each entry of $\Lambda$. We need two facts. The gradient of
+           $z^\top \Lambda z$ is $z z^\top$. The gradient of $\ln \lvert\Lambda\rvert$ is
+           $\Lambda^{-1} = \Sigma$, just as the derivative of $\ln t$ is $1/t$. So the gradient of
+           $\ell$ is
+
+            $$
+            \frac n2 \Sigma - \frac12 \sum_i (x_i - \hat\mu)(x_i - \hat\mu)^\top
+            $$
+
+            It is zero at $\hat\Sigma$. This is the maximum, because $\ell$ is concave in $\Lambda$:
+            it curves downward in every direction.
 
     Args:
         rows: $x_i$, of shape (n, d).

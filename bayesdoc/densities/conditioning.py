@@ -1,26 +1,27 @@
-r"""Suppose that some features $x_a$ of a Gaussian have been observed, and the others, $x_b$, are
-missing. The missing features are then still Gaussian:
+r"""Suppose that some features $x_a$ of a Gaussian have been observed, and the others, $x_b$, have
+not. Let $\Sigma_{ba}$ hold the rows of $\Sigma$ for $x_b$ and its columns for $x_a$, and so on.
+Given $x_a$, the other features are still Gaussian:
 
 $$
 % result: Conditional of a Gaussian
-\begin{gathered}
-x_b \mid x_a \sim N\big( \mu_b + \Sigma_{ba} \Sigma_{aa}^{-1} (x_a - \mu_a), \\
-\Sigma_{bb} - \Sigma_{ba} \Sigma_{aa}^{-1} \Sigma_{ab} \big)
-\end{gathered}
+\begin{aligned}
+x_b \mid x_a &\sim N(m, C) \\
+m &= \mu_b + \Sigma_{ba} \Sigma_{aa}^{-1} (x_a - \mu_a) \\
+C &= \Sigma_{bb} - \Sigma_{ba} \Sigma_{aa}^{-1} \Sigma_{ab}
+\end{aligned}
 $$
 
-The mean is linear in what was seen, and the covariance does not depend on it at all.
+The mean is linear in the observed values, and the covariance does not depend on them.
 
 Derivation:
     1. Let $B = \Sigma_{ba} \Sigma_{aa}^{-1}$ and $e = x_b - B x_a$. The pair $(x_a, e)$ is a
-       linear map of $x$, and so is jointly Gaussian.
-    2. Their covariance is $\Sigma_{ba} - B \Sigma_{aa} = 0$. A joint Gaussian density with
-       no cross term is a product, so $e$ is independent of $x_a$.
-    3. Seeing $x_a$ thus leaves $e$ as it was, with mean $\mu_b - B \mu_a$. By step 2, its
-       covariance with itself is its covariance with $x_b$, which is
-       $\Sigma_{bb} - B \Sigma_{ab}$. Add the known $B x_a$ back.
-
-    Step 2 needs the pair to be *jointly* Gaussian, and not just each Gaussian alone.
+       linear map of $x$, so it is jointly Gaussian.
+    2. The covariance of $e$ with $x_a$ is $\Sigma_{ba} - B \Sigma_{aa} = 0$. The joint density is
+       therefore a product, and $e$ is independent of $x_a$.
+    3. So observing $x_a$ does not change the distribution of $e$. Its mean is $\mu_b - B \mu_a$.
+       By step 2, its covariance with itself equals its covariance with $x_b$, which is
+       $\Sigma_{bb} - B \Sigma_{ab}$.
+    4. Finally $x_b = e + B x_a$. The second term is known, so it changes only the mean.
 """
 
 from collections.abc import Callable, Iterator
@@ -58,7 +59,7 @@ def project_out(Y: Floats, moves: Floats) -> tuple[Floats, Floats]:
     % result: Conditioning by projection
     \begin{gathered}
     x_b \mid x_a \sim N\big( (\mu + L e)_b,\; R^{-1} R^{-\top} \big) \\
-    (x_a - \mu_a)^\top \Sigma_{aa}^{-1} (x_a - \mu_a) = \lVert e \rVert^2 \qquad
+    (x_a - \mu_a)^\top \Sigma_{aa}^{-1} (x_a - \mu_a) = \lVert e \rVert^2 \\
     \lvert\Sigma_{aa}\rvert = \lvert\Sigma\rvert\, \lvert R \rvert^2
     \end{gathered}
     $$

@@ -1,19 +1,33 @@
-r"""Salmon are 4 units long on average, give or take 1, and the longer ones are stouter. How likely
-is a salmon of length 5 and girth 1?
-
-To answer, we need a density for several features at once. Stack $d$ features in a column vector
-$x$. The **Gaussian** builds a density from just two things, the **mean** vector $\mu$ and the
-**covariance** matrix $\Sigma$, in which $\mathbb{E}$ is an average over all the fish of a class:
+r"""To describe several features at once, stack $d$ of them in a column vector $x$. The **mean**
+vector $\mu$ says where a class lies. The **covariance matrix** (<span lang="zh">协方差矩阵</span>)
+$\Sigma$ says how it is spread. With $\mathbb{E}$ for the average over all the fish of the class,
 
 $$
 % definition: Mean and covariance
-\mu = \mathbb{E}[x], \qquad \Sigma = \mathbb{E}\big[(x - \mu)(x - \mu)^\top\big]
+\begin{aligned}
+\mu &= \mathbb{E}[x] \\
+\Sigma &= \mathbb{E}\big[(x - \mu)(x - \mu)^\top\big]
+\end{aligned}
 $$
 
-Entry by entry, $\Sigma_{kl} = \mathbb{E}[(x_k - \mu_k)(x_l - \mu_l)]$. So $\Sigma$ is symmetric,
-its diagonal holds each feature's variance, and the rest tells how features move together.
-Independent features always have zero covariance. The converse holds when the features are
-*jointly* Gaussian, which means that the whole vector has the density below.
+One entry is $\Sigma_{kl} = \mathbb{E}[(x_k - \mu_k)(x_l - \mu_l)]$, so $\Sigma$ is symmetric. Its
+diagonal holds the variance of each feature. Another entry is positive if its two features tend to
+be large together. If it is zero, they are **uncorrelated**. Independent features always are.
+
+The **Gaussian density** (<span lang="zh">高斯密度，正态分布</span>), or normal density, is written
+$N(\mu, \Sigma)$, because these two parameters fix it completely:
+
+$$
+% definition: Gaussian density
+\begin{gathered}
+p(x) = \frac{e^{-r^2 / 2}}{(2\pi)^{d/2}\, \lvert\Sigma\rvert^{1/2}} \\
+r^2 = (x - \mu)^\top \Sigma^{-1} (x - \mu)
+\end{gathered}
+$$
+
+Here $\lvert\Sigma\rvert$ is the determinant. The denominator makes the density integrate to 1. With
+one feature, $\Sigma = \sigma^2$ and $r^2 = (x - \mu)^2 / \sigma^2$, which gives the familiar normal
+curve. Features that have this density together are **jointly Gaussian**.
 """
 
 import math
@@ -45,13 +59,14 @@ LOG_2PI = math.log(2 * math.pi)
 
 
 def squared_mahalanobis(Z: Floats, whitener: Floats) -> Floats:
-    r"""Return $r^2 = (x - \mu)^\top \Sigma^{-1} (x - \mu)$, without forming $\Sigma^{-1}$.
+    r"""The squared Mahalanobis distance is a sum of squares, after whitening.
 
     Derivation:
-        1. A positive definite matrix has a triangular (Cholesky) factor $L$ with
-           $\Sigma = L L^\top$. Let $W = L^{-1}$, so that $\Sigma^{-1} = W^\top W$, and let
-           $y = W (x - \mu)$.
-        2. The quadratic form is then the sum of squares $y^\top y$.
+        1. A positive definite matrix can be written $\Sigma = L L^\top$, where $L$ is triangular.
+           $L$ is its **Cholesky factor**, a kind of square root. Let $W = L^{-1}$ and
+           $y = W (x - \mu)$. The covariance of $y$ is $W \Sigma W^\top = I$.
+        2. Since $\Sigma^{-1} = W^\top W$, we have
+           $r^2 = (x - \mu)^\top W^\top W (x - \mu) = y^\top y$.
 
     Args:
         Z: The rows $x - \mu$, of shape (n, d).
@@ -64,17 +79,20 @@ def squared_mahalanobis(Z: Floats, whitener: Floats) -> Floats:
 
 
 def gaussian_log_density(r2: Floats, log_det: Floats | float, d: Indices | int) -> Floats:
-    r"""Return $\ln p(x)$, which stays finite far beyond where $p(x)$ rounds to zero.
+    r"""The logarithm of the density stays finite where the density itself would round to zero.
 
     Derivation:
-        1. The density's constant has the logarithm
+        1. The factor in front of the exponential has the logarithm
            $-\frac12 (\ln \lvert\Sigma\rvert + d \ln 2\pi)$. The determinant of a triangular
            matrix is the product of its diagonal, so
-           $\ln \lvert\Sigma\rvert = 2 \sum_k \ln L_{kk}$. It is found once, with $L$.
+           $\ln \lvert\Sigma\rvert = 2 \sum_k \ln L_{kk}$.
         2. Add the exponent:
 
             $$
-            \ln p(x) = -\tfrac12 \big( r^2 + \ln \lvert\Sigma\rvert + d \ln 2\pi \big)
+            \begin{aligned}
+            \ln p(x) = &-\tfrac12 (\ln \lvert\Sigma\rvert + d \ln 2\pi) \\
+            &- \tfrac12 r^2
+            \end{aligned}
             $$
 
     Args:
@@ -87,13 +105,7 @@ def gaussian_log_density(r2: Floats, log_det: Floats | float, d: Indices | int) 
 
 
 class Gaussian(Density):
-    r"""The normal distribution $N(\mu, \Sigma)$ in any number of features.
-
-    $$
-    % definition: Gaussian density
-    p(x) = \frac{1}{(2\pi)^{d/2}\, \lvert\Sigma\rvert^{1/2}}
-    \exp\Big( -\tfrac12 (x - \mu)^\top \Sigma^{-1} (x - \mu) \Big)
-    $$
+    r"""The [Gaussian density][eq-gaussian-density] $N(\mu, \Sigma)$, in any number of features.
 
     Computed by:
         `squared_mahalanobis` and then `gaussian_log_density`.

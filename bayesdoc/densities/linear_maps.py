@@ -1,9 +1,6 @@
-r"""A salmon's length and girth average 4 and 2, with variances 1 and 0.5 and covariance 0.5. How is
-their sum spread? What girth should we expect at length 6? And is a fish of length 5 and girth 1
-unusual, though neither number is unusual alone?
-
-Each answer takes a line of matrix algebra, because a Gaussian stays Gaussian when it is mapped
-linearly, when features are left out, and when features are observed.
+r"""What is the density of a salmon's length plus its girth? This sum is $a^\top x$ with
+$a = (1, 1)$. More generally, a **linear map** $y = A^\top x + b$ makes one new feature from each
+column of a matrix $A$, and shifts the result by a vector $b$.
 """
 
 from typing import NamedTuple
@@ -61,36 +58,39 @@ def linear_map(gaussian: Gaussian, A: Numbers, shift: Numbers = 0.0) -> Gaussian
 
 
 def mapped_moments(mean: Floats, L: Floats, A: Floats, b: Floats) -> tuple[Floats, Floats]:
-    r"""Return the mean and covariance of $y = A^\top x + b$, which is Gaussian if $x$ is.
+    r"""A linear map of a Gaussian is again a Gaussian.
 
     $$
     % result: Linear map of a Gaussian
     y \sim N(A^\top \mu + b,\; A^\top \Sigma A)
     $$
 
+    The sign $\sim$ means "has the distribution".
+
     Derivation:
-        1. A distribution is fixed by its **characteristic function**, which is the Fourier
-           transform of its density. With $i = \sqrt{-1}$ and $t$ any vector, completing the square
-           in the integral gives a Gaussian's:
+        1. An average passes through a linear map, so $y$ has the mean $m = A^\top \mu + b$.
+        2. Then $y - m = A^\top (x - \mu)$. Multiply this by its transpose and take the average.
+           That gives the covariance $C = A^\top \Sigma A$. These two steps hold for any density.
+        3. It remains to show that $y$ is Gaussian. We use a fact from probability theory: a
+           distribution is fixed by its **characteristic function** $\mathbb{E}[e^{i t^\top x}]$,
+           where $i = \sqrt{-1}$ and $t$ is any vector. That of $N(\mu, \Sigma)$ is
 
             $$
-            \mathbb{E}\big[e^{i t^\top x}\big]
-            = \exp\big( i t^\top \mu - \tfrac12 t^\top \Sigma t \big)
+            \exp\big( i t^\top \mu - \tfrac12 t^\top \Sigma t \big)
             $$
 
-        2. Since $s^\top y = (As)^\top x + s^\top b$, put $t = As$ to get that of $y$:
+        4. Since $s^\top y = (As)^\top x + s^\top b$, put $t = As$ and multiply by $e^{i s^\top b}$.
+           The characteristic function of $y$ is therefore that of $N(m, C)$:
 
             $$
-            \mathbb{E}\big[e^{i s^\top y}\big]
-            = \exp\big( i s^\top (A^\top \mu + b) - \tfrac12 s^\top A^\top \Sigma A\, s \big)
+            \exp\big( i s^\top m - \tfrac12 s^\top C s \big)
             $$
 
-        3. This has the form of step 1, with the new mean and covariance. With
-           $\Sigma = L L^\top$, the new covariance has the factor $A^\top L$.
+        The code holds $\Sigma$ as a product $L L^\top$, so $C = (A^\top L)(A^\top L)^\top$.
     """
     # A diagonal L is held as a vector.
     root = A.T * L if L.ndim == 1 else A.T @ L
-    return mean @ A + b, root @ root.T  # step 3
+    return mean @ A + b, root @ root.T  # steps 1 and 2
 
 
 def marginal(gaussian: Gaussian, features: Numbers) -> Gaussian:
@@ -126,9 +126,10 @@ def marginal(gaussian: Gaussian, features: Numbers) -> Gaussian:
 
 
 def marginal_moments(mean: Floats, factors: Factors, a: Indices) -> tuple[Floats, Floats]:
-    r"""Return the mean and covariance of some of the features.
+    r"""To leave features out of a Gaussian, delete their entries from $\mu$ and $\Sigma$.
 
-    A subscript $a$ picks those features' entries of a vector, or rows or columns of a matrix.
+    Let $x_a$ be the features that we keep. Let $\mu_a$ be their entries of $\mu$, and $\Sigma_{aa}$
+    their rows and columns of $\Sigma$.
 
     $$
     % result: Marginal of a Gaussian
@@ -136,9 +137,9 @@ def marginal_moments(mean: Floats, factors: Factors, a: Indices) -> tuple[Floats
     $$
 
     Derivation:
-        Picking features is the linear map whose columns are those columns of $I$. It picks the
-        same entries of $\mu$, and the same rows and columns of $\Sigma$. If only the factor $L$ of
-        $\Sigma = L L^\top$ is held, the same rows of $L$ are a factor of $\Sigma_{aa}$.
+        Keeping some features is a linear map, whose matrix $A$ holds those columns of the identity
+        matrix $I$. Then $A^\top \mu = \mu_a$ and $A^\top \Sigma A = \Sigma_{aa}$. If $\Sigma$ is
+        held as $L L^\top$, the code keeps the same rows of $L$.
     """
     if (cov := factors.cov) is not None:
         return mean[a], cov[a] if cov.ndim == 1 else cov[np.ix_(a, a)]
@@ -180,17 +181,10 @@ def conditional(gaussian: Gaussian, x: Data) -> Gaussian:
 
 
 def mahalanobis(gaussian: Gaussian, X: Data) -> PerRow:
-    r"""Return the distance from the mean, in standard deviations along the way there.
+    r"""Return the [Mahalanobis distance][eq-mahalanobis-distance] of each point from the mean.
 
-    $$
-    % definition: Mahalanobis distance
-    r = \sqrt{(x - \mu)^\top \Sigma^{-1} (x - \mu)}
-    $$
-
-    The density depends on $x$ only through $r$, so points of equal $r$ form its contours, which
-    are ellipsoids. No invertible linear map of the features changes $r$. After a map that makes
-    $\Sigma = I$ (see `whitening`) it is the ordinary distance, so $r^2$ is a sum of $d$ squared
-    $N(0, 1)$ variables, and has mean $d$.
+    It is $r = \sqrt{(x - \mu)^\top \Sigma^{-1} (x - \mu)}$, the ordinary distance after
+    `whitening`.
 
     A fit drops the directions in which no row varied, and posteriors ignore them. This distance
     does not. A point that differs in a column that was constant is infinitely far away. A linear
@@ -207,7 +201,7 @@ def mahalanobis(gaussian: Gaussian, X: Data) -> PerRow:
         $r$, and not its square: shape (n,), or a number for one point.
 
     Examples:
-        Long and stout is usual. Long and thin, just as far off by a ruler, is not.
+        The two fish are at the same ordinary distance, but the long, thin one is unusual.
 
         >>> import bayesdoc as bd
         >>> salmon = bd.Gaussian([4, 2], [[1, 0.5], [0.5, 0.5]])
@@ -291,7 +285,7 @@ def diagonalise(gaussian: Gaussian | Numbers) -> PrincipalAxes:
 
 
 def principal_axes(root: Floats) -> tuple[PrincipalAxes, Floats]:
-    r"""Diagonalise $\Sigma = L L^\top$, given its factor $L$ as `root`.
+    r"""The eigenvectors of the covariance give new features that are independent.
 
     $$
     % result: Diagonalising a covariance
@@ -302,18 +296,22 @@ def principal_axes(root: Floats) -> tuple[PrincipalAxes, Floats]:
     $$
 
     Derivation:
-        1. A real symmetric matrix has $d$ orthonormal eigenvectors. Make them the columns of
-           $\Phi$, and put their eigenvalues $\lambda_k$ on the diagonal of $\Lambda$, largest
-           first. (These are not losses, though custom gives them the same letter.)
-        2. The linear map $\Phi^\top x$ has covariance
-           $\Phi^\top \Sigma \Phi = \Phi^\top \Phi \Lambda = \Lambda$. That is diagonal, and the new
+        1. A real symmetric matrix has $d$ perpendicular eigenvectors of length 1. Make them the
+           columns of $\Phi$, so that $\Phi^\top \Phi = I$. Such a matrix is called **orthogonal**:
+           it only rotates or reflects. Put the eigenvalues $\lambda_k$ on the diagonal of
+           $\Lambda$, largest first. (Losses have the same letter, but are not related.)
+        2. The linear map $\Phi^\top x$ has the covariance
+           $\Phi^\top \Sigma \Phi = \Phi^\top \Phi \Lambda = \Lambda$. This is diagonal, and the new
            features are jointly Gaussian, so they are independent.
-        3. Along any unit vector $\Phi c$ the variance is $\sum_k c_k^2 \lambda_k$, an average of
-           the eigenvalues. So no direction varies more than the first axis, and none at right
-           angles to that varies more than the second.
-        4. Forming $\Sigma$ would lose the digits of its small eigenvalues. So take the singular
-           value decomposition $L = \Phi S V^\top$. Then $\Sigma = \Phi S^2 \Phi^\top$, and so
-           $\Lambda = S^2$.
+        3. Any unit vector can be written $\Phi c$, where $\sum_k c_k^2 = 1$. The variance along it
+           is $\sum_k c_k^2 \lambda_k$, a weighted average of the eigenvalues. So no direction has
+           more variance than the first eigenvector.
+        4. The code starts from a factor $L$ of $\Sigma = L L^\top$. It uses the **singular value
+           decomposition** $L = \Phi S V^\top$, in which $S$ is diagonal and $V$ is orthogonal. Then
+           $\Sigma = \Phi S^2 \Phi^\top$, so $\Lambda = S^2$.
+
+    Args:
+        root: $L$.
 
     Returns:
         $\Lambda$ with $\Phi$, and $V$.
@@ -364,33 +362,32 @@ def whitening(gaussian: Gaussian | Numbers, *, symmetric: bool = False) -> Float
 
 
 def whitening_matrix(W: Floats, Phi: Floats, V: Floats, symmetric: bool) -> Floats:
-    r"""Return either of the two usual whitening matrices.
+    r"""Whitening matrices differ only by a rotation or a reflection.
 
-    Some books print the first of these and some the second, and **both are right**:
+    Some books print the first of these matrices, and some the second. Both are right.
 
     $$
     % result: Both whitening matrices
     \begin{gathered}
-    A = \Phi \Lambda^{-1/2} \quad \text{or} \quad A = \Phi \Lambda^{-1/2} \Phi^\top \\
+    A = \Phi \Lambda^{-1/2} \;\text{ or }\; A = \Phi \Lambda^{-1/2} \Phi^\top \\
     \Longrightarrow \quad A^\top \Sigma A = I
     \end{gathered}
     $$
 
-    The first turns the ellipse onto its principal axes and scales it to a circle. The second
-    then turns the circle back, which leaves it a circle.
+    The diagonal of $\Lambda^{-1/2}$ holds the numbers $1 / \sqrt{\lambda_k}$. The first matrix
+    turns the ellipse onto its principal axes, and scales it to a circle. The second then turns the
+    circle back, which leaves it a circle.
 
     Derivation:
-        1. For the first, $A^\top \Sigma A = \Lambda^{-1/2} (\Phi^\top \Sigma \Phi) \Lambda^{-1/2}
-           = \Lambda^{-1/2} \Lambda \Lambda^{-1/2} = I$.
-        2. If $A$ whitens and $Q$ is orthogonal, then $(AQ)^\top \Sigma (AQ) = Q^\top Q = I$, so
-           $AQ$ whitens too. The second matrix is the case $Q = \Phi^\top$.
-        3. There are no others. If $B$ also whitens, put $Q = A^{-1} B$. Then
-           $Q^\top Q = Q^\top A^\top \Sigma A\, Q = B^\top \Sigma B = I$.
-        4. The code uses this freedom, and never divides by a small eigenvalue. The Cholesky
-           whitener is $W = L^{-1}$, and $L = \Phi \Lambda^{1/2} V^\top$. So
-           $W^\top V = \Phi \Lambda^{-1/2}$.
-
-        Rotations keep lengths, so every choice gives the same distances and the same decisions.
+        1. For the first matrix, $\Phi^\top \Sigma \Phi = \Lambda$ gives
+           $A^\top \Sigma A = \Lambda^{-1/2} \Lambda \Lambda^{-1/2} = I$.
+        2. Suppose that $A$ whitens and $Q$ is orthogonal. Then
+           $(AQ)^\top \Sigma (AQ) = Q^\top Q = I$, so $AQ$ whitens too. The second matrix is the
+           case $Q = \Phi^\top$.
+        3. Every whitening matrix $B$ has this form. Put $Q = A^{-1} B$. Then
+           $Q^\top Q = Q^\top A^\top \Sigma A\, Q = B^\top \Sigma B = I$, so $Q$ is orthogonal.
+        4. The code is given $W = L^{-1}$, where $L = \Phi \Lambda^{1/2} V^\top$ is the factor of
+           $\Sigma$ that `principal_axes` decomposes. So $W^\top V = \Phi \Lambda^{-1/2}$.
     """
     A = W.T @ V  # ΦΛ^(-1/2), by steps 1 and 4
     return A @ Phi.T if symmetric else A  # step 2

@@ -1,14 +1,11 @@
-r"""If a sea bass sold as salmon costs five times the opposite mistake, how far does the cut at 7
-move? To $7 - \tfrac16 \ln 5 = 6.73$: a loss shifts the boundary just as a prior does.
+r"""A `Boundary` compares two actions and ignores the rest, so part of it may lie where a third
+action is better than both. The list of `Region`s shows what is finally decided.
 
-A boundary compares two actions and ignores the rest, so part of it may lie where a third action
-beats both. Regions show what is finally decided.
-
-With one feature, cuts between Gaussians and their mixtures are exact. Other densities need a
-`cdf`, and are searched over all but $10^{-15}$ of each tail.
+With one feature, the boundary points between Gaussians and their mixtures are exact. Other
+densities need a `cdf`, and are searched over all but $10^{-15}$ of each tail.
 
 Boundaries and regions follow a classifier's calibration, if it has one. With more than two classes
-its cuts are always searched for, between Gaussians out to $10^6$ standard deviations.
+its boundary points are always searched for, between Gaussians out to $10^6$ standard deviations.
 """
 
 from collections.abc import Sequence
@@ -42,38 +39,38 @@ from bayesdoc.discriminants.regions.thresholds import (
 
 
 def boundary_quadric(first: Gaussian, second: Gaussian, weights: Floats) -> Quadric:
-    r"""Return the surface on which two actions are equally risky, between two Gaussian classes.
+    r"""Between two Gaussian classes, a loss changes only the constant term of the boundary.
 
-    Suppose that the losses of actions $\alpha_a$ and $\alpha_b$ differ on two classes only, with
-    $\alpha_a$ the better for $\omega_i$ and $\alpha_b$ the better for $\omega_j$. That covers the
-    0-1 loss, and every loss on two classes. Then $\alpha_a$ is the less risky where $h(x) > 0$, and
-    the boundary is a quadric:
+    Let $\omega_i$ and $\omega_j$ be the two classes. Suppose that action $\alpha_a$ has the smaller
+    loss for $\omega_i$, and action $\alpha_b$ has the smaller loss for $\omega_j$. Then $\alpha_a$
+    has the smaller risk where a quadratic function $h(x)$ is positive. The boundary is
 
     $$
     % result: The boundary between two Gaussians
     h(x) = x^\top A\, x + w^\top x + w_0 = 0
     $$
 
+    There may be more classes, if the two actions have equal losses for them, as under the 0-1 loss.
+
     Derivation:
-        1. Subtract one conditional risk from the other and multiply by $p(x)$. Classes with
-           equal losses cancel, so $\alpha_a$ is the better where
-           $v_i\, p(x \mid \omega_i) > v_j\, p(x \mid \omega_j)$. The weights are
+        1. Subtract one conditional risk from the other, and multiply by $p(x)$. This shows that
+           $\alpha_a$ is better where $v_i\, p(x \mid \omega_i) > v_j\, p(x \mid \omega_j)$, with
            $v_i = (\lambda_{bi} - \lambda_{ai})\, P(\omega_i)$ and
-           $v_j = (\lambda_{aj} - \lambda_{bj})\, P(\omega_j)$. Both sides are positive, so take
-           logarithms:
+           $v_j = (\lambda_{aj} - \lambda_{bj})\, P(\omega_j)$. We supposed that both weights are
+           positive, so we can take logarithms:
 
             $$
-            h(x) = \ln p(x \mid \omega_i) - \ln p(x \mid \omega_j) + \ln \frac{v_i}{v_j}
+            h(x) = \ln \frac{p(x \mid \omega_i)}{p(x \mid \omega_j)} + \ln \frac{v_i}{v_j}
             $$
 
-        2. Measure $y = x - c$ from the midpoint $c$ of the means, where nothing large cancels.
-           The means are then at $m$ and $-m$, where $m = (\mu_i - \mu_j) / 2$.
-        3. Each log density is its value at its peak, less half a squared distance. Expanding the
-           squares gives the linear term $u^\top y$, with $u = (\Sigma_i^{-1} + \Sigma_j^{-1})\, m$.
-        4. If the classes share a covariance, the other terms cancel, and the boundary is flat.
+        2. Let $c$ be the midpoint of the means, and let $y = x - c$. The means are then at $y = m$
+           and $y = -m$, where $m = (\mu_i - \mu_j) / 2$.
+        3. Each log density is its value at its mean, minus $r^2 / 2$. Multiply out both $r^2$. The
+           linear term of $h$ is $u^\top y$, with $u = (\Sigma_i^{-1} + \Sigma_j^{-1})\, m$.
+        4. If the classes share a covariance, their other terms cancel, and $h$ is linear.
         5. Otherwise $y^\top A\, y + u_0$ remains, with
-           $A = \frac12 (\Sigma_j^{-1} - \Sigma_i^{-1})$. The constant $u_0$ is $m^\top A\, m$
-           plus the difference of the two peaks.
+           $A = \frac12 (\Sigma_j^{-1} - \Sigma_i^{-1})$ and
+           $u_0 = m^\top A\, m + \frac12 \ln (\lvert\Sigma_j\rvert / \lvert\Sigma_i\rvert)$.
         6. Put back $y = x - c$, and collect the powers of $x$.
 
     Args:

@@ -1,14 +1,22 @@
-r"""At length 6, salmon and sea bass have posteriors of 0.998 and 0.002. The logarithms of their
-joint densities are $-3.6$ and $-9.6$. Either pair of numbers picks salmon. How much of Bayes' rule
-must we really compute?
+r"""Densities, priors and a loss make a complete decision problem. Its solution, the rule of minimum
+risk, is the **Bayes classifier** (<span lang="zh">贝叶斯分类器</span>):
 
-Densities, priors and a loss make a complete decision problem. Its solution, the rule of minimum
-risk, is the **Bayes classifier**. It needs to know only which action is ahead, not by how much.
+$$
+% result: Bayes classifier
+\begin{aligned}
+&\alpha^*(x) = \\
+&\quad \operatorname*{arg\,min}_{\alpha_i}
+\sum_{j=1}^K \lambda_{ij}\, p(x \mid \omega_j)\, P(\omega_j)
+\end{aligned}
+$$
 
-Any classifier can be described by one **discriminant function** $g_i(x)$ for each choice: it
-picks the $i$ whose $g_i(x)$ is largest. The set of $x$ that lead to choice $i$ is its **decision
-region** $\mathcal{R}_i$, and neighbouring regions meet on a **decision boundary**, where
-$g_i(x) = g_j(x)$.
+The sum is the conditional risk $R(\alpha_i \mid x)$ times the evidence $p(x)$. The evidence is the
+same for every action, so we need not divide by it. Only the order of the actions matters.
+
+Any classifier can be described by one **discriminant function** (<span lang="zh">判别函数</span>)
+$g_i(x)$ for each choice. It picks the $i$ whose $g_i(x)$ is largest. The points that lead to choice
+$i$ form its **decision region** (<span lang="zh">决策区域</span>) $\mathcal{R}_i$. Two regions meet
+on a **decision boundary** (<span lang="zh">决策面，决策边界</span>), where $g_i(x) = g_j(x)$.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -64,16 +72,7 @@ class ClassDensities(Immutable):
 
 
 class BayesClassifier(Classifier):
-    r"""A decision problem whose densities are known, and the best rule for it.
-
-    $$
-    % result: Bayes classifier
-    \alpha^*(x) = \operatorname*{arg\,min}_{\alpha_i}
-    \sum_{j=1}^K \lambda_{ij}\, p(x \mid \omega_j)\, P(\omega_j)
-    $$
-
-    The sum is the conditional risk $R(\alpha_i \mid x)$ times the evidence $p(x)$. That factor is
-    positive and the same for every action, so it need not be divided out.
+    r"""A problem whose densities are known, and [the best rule][eq-bayes-classifier] for it.
 
     A classifier never changes; `replace` makes a changed copy. Every method takes `X` of shape
     (n, d), or shape (n,) when there is one feature, or a single point, for which the result has
@@ -176,7 +175,7 @@ class BayesClassifier(Classifier):
     def discriminants(
         self, X: Data, form: Literal["risk", "posterior", "joint", "log_joint"] = "log_joint"
     ) -> Floats:
-        r"""Return the discriminant functions $g_i(x)$, in one of four forms.
+        r"""The same classifier has many sets of discriminant functions. Here are four.
 
         | `form` | $g_i(x)$ |
         |---|---|
@@ -186,13 +185,13 @@ class BayesClassifier(Classifier):
         | `"log_joint"` | $\ln p(x \mid \omega_i) + \ln P(\omega_i)$ |
 
         Derivation:
-            Only the order of the $g_i(x)$ matters, so one increasing function may be applied to
-            them all.
+            Only the order of the $g_i(x)$ matters. So we may apply any increasing function to
+            them, if it is the same for every class.
 
-            1. The least risk is the greatest negated risk. This form serves for any loss.
+            1. The action of least risk has the largest $-R$. This form is right for any loss.
             2. Under the 0-1 loss, $-R(\alpha_i \mid x) = P(\omega_i \mid x) - 1$. Add 1.
             3. Multiply by the evidence $p(x) > 0$, which by Bayes' rule gives the joint density.
-            4. Take the logarithm, which turns the product into a sum and cannot underflow.
+            4. Take the logarithm, which turns the product into a sum.
 
         Args:
             X: The points.

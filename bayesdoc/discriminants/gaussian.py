@@ -1,22 +1,11 @@
-r"""Why is the line between salmon and sea bass at 7, exactly halfway between their means? And
-when is a boundary straight at all?
+r"""Put a Gaussian into the discriminant $g_i(x) = \ln p(x \mid \omega_i) + \ln P(\omega_i)$, and
+the result is a polynomial in $x$. The more the covariances have in common, the more terms cancel.
 
-Put a Gaussian into the discriminant $g_i(x) = \ln p(x \mid \omega_i) + \ln P(\omega_i)$, and both
-answers fall out. The more that the classes' covariances have in common, the more terms cancel.
-
-| Covariances | Discriminant | Boundary between two classes |
+| Covariances | Discriminant | Boundary in two features |
 |---|---|---|
-| $\Sigma_i$, any | quadratic (QDF) | a quadric, such as an ellipse or a hyperbola |
-| $\Sigma_i = \Sigma$ | linear (LDF) | a hyperplane: a point, a line, a plane and so on |
-| $\Sigma_i = \sigma^2 I$ | nearest mean | a hyperplane perpendicular to $\mu_i - \mu_j$ |
-
-These discriminants rank the classes by posterior, which is the rule for the 0-1 loss.
-`BayesClassifier.boundary` takes other losses into account.
-
-For a calibrated classifier of two classes, one constant is moved so that the larger discriminant
-still belongs to the larger posterior. With more classes no polynomials can do that. They are then
-those of the densities and priors alone, and `BayesClassifier.discriminants` gives the calibrated
-values.
+| Any $\Sigma_i$ | Quadratic (QDF) | A curve, such as an ellipse or a parabola |
+| Shared: $\Sigma_i = \Sigma$ | Linear (LDF) | A straight line |
+| Spherical: $\Sigma_i = \sigma^2 I$ | Nearest mean | A line perpendicular to $\mu_i - \mu_j$ |
 """
 
 from collections.abc import Iterable

@@ -55,7 +55,10 @@ class Quadric:
 def qdf_coefficients(
     means: Floats, precisions: Floats, log_dets: Floats | float, log_priors: Floats | float
 ) -> tuple[Floats, Floats, Floats]:
-    r"""Write each Gaussian class's discriminant as a polynomial of degree two in $x$.
+    r"""The discriminant of a Gaussian class is a polynomial of degree two in $x$.
+
+    It is called the **quadratic discriminant function** (<span lang="zh">二次判别函数</span>), or
+    QDF.
 
     $$
     % result: Quadratic discriminant function
@@ -65,19 +68,21 @@ def qdf_coefficients(
     $$
     % result: Coefficients of the QDF
     \begin{aligned}
-    A_i &= -\tfrac12 \Sigma_i^{-1} \qquad w_i = \Sigma_i^{-1} \mu_i \\
-    w_{i0} &= -\tfrac12 \mu_i^\top \Sigma_i^{-1} \mu_i - \tfrac12 \ln \lvert\Sigma_i\rvert
-    + \ln P(\omega_i)
+    A_i &= -\tfrac12 \Sigma_i^{-1} \\
+    w_i &= \Sigma_i^{-1} \mu_i \\
+    w_{i0} &= -\tfrac12 \mu_i^\top \Sigma_i^{-1} \mu_i - \tfrac12 \ln \lvert\Sigma_i\rvert \\
+    &\quad + \ln P(\omega_i)
     \end{aligned}
     $$
 
     Derivation:
-        1. The logarithm turns the Gaussian's product into a sum, and undoes its exponential:
+        1. Take the logarithm of the Gaussian density. With
+           $r_i^2 = (x - \mu_i)^\top \Sigma_i^{-1} (x - \mu_i)$,
 
             $$
             \begin{aligned}
-            \ln p(x \mid \omega_i) = &-\tfrac12 (x - \mu_i)^\top \Sigma_i^{-1} (x - \mu_i) \\
-            &- \tfrac12 \ln \lvert\Sigma_i\rvert - \tfrac{d}{2} \ln 2\pi
+            \ln p(x \mid \omega_i) = &-\tfrac12 r_i^2 - \tfrac12 \ln \lvert\Sigma_i\rvert \\
+            &- \tfrac{d}{2} \ln 2\pi
             \end{aligned}
             $$
 
@@ -86,23 +91,23 @@ def qdf_coefficients(
 
             $$
             \begin{aligned}
-            g_i(x) = &-\tfrac12 (x - \mu_i)^\top \Sigma_i^{-1} (x - \mu_i) \\
-            &- \tfrac12 \ln \lvert\Sigma_i\rvert + \ln P(\omega_i)
+            g_i(x) = &-\tfrac12 r_i^2 - \tfrac12 \ln \lvert\Sigma_i\rvert \\
+            &+ \ln P(\omega_i)
             \end{aligned}
             $$
 
-        3. Multiply out the quadratic form. Its two cross terms are equal, because a number is
-           its own transpose and $\Sigma_i^{-1}$ is symmetric:
+        3. Multiply out $r_i^2$. Its two cross terms are equal, because $\Sigma_i^{-1}$ is
+           symmetric:
 
             $$
             \begin{aligned}
-            (x - \mu_i)^\top \Sigma_i^{-1} (x - \mu_i) = {} &x^\top \Sigma_i^{-1} x
-            - 2 \mu_i^\top \Sigma_i^{-1} x \\ &+ \mu_i^\top \Sigma_i^{-1} \mu_i
+            r_i^2 = {} &x^\top \Sigma_i^{-1} x - 2 \mu_i^\top \Sigma_i^{-1} x \\
+            &+ \mu_i^\top \Sigma_i^{-1} \mu_i
             \end{aligned}
             $$
 
-        4. Put that into step 2, and collect the terms of degree two, one and zero in $x$. They
-           are $A_i$, $w_i$ and $w_{i0}$.
+        4. Put that into step 2, and collect the terms of degree two, one and zero in $x$. Their
+           coefficients are $A_i$, $w_i$ and $w_{i0}$.
 
     Args:
         means: $\mu_i$, of shape (K, d).
@@ -123,7 +128,10 @@ def qdf_coefficients(
 def ldf_coefficients(
     means: Floats, solve: Callable[[Floats], Floats], log_priors: Floats | float
 ) -> tuple[Floats, Floats]:
-    r"""Drop from the QDF what the classes share when they have one covariance.
+    r"""When all classes have the same covariance, the quadratic term can be dropped.
+
+    What remains is the **linear discriminant function** (<span lang="zh">线性判别函数</span>), or
+    LDF.
 
     $$
     % result: Linear discriminant function
@@ -132,7 +140,10 @@ def ldf_coefficients(
 
     $$
     % result: Coefficients of the LDF
-    w_i = \Sigma^{-1} \mu_i \qquad w_{i0} = -\tfrac12 \mu_i^\top \Sigma^{-1} \mu_i + \ln P(\omega_i)
+    \begin{aligned}
+    w_i &= \Sigma^{-1} \mu_i \\
+    w_{i0} &= -\tfrac12 \mu_i^\top \Sigma^{-1} \mu_i + \ln P(\omega_i)
+    \end{aligned}
     $$
 
     Derivation:
@@ -141,13 +152,13 @@ def ldf_coefficients(
             $$
             \begin{aligned}
             g_i(x) = &-\tfrac12 x^\top \Sigma^{-1} x - \tfrac12 \ln \lvert\Sigma\rvert \\
-            &+ \mu_i^\top \Sigma^{-1} x - \tfrac12 \mu_i^\top \Sigma^{-1} \mu_i + \ln P(\omega_i)
+            &+ \mu_i^\top \Sigma^{-1} x \\
+            &- \tfrac12 \mu_i^\top \Sigma^{-1} \mu_i + \ln P(\omega_i)
             \end{aligned}
             $$
 
-        2. The first line no longer mentions $i$. It depends on $x$, but at any one $x$ it adds
-           the same amount to every class, so drop it. The second line is linear in $x$, and
-           its coefficients are $w_i$ and $w_{i0}$.
+        2. The first line does not contain $i$. At any one $x$ it adds the same amount to every
+           class, so drop it. The second line is $w_i^\top x$, and the third is $w_{i0}$.
 
     Args:
         means: $\mu_i$, of shape (K, d).
@@ -164,12 +175,14 @@ def ldf_coefficients(
 def nearest_mean_coefficients(
     means: Floats, variance: float, log_priors: Floats
 ) -> tuple[Floats, Floats]:
-    r"""Simplify the LDF for classes that share the spherical covariance $\sigma^2 I$.
+    r"""With the spherical covariance $\sigma^2 I$, the weights of the LDF are the scaled means.
 
     $$
     % result: Nearest-mean discriminant
-    g_i(x) = \frac{\mu_i^\top x}{\sigma^2} - \frac{\lVert \mu_i \rVert^2}{2\sigma^2}
-    + \ln P(\omega_i)
+    \begin{aligned}
+    g_i(x) = {} &\frac{\mu_i^\top x}{\sigma^2} - \frac{\lVert \mu_i \rVert^2}{2\sigma^2} \\
+    &+ \ln P(\omega_i)
+    \end{aligned}
     $$
 
     Derivation:

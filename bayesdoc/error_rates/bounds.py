@@ -1,13 +1,23 @@
-r"""Two classes have the same mean, and one has twice the spread. With 8 features the Bayes error is
-0.09. How fast does it fall as more are added?
+r"""At each $x$, the MAP rule chooses the larger of the two joint densities
+$a = P(\omega_1)\, p(x \mid \omega_1)$ and $b = P(\omega_2)\, p(x \mid \omega_2)$. The smaller one
+becomes error, so the Bayes error is $\int \min(a, b)\, dx$. The minimum makes this integral hard.
+We therefore replace it by something smooth that is never smaller.
 
-For two classes, the Bayes error is hard to work out because of the minimum in
-$\int \min_j P(\omega_j)\, p(x \mid \omega_j)\, dx$. Replace that minimum by something smooth and
-never smaller, and the integral of two Gaussians can be done by hand. For the fish the result is
-0.0056, four times the true error of 0.0013.
+For $0 \le s \le 1$, the number $a^{1-s} b^s$ lies between $a$ and $b$. For example, if $a \le b$,
+then $a = a^{1-s} a^s \le a^{1-s} b^s$. So $\min(a, b) \le a^{1-s} b^s$. Integrating both sides
+gives the **Chernoff bound** (<span lang="zh">切尔诺夫界</span>), after
+[Chernoff (1952)][chernoff-1952]:
 
-A bound is worth having where a formula is: to see how the error falls as features are added, or
-to choose features by a quantity that can be differentiated.
+$$
+% result: Chernoff bound
+\begin{gathered}
+P(\text{error}) \le P(\omega_1)^{1-s} P(\omega_2)^s\, e^{-k(s)} \\
+e^{-k(s)} = \int p(x \mid \omega_1)^{1-s}\, p(x \mid \omega_2)^s\, dx
+\end{gathered}
+$$
+
+The second line defines the **Chernoff distance** $k(s)$. The bound holds for any two densities, and
+for every $s$ from 0 to 1.
 """
 
 import math
@@ -17,6 +27,7 @@ from itertools import combinations
 
 import numpy as np
 
+from bayesdoc._core.inputs.arrays import as_fraction
 from bayesdoc._core.limits import FARTHEST_FOR_BOUNDS
 from bayesdoc._core.types import Floats
 from bayesdoc.discriminants.classifier import BayesClassifier, Problem, require_problem
@@ -39,28 +50,66 @@ class Bound(Number):
     s: float | None
 
 
-def least_chernoff(h: Quadratic, log_priors: Floats) -> tuple[float, float]:
-    r"""Return the least bound on the error of two classes, and the exponent $s$ that gives it.
+def chernoff_distance(delta: Floats, ratios: Floats, s: float) -> float:
+    r"""For two Gaussians, the Chernoff distance is a formula in their means and covariances.
+
+    With $\Delta = \mu_2 - \mu_1$ and $\Sigma_s = s \Sigma_1 + (1 - s) \Sigma_2$,
 
     $$
-    % result: Chernoff bound
-    \begin{gathered}
-    P(\text{error}) \le \min_{0 \le s \le 1} P(\omega_1)^{1-s}\, P(\omega_2)^s\, e^{\kappa(s)} \\
-    e^{\kappa(s)} = \int p(x \mid \omega_1)^{1-s}\, p(x \mid \omega_2)^s\, dx
-    \end{gathered}
+    % result: Chernoff distance between Gaussians
+    \begin{aligned}
+    k(s) = {} &\frac{s (1 - s)}{2}\, \Delta^\top \Sigma_s^{-1} \Delta \\
+    &+ \frac12 \ln \frac{\lvert\Sigma_s\rvert}
+    {\lvert\Sigma_1\rvert^s\, \lvert\Sigma_2\rvert^{1-s}}
+    \end{aligned}
     $$
 
     Derivation:
-        1. At each $x$, the MAP rule loses the smaller of the two joint densities
-           $a = P(\omega_1)\, p(x \mid \omega_1)$ and $b = P(\omega_2)\, p(x \mid \omega_2)$. So
-           the error is $\int \min(a, b)\, dx$.
-        2. A weighted geometric mean lies between its two terms, so
-           $\min(a, b) \le a^{1-s} b^s$ for $0 \le s \le 1$.
-        3. Integrate. The logarithm of the bound is $\ln P(\omega_1) + s \ln o + \kappa(s)$, where
-           $o = P(\omega_2) / P(\omega_1)$. For Gaussians, $\kappa$ has the closed form of the last
-           chapter, as the cumulant function of the log likelihood ratio.
-        4. Every $s$ gives a bound, so take the least. Since $\kappa$ is convex, bisection on the
-           slope $\ln o + \kappa'(s)$ finds it.
+        1. Centre and whiten the first class, and then rotate to the principal axes of the second.
+           An invertible linear map does not change the integral. The features are now
+           independent in both classes, so the integral is a product, and $k(s)$ is a sum.
+        2. Take one feature $x$. It is $N(0, 1)$ in the first class and $N(\delta, \lambda)$ in the
+           second. Let $m = s + (1 - s) \lambda$. The integrand is $e^{-q/2}$ divided by
+           $\sqrt{2\pi \lambda^s}$, and we complete the square in $q$:
+
+            $$
+            \begin{aligned}
+            q &= (1 - s)\, x^2 + \frac{s}{\lambda} (x - \delta)^2 \\
+            &= \frac{m}{\lambda} \Big( x - \frac{s \delta}{m} \Big)^2
+            + \frac{s (1 - s)\, \delta^2}{m}
+            \end{aligned}
+            $$
+
+        3. The last term does not contain $x$. It adds $s (1 - s)\, \delta^2 / 2m$ to $k(s)$.
+        4. The square gives a Gaussian integral, whose value is $\sqrt{2\pi \lambda / m}$. Divide
+           by $\sqrt{2\pi \lambda^s}$. This adds $\frac12 \ln (m / \lambda^{1-s})$ to $k(s)$.
+        5. The sum over the features is the formula above, for diagonal matrices. An invertible
+           linear map changes neither of its terms, so it holds in the original features too.
+
+    Args:
+        delta: $\delta$ for each feature, after step 1.
+        ratios: $\lambda$ for each feature, likewise.
+        s: The exponent on the second class.
+    """
+    m = s + (1 - s) * ratios  # step 2
+    from_means = s * (1 - s) * delta**2 / (2 * m)  # step 3
+    # step 4
+    from_variances = np.log(m / ratios ** (1 - s)) / 2
+    # step 5
+    return float((from_means + from_variances).sum())
+
+
+def least_chernoff(h: Quadratic, log_priors: Floats) -> tuple[float, float]:
+    r"""Every $s$ gives a bound, so the best bound is the least of them.
+
+    Derivation:
+        1. The logarithm of the bound is $\ln P(\omega_1) + s \ln o - k(s)$, where
+           $o = P(\omega_2) / P(\omega_1)$. Its slope is $\ln o - k'(s)$.
+        2. Let $h = \ln p(x \mid \omega_2) - \ln p(x \mid \omega_1)$. Then $e^{-k(s)}$ is the mean
+           of $e^{sh}$ in the first class. Differentiating twice shows that $-k''(s)$ is a variance
+           of $h$, so it is not negative. The slope therefore never decreases.
+        3. So we can use bisection. Start at $s = 1/2$, step downhill, and halve the step each time.
+        4. Evaluate the bound at the final $s$. In the code, `cumulant` gives $-k(s)$.
 
     Args:
         h: The log likelihood ratio, under the first class.
@@ -68,15 +117,15 @@ def least_chernoff(h: Quadratic, log_priors: Floats) -> tuple[float, float]:
     """
     log_odds = log_priors[1] - log_priors[0]
     s, step = 0.5, 0.25
-    while step > 1e-15:  # step 4
+    while step > 1e-15:  # step 3
         slope = log_odds + h.slopes(s)[0]
         s, step = s - float(np.sign(slope)) * step, step / 2
-    # step 3
+    # step 4
     return math.exp(log_priors[0] + s * log_odds + cumulant(h, s).real), s
 
 
-def chernoff_bound(problem: Problem) -> Bound:
-    r"""Bound the Bayes error of Gaussian classes, with the best exponent $s$.
+def chernoff_bound(problem: Problem, *, s: float | None = None) -> Bound:
+    r"""Bound the Bayes error of Gaussian classes, with the best exponent $s$ or a given one.
 
     For two classes the bound is the least value, for $0 \le s \le 1$, of
     $\int [P(\omega_1)\, p(x \mid \omega_1)]^{1-s}\, [P(\omega_2)\, p(x \mid \omega_2)]^s\, dx$.
@@ -85,11 +134,12 @@ def chernoff_bound(problem: Problem) -> Bound:
     pair with the largest. The sum of the bounds over all pairs therefore bounds the error.
 
     Computed by:
-        `least_chernoff`, for each pair of classes.
+        `least_chernoff`, or `chernoff_distance` if `s` is given, for each pair of classes.
 
     Args:
         problem: A `BayesClassifier` of Gaussians, or a fitted estimator. As for `bayes_error`,
             its loss and its calibration play no part.
+        s: The exponent on the later class of each pair, from 0 to 1. None finds the best.
 
     Examples:
         >>> import bayesdoc as bd
@@ -97,59 +147,53 @@ def chernoff_bound(problem: Problem) -> Bound:
         >>> bound = bd.chernoff_bound(pair)
         >>> f"{bd.bayes_error(pair):.3f} < {bound:.3f} at s = {bound.s:.2f}"
         '0.090 < 0.196 at s = 0.61'
+        >>> round(bd.chernoff_bound(pair, s=0.5).value, 3)
+        0.205
     """
     known = require_problem(problem)
-    found = [least_chernoff(pair.own[0], logs) for pair, logs in _pairs(known, "chernoff_bound")]
-    total, s = math.fsum(bound for bound, _ in found), found[0][1] if found else 0.5
+    pairs = _pairs(known, "chernoff_bound")
+    if s is None:
+        found = [least_chernoff(pair.own[0], logs) for pair, logs in pairs]
+        total, s = math.fsum(bound for bound, _ in found), found[0][1] if found else 0.5
+    else:
+        s = as_fraction(s, "s")
+        total = math.fsum(
+            math.exp(logs @ [1 - s, s] - chernoff_distance(pair.shift, pair.ratios, s))
+            for pair, logs in pairs
+        )
     return Bound(total, s if len(known.classes) == 2 else None, estimated=known.estimated)
 
 
 def bhattacharyya_distance(delta: Floats, ratios: Floats) -> float:
-    r"""Return the distance $B$ between two Gaussians that bounds their error.
+    r"""The choice $s = 1/2$ needs no search, and gives a simpler formula.
 
-    With $\Delta = \mu_2 - \mu_1$ and $\bar\Sigma = (\Sigma_1 + \Sigma_2) / 2$,
+    It is the **Bhattacharyya bound** (<span lang="zh">巴氏界</span>), named after
+    [Bhattacharyya (1943)][bhattacharyya-1943]. With $\Delta = \mu_2 - \mu_1$ and
+    $\bar\Sigma = (\Sigma_1 + \Sigma_2) / 2$,
 
     $$
     % result: Bhattacharyya bound
     \begin{gathered}
     P(\text{error}) \le \sqrt{P(\omega_1) P(\omega_2)}\; e^{-B} \\
-    B = \frac18 \Delta^\top \bar\Sigma^{-1} \Delta
-    + \frac12 \ln \frac{\lvert\bar\Sigma\rvert}{\sqrt{\lvert\Sigma_1\rvert \lvert\Sigma_2\rvert}}
+    \begin{aligned}
+    B = {} &\frac18 \Delta^\top \bar\Sigma^{-1} \Delta \\
+    &+ \frac12 \ln \frac{\lvert\bar\Sigma\rvert}{\sqrt{\lvert\Sigma_1\rvert \lvert\Sigma_2\rvert}}
+    \end{aligned}
     \end{gathered}
     $$
 
-    The first term of the **Bhattacharyya distance** $B$ measures how far apart the means are, and
-    the second how much the covariances differ.
+    $B$ is the **Bhattacharyya distance**. Its first term measures how far apart the means are. Its
+    second term measures how much the covariances differ.
 
     Derivation:
-        1. Put $s = 1/2$ in the Chernoff bound, so that $B = -\kappa(1/2)$.
-        2. Whiten the first class, and rotate to the principal axes of the second. That takes them
-           to $N(0, I)$ and $N(\delta, \operatorname{diag} \lambda)$, and leaves the integral as it
-           was. The features are now independent, so it is a product of $d$ integrals.
-        3. Let $m_k = (1 + \lambda_k) / 2$ be the mean variance of feature $k$. Its exponent is
-           minus a quadratic in $x_k$. Complete the square:
-
-            $$
-            \frac{x_k^2}{4} + \frac{(x_k - \delta_k)^2}{4 \lambda_k}
-            = \frac{m_k}{2 \lambda_k} \Big( x_k - \frac{\delta_k}{2 m_k} \Big)^2
-            + \frac{\delta_k^2}{8 m_k}
-            $$
-
-        4. The square gives a Gaussian integral, $\sqrt{2\pi \lambda_k / m_k}$, and the two
-           densities bring a factor of $1 / \sqrt{2\pi \sqrt{\lambda_k}}$. So the feature adds
-           $\frac18 \delta_k^2 / m_k + \frac12 \ln (m_k / \sqrt{\lambda_k})$ to $B$.
-        5. The sum is the formula above, for diagonal matrices. An invertible linear map changes
-           neither of its terms, so it holds in the original features too.
+        Put $s = 1/2$ in the Chernoff distance, so that $B = k(1/2)$. Then $s (1 - s) / 2 = 1/8$ and
+        $\Sigma_s = \bar\Sigma$.
 
     Args:
-        delta: $\delta$, from step 2.
-        ratios: $\lambda$, from step 2.
+        delta: $\delta$, as for `chernoff_distance`.
+        ratios: $\lambda$, likewise.
     """
-    m = (1 + ratios) / 2  # step 3
-    from_means = delta**2 / (8 * m)  # step 4
-    from_variances = np.log(m / np.sqrt(ratios)) / 2
-    # step 5
-    return float((from_means + from_variances).sum())
+    return chernoff_distance(delta, ratios, 0.5)
 
 
 def bhattacharyya_bound(problem: Problem) -> Bound:

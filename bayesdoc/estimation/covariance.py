@@ -50,28 +50,36 @@ def class_covariances(scatters: Floats, counts: Floats, ddof: int) -> Floats:
 
 
 def pooled_covariance(scatter: Floats, counts: Floats, ddof: int) -> Floats:
-    r"""Estimate one covariance for all the classes, as `LDA` does.
+    r"""To estimate a shared covariance, measure each sample from the mean of its own class.
+
+    Let class $k$ have $n_k$ samples with mean $\hat\mu_k$. Its **scatter matrix** $S_k$ is the sum
+    of $(x_i - \hat\mu_k)(x_i - \hat\mu_k)^\top$ over those samples. With $K$ classes and $n$
+    samples in all, the **pooled covariance** is
 
     $$
-    % result: Covariance in LDA
-    \hat\Sigma = \frac{1}{n - K \cdot \mathrm{ddof}} \sum_{k=1}^K S_k
+    % result: Pooled covariance
+    \hat\Sigma = \frac1n \sum_{k=1}^K S_k
     $$
+
+    This is the average of the classes' own estimates $S_k / n_k$, with the weights $n_k / n$. The
+    priors play no part.
 
     Derivation:
-        1. Whatever $\Sigma$ is, the likeliest mean of a class is the mean of its rows. Now add
-           the log likelihoods of the classes, which all have the precision $\Lambda = \Sigma^{-1}$:
+        1. The log likelihood is a sum over the classes. The mean $\mu_k$ appears only in the term
+           of class $k$. As for one Gaussian, that term is largest at $\hat\mu_k$, whatever
+           $\Sigma$ is.
+        2. Let $z_i$ be sample $x_i$ minus the mean of its own class. Every class has the same
+           precision $\Lambda = \Sigma^{-1}$, so the terms add up to
 
             $$
-            \tfrac12 n \ln \lvert \Lambda \rvert
-            - \tfrac12 \operatorname{tr} \Big( \Lambda \sum_k S_k \Big)
+            \ell = \frac n2 \ln \lvert\Lambda\rvert - \frac12 \sum_{i=1}^n z_i^\top \Lambda z_i
             $$
 
-        2. The gradient in $\Lambda$ is $\frac12 (n \Sigma - \sum_k S_k)$. That is zero at
-           $\Sigma = \sum_k S_k / n$, so maximum likelihood divides by $n$.
-        3. The expectation of each $S_k$ is $(n_k - 1)\, \Sigma$, so the unbiased estimate divides
-           by $n - K$.
-
-        A class counts in proportion to its rows. The priors play no part.
+        3. As for one Gaussian, the gradient in $\Lambda$ is
+           $\frac n2 \Sigma - \frac12 \sum_i z_i z_i^\top$. The last sum is $\sum_k S_k$. Setting
+           the gradient to zero gives the result.
+        4. The expectation of $S_k$ is $(n_k - 1)\, \Sigma$. So the unbiased estimate, `ddof=1`,
+           divides by $n - K$ in place of $n$.
 
     Args:
         scatter: $\sum_k S_k$, of shape (1, d, d).

@@ -1,34 +1,11 @@
-r"""We net three salmon, and all three have spots. What is the chance that the next one does? There
-are three ways to get from data $D$ to a density with parameters $\theta$, and they give three
-answers.
+r"""In practice nobody gives us the densities. We must learn them from **training data** $D$: a set
+of **samples** $x_1, \dots, x_n$ whose classes are known. Each sample is one row of a table. We
+assume that the samples of a class are drawn independently from its density.
 
-- **Maximum likelihood** takes the $\theta$ that makes the data likeliest. `Bernoulli.fit(X)` says
-  that the chance is 1.
-- **Maximum a posteriori (MAP)** takes the $\theta$ that is most probable given the data, and so
-  needs a prior. With a mild belief that the chance is near a half,
-  `Beta(2, 2).update(X).map_estimate()` says 4/5.
-- **Bayesian estimation** takes every $\theta$, weighted by how probable it is given the data. From
-  the same belief, `predictive()` says 5/7.
-
-To a **frequentist**, $\theta$ is fixed though unknown, and an estimate is judged by how it would do
-over many catches. To a **Bayesian** the catch is fixed, and what is known of $\theta$ is a
-distribution:
-
-$$
-% definition: Posterior and posterior predictive
-\begin{aligned}
-p(\theta \mid D) &\propto p(\theta) \prod_i p(x_i \mid \theta) \\
-p(x \mid D) &= \int p(x \mid \theta)\, p(\theta \mid D)\, d\theta
-\end{aligned}
-$$
-
-The product can be taken a row at a time, so today's posterior is tomorrow's prior. As rows mount
-up, the product swamps the prior and the three answers meet.
-
-With a flat prior, the MAP estimate is the maximum likelihood estimate. That sounds like "with
-equal priors, the MAP rule is the maximum likelihood rule", and both are true, but they are about
-different things. The *rules* pick a class for one fish, with the densities known. The *estimates*
-pick a density's parameters from many fish.
+A **parametric method** fixes the form of the density, such as a Gaussian, and leaves only its
+parameters $\theta$ unknown. Finding them is **parameter estimation**
+(<span lang="zh">参数估计</span>). **Non-parametric methods** (<span lang="zh">非参数方法</span>)
+fix no form. They let the data decide the shape, as a histogram does, and need more samples.
 """
 
 from numbers import Real
@@ -45,12 +22,19 @@ End: TypeAlias = Any
 
 
 def log_likelihood(density: object, X: Data, *, sample_weight: Weights = None) -> float:
-    r"""Return how well a density accounts for independent rows, which is what `fit` maximises.
+    r"""The likelihood measures how well a density explains the training data.
+
+    The samples are independent, so their densities multiply. As a function of $\theta$, this
+    product $p(D \mid \theta)$ is the **likelihood** of $\theta$. Its logarithm is a sum, and has
+    its maximum at the same place:
 
     $$
     % definition: Log likelihood
-    \ell(\theta) = \ln p(D \mid \theta) = \sum_i \ln p(x_i \mid \theta)
+    \ell(\theta) = \sum_{i=1}^n \ln p(x_i \mid \theta)
     $$
+
+    The **maximum likelihood estimate** (<span lang="zh">极大似然估计，最大似然估计</span>), or ML
+    estimate, is the value $\hat\theta$ at which $\ell$ is largest. A hat always marks an estimate.
 
     Args:
         density: $p(x \mid \theta)$: any density that a `BayesClassifier` takes.
@@ -68,31 +52,32 @@ def log_likelihood(density: object, X: Data, *, sample_weight: Weights = None) -
 
 
 def covariance_bias(n: int, n_classes: int = 1) -> float:
-    r"""Return the share of the true covariance that maximum likelihood finds, on average.
+    r"""On average, the maximum likelihood covariance is too small.
+
+    Let $K$ be the number of means that were estimated from the $n$ samples. For one class, $K = 1$.
 
     $$
     % result: Bias of the maximum likelihood covariance
     \mathbb{E}\big[\hat\Sigma\big] = \frac{n - K}{n}\, \Sigma
     $$
 
-    The rows lie closer to their own mean than to the true one, so they look less spread than they
-    are. Dividing by $n - K$ in place of $n$ undoes this, and is what `ddof=1` does.
+    The reason is that samples lie closer to their own mean than to the true mean. Dividing by
+    $n - K$ in place of $n$ removes the bias. In code, `ddof=1` asks for this.
 
     Derivation:
-        1. Take one class, and write $x_i - \hat\mu = (x_i - \mu) - (\hat\mu - \mu)$. The
-           $x_i - \mu$ sum to $n (\hat\mu - \mu)$, so
+        1. Take one class. Let $z_i = x_i - \mu$, whose average is $\bar z = \hat\mu - \mu$. Then
+           $x_i - \hat\mu = z_i - \bar z$. Multiply out, and use $\sum_i z_i = n \bar z$:
 
             $$
-            n \hat\Sigma = \sum_i (x_i - \mu)(x_i - \mu)^\top
-            - n\, (\hat\mu - \mu)(\hat\mu - \mu)^\top
+            n \hat\Sigma = \sum_i z_i z_i^\top - n\, \bar z \bar z^\top
             $$
 
-        2. Each term of the sum has expectation $\Sigma$. The mean of $n$ independent rows has
-           covariance $\Sigma / n$, so the last term has expectation $\Sigma$ too.
-        3. That leaves $(n - 1) \Sigma$. When $K$ classes share a covariance, each has its own
-           mean, and each loses one $\Sigma$.
+        2. Each term of the sum has the expectation $\Sigma$. The average of $n$ independent samples
+           has the covariance $\Sigma / n$, so the last term has the expectation $\Sigma$ too.
+        3. That leaves $(n - 1) \Sigma$. When $K$ classes share a covariance, each has its own mean,
+           so each loses one $\Sigma$. That leaves $(n - K) \Sigma$.
 
-        No step needed the rows to be Gaussian.
+        No step needed the samples to be Gaussian.
 
     Args:
         n: The number of rows in all.

@@ -1,9 +1,7 @@
-r"""Of 10 salmon, 7 had spots. Of 1,000 sea bass, 700 did. Maximum likelihood says 0.7 for both, and
-cannot tell that the second is far more certain. A **posterior** does: it puts the first chance
-between 0.39 and 0.89, and the second between 0.67 and 0.73.
-
-The priors here are **conjugate**, which means that the posterior is of the same family. Learning is
-then only counting, and a prior is a set of counts that were imagined beforehand.
+r"""To use Bayes' rule on a probability $p$, we need a prior density on the interval from 0 to 1.
+The work is easy if we choose a **conjugate prior** (<span lang="zh">共轭先验</span>): one whose
+posterior belongs to the same family of densities. The likelihood is a power of $p$ times a power of
+$1 - p$, so we choose a prior of that form too.
 """
 
 from functools import cache
@@ -34,12 +32,15 @@ PerFeature: TypeAlias = Any
 
 
 class Beta(Immutable):
-    r"""A belief about the chance $p$ of a `Bernoulli` feature.
+    r"""The beta density describes what we know about the probability $p$ of a yes-or-no feature.
 
     $$
     % definition: Beta density
     \operatorname{Beta}(p \mid a, b) \propto p^{\,a - 1} (1 - p)^{b - 1}
     $$
+
+    Its parameters $a$ and $b$ are positive. $\operatorname{Beta}(1, 1)$ is flat. Larger values give
+    a narrower density.
 
     Args:
         ones: $a$: a number, or shape (d,) for independent features.
@@ -69,7 +70,7 @@ class Beta(Immutable):
         self._set(ones=np.full(a.shape or b.shape, a), zeros=np.full(a.shape or b.shape, b))
 
     def update(self, X: Data, *, sample_weight: Weights = None) -> Self:
-        r"""Return the belief after seeing $n_1$ ones and $n_0$ zeros.
+        r"""After $n_1$ ones and $n_0$ zeros, the posterior adds these counts to $a$ and $b$.
 
         $$
         % result: Posterior of a Bernoulli chance
@@ -118,21 +119,24 @@ class Beta(Immutable):
         return Bernoulli(beta_mode(self.ones, self.zeros))
 
     def predictive(self) -> Bernoulli:
-        r"""Return the distribution of the next fish, averaged over the belief.
+        r"""The probability that the next sample is a one is the mean of the beta density.
 
         $$
         % result: Predictive of a Bernoulli feature
-        P(x = 1) = \int_0^1 p \operatorname{Beta}(p \mid a, b)\, dp = \frac{a}{a + b}
+        \begin{aligned}
+        P(x = 1) &= \int_0^1 p \operatorname{Beta}(p \mid a, b)\, dp \\
+        &= \frac{a}{a + b}
+        \end{aligned}
         $$
 
-        After a flat prior this is $(n_1 + 1) / (n + 2)$, Laplace's rule of succession. It never
-        calls a thing impossible just for not having seen it.
+        After a flat prior and $n$ samples, this is $(n_1 + 1) / (n + 2)$, which is called
+        **Laplace's rule of succession**. It is never 0 or 1.
 
         Derivation:
-            The constant that scales the density is $B(a, b) = \Gamma(a) \Gamma(b) / \Gamma(a + b)$.
-            The gamma function $\Gamma(a) = \int_0^\infty u^{a - 1} e^{-u} du$ extends $(a - 1)!$ to
-            any $a > 0$. The extra $p$ raises $a$ by one, so the integral is
-            $B(a + 1, b) / B(a, b)$. Now use $\Gamma(a + 1) = a\, \Gamma(a)$.
+            1. The function $p^a (1 - p)^b$ is zero at both ends, so its derivative integrates to 0.
+            2. That derivative is $p^{\,a - 1} (1 - p)^{b - 1}$ times $a - (a + b)\, p$. The first
+               factor is proportional to the beta density.
+            3. So the mean of $a - (a + b)\, p$ is 0, and the mean of $p$ is $a / (a + b)$.
         """
         return Bernoulli(self.ones / (self.ones + self.zeros))
 
@@ -143,7 +147,7 @@ class Beta(Immutable):
 
 
 def beta_mode(a: Floats, b: Floats) -> Floats:
-    r"""Return the chance at which $\operatorname{Beta}(a, b)$ is highest.
+    r"""The MAP estimate is the peak, or **mode**, of the posterior $\operatorname{Beta}(a, b)$.
 
     $$
     % result: MAP estimate of a Bernoulli chance
@@ -151,24 +155,24 @@ def beta_mode(a: Floats, b: Floats) -> Floats:
     $$
 
     Derivation:
-        1. The belief has the form of a likelihood with $a - 1$ ones and $b - 1$ zeros. A count
-           below 1 puts the peak at that edge, as no ones or no zeros would.
-        2. Such a likelihood peaks at the share of ones.
+        1. The density has the form of a likelihood with $a - 1$ ones and $b - 1$ zeros. If one of
+           these counts is negative, the peak is at an end of the interval, as for a count of 0.
+        2. Such a likelihood is largest at the proportion of ones.
     """
     ones, zeros = np.maximum(a - 1, 0), np.maximum(b - 1, 0)  # 1.
     return bernoulli_estimate(ones, zeros)  # 2.
 
 
 class Dirichlet(Immutable):
-    r"""A belief about the probabilities $p_k$ of a `Categorical` feature with $m$ outcomes.
+    r"""The Dirichlet density extends the beta density to $m$ outcomes, with probabilities $p_k$.
 
     $$
     % definition: Dirichlet density
-    \operatorname{Dir}(p \mid a) \propto \prod_{k=1}^m p_k^{\,a_k - 1}, \qquad a_0 = \sum_k a_k
+    \operatorname{Dir}(p \mid a) \propto \prod_{k=1}^m p_k^{\,a_k - 1}
     $$
 
-    With two outcomes it is the beta density. Any one $p_k$, taken against all the rest, follows
-    $\operatorname{Beta}(a_k,\, a_0 - a_k)$.
+    Write $a_0 = \sum_k a_k$. If we join all outcomes but one, two outcomes remain, and $p_k$ has
+    the density $\operatorname{Beta}(a_k,\, a_0 - a_k)$.
 
     Args:
         counts: $a_k$, as a dict or Series from outcome to count, or as a sequence for the outcomes
@@ -198,11 +202,14 @@ class Dirichlet(Immutable):
         self._set(counts=values, outcomes=np.arange(len(values)) if labels is None else labels)
 
     def update(self, X: Data, *, sample_weight: Weights = None) -> Self:
-        r"""Return the belief after seeing each outcome $n_k$ times.
+        r"""If each outcome is seen $n_k$ times, the posterior adds $n_k$ to $a_k$.
 
         $$
         % result: Posterior of categorical probabilities
-        p \mid D \sim \operatorname{Dir}(a_1 + n_1, \dots, a_m + n_m)
+        \begin{aligned}
+        p \mid D \sim \operatorname{Dir}(&a_1 + n_1, \dots, \\
+        &a_m + n_m)
+        \end{aligned}
         $$
 
         Derivation:
@@ -242,15 +249,15 @@ class Dirichlet(Immutable):
         return Categorical(self._by_outcome(dirichlet_mode(self.counts)))
 
     def predictive(self) -> Categorical:
-        r"""Return the distribution of the next fish, averaged over the belief.
+        r"""The next sample has the outcome $o_k$ with a probability proportional to $a_k$.
 
         $$
         % result: Predictive of a categorical feature
         P(x = o_k) = \frac{a_k}{a_0}
         $$
 
-        With the same prior count $\alpha$ for every outcome this is
-        $(n_k + \alpha) / (n + m \alpha)$, the additive smoothing of naive Bayes.
+        After $n$ samples and the same prior count $\alpha$ for every outcome, this is
+        $(n_k + \alpha) / (n + m \alpha)$.
 
         Derivation:
             The average of $p_k$ is the mean of $\operatorname{Beta}(a_k,\, a_0 - a_k)$.
@@ -277,7 +284,7 @@ class Dirichlet(Immutable):
 
 
 def dirichlet_mode(a: Floats) -> Floats:
-    r"""Return the probabilities at which $\operatorname{Dir}(a)$ is highest.
+    r"""The MAP estimate is the peak of the posterior $\operatorname{Dir}(a)$.
 
     $$
     % result: MAP estimate of categorical probabilities

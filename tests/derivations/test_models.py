@@ -109,7 +109,7 @@ def test_each_class_has_its_likeliest_covariance(ddof):
         assert_allclose(found, R.T @ R / (len(R) - ddof))
 
 
-@pytest.mark.result("Covariance in LDA")
+@pytest.mark.result("Pooled covariance")
 @pytest.mark.parametrize("ddof", [0, 1])
 def test_the_pooled_covariance_is_the_likeliest_for_all_classes(ddof):
     X, y = table(60)

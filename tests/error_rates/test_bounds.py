@@ -29,3 +29,19 @@ def test_the_error_lies_under_its_bounds(seed):
     known = problem(*gaussians, priors=rng.dirichlet([0.5] * K))
     chain = [float(f(known)) for f in (bd.bayes_error, bd.chernoff_bound, bd.bhattacharyya_bound)]
     assert (np.diff(chain) >= -1e-14).all()
+
+
+def test_a_given_exponent_agrees_with_the_best_and_with_bhattacharyya():
+    densities = {"a": bd.Gaussian(4, 1), "b": bd.Gaussian(6, 4)}
+    two = bd.BayesClassifier(densities, [0.6, 0.4])
+    best = bd.chernoff_bound(two)
+    assert bd.chernoff_bound(two, s=best.s).value == pytest.approx(best.value)
+    three = bd.BayesClassifier({**densities, "c": bd.Gaussian(9, 2)})
+    half = bd.chernoff_bound(three, s=0.5)
+    assert (half.value, half.s) == (pytest.approx(bd.bhattacharyya_bound(three).value), None)
+
+
+@pytest.mark.parametrize("s", [-0.1, 1.1, float("nan"), "best", True, [0.5]])
+def test_an_exponent_must_be_from_zero_to_one(s):
+    with pytest.raises(ValueError, match="s must be a number from 0 to 1"):
+        bd.chernoff_bound(bd.datasets.fish(), s=s)
