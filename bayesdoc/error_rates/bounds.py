@@ -134,7 +134,7 @@ def chernoff_bound(problem: Problem, *, s: float | None = None) -> Bound:
     pair with the largest. The sum of the bounds over all pairs therefore bounds the error.
 
     Computed by:
-        `least_chernoff`, or `chernoff_distance` if `s` is given, for each pair of classes.
+        `least_chernoff`, or `chernoff_distance` if $s$ is given, for each pair of classes.
 
     Args:
         problem: A `BayesClassifier` of Gaussians, or a fitted estimator. As for `bayes_error`,
