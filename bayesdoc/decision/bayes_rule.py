@@ -1,17 +1,20 @@
-r"""A fish comes down the belt, and it is 6 units long. Is it a salmon or a sea bass?
+r"""A fish on the belt is 6.8 units long. Is it a salmon or a sea bass?
 
-The kinds of fish are the **classes** $\omega_1, \dots, \omega_K$, and what we measure is the
-**feature** $x$: here one number, and later a vector of $d$. Each fish is one **example**.
+The kinds of fish are the **classes** $\omega_1, \dots, \omega_K$. Each fish is one **example**.
+What we measure on it is the **feature** $x$, which for now is one number. Two facts help us to
+answer the question.
 
-Two things bear on the answer. One is how common each kind is in the catch, which we know before we
-look: the **prior** $P(\omega_j)$. The priors sum to 1. The other is how often a fish of that kind
-has this length: the **likelihood** $p(x \mid \omega_j)$, which is the class's probability density
-at $x$. Say that salmon lengths are Gaussian with mean 4, sea bass lengths are Gaussian with mean
-10, and both have variance 1. At $x = 6$ the two likelihoods are 0.054 and 0.00013.
+The first is how common each class is. This is the **prior** (<span lang="zh">先验概率</span>)
+$P(\omega_j)$, which we know before we look at the fish. The priors sum to 1.
 
-Bayes' rule joins prior and likelihood into the **posterior** $P(\omega_j \mid x)$, the
-probability of each class once the length is known. For a discrete feature, read each density
-$p$ as a probability mass; nothing else changes.
+The second is how the feature varies within each class. This is the **class-conditional
+density** (<span lang="zh">类条件概率密度</span>) $p(x \mid \omega_j)$. Its value at the measured $x$
+is the **likelihood** (<span lang="zh">似然</span>) of that class.
+
+We want the probability of each class after the measurement. This is the **posterior**
+(<span lang="zh">后验概率</span>) $P(\omega_j \mid x)$. A capital $P$ is a probability, and a
+small $p$ is a density. For a discrete feature, such as a count, replace each density by a
+probability.
 """
 
 import numpy as np
@@ -22,18 +25,24 @@ from bayesdoc._core.types import Floats, Labelled, PerClass, PerRow, Priors
 
 
 def log_joint_scores(log_likelihoods: Floats, priors: Floats) -> Floats:
-    r"""Join each class's likelihood with its prior, as one **score**.
+    r"""The joint density of a feature and a class is the likelihood times the prior.
+
+    We call its logarithm the **score** $s_j$ of the class:
 
     $$
     % result: Log joint score
-    s_j = \ln p(x, \omega_j) = \ln p(x \mid \omega_j) + \ln P(\omega_j)
+    \begin{aligned}
+    s_j &= \ln p(x, \omega_j) \\
+    &= \ln p(x \mid \omega_j) + \ln P(\omega_j)
+    \end{aligned}
     $$
 
     Derivation:
-        1. By the definition of a conditional density, the **joint density** of a feature and a
-           class is $p(x, \omega_j) = p(x \mid \omega_j)\, P(\omega_j)$.
-        2. A likelihood can be too small for a float, so we work with logarithms. The logarithm of
-           the product is a sum.
+        1. A share $P(\omega_j)$ of all examples belongs to class $\omega_j$. Within that
+           class, the feature has density $p(x \mid \omega_j)$. So the **joint density** is
+           $p(x, \omega_j) = p(x \mid \omega_j)\, P(\omega_j)$. This is the **product rule**.
+        2. A likelihood can be too small for a computer to store, so the code works with
+           logarithms. The logarithm of a product is a sum.
 
     Args:
         log_likelihoods: $\ln p(x \mid \omega_j)$, of shape (K,) or (n, K).
@@ -48,28 +57,31 @@ def log_joint_scores(log_likelihoods: Floats, priors: Floats) -> Floats:
 
 
 def log_sum_exp(scores: Floats) -> Floats:
-    r"""Add up the joint densities, and return the logarithm of their sum.
+    r"""The evidence is the sum of the joint densities.
 
-    That sum is the **evidence**: the density of an observation, whatever its class.
+    The **evidence** (<span lang="zh">证据因子</span>) $p(x)$ is the density of the feature over
+    all the classes together:
 
     $$
     % result: Evidence
-    p(x) = \sum_{j=1}^K p(x \mid \omega_j)\, P(\omega_j) = \sum_{j=1}^K e^{s_j}
+    p(x) = \sum_{j=1}^K p(x \mid \omega_j)\, P(\omega_j)
     $$
 
     Derivation:
-        1. Let $m$ be the largest score. Then $e^{s_j} = e^m\, e^{s_j - m}$.
-        2. Each example belongs to exactly one class, so $p(x)$ is the sum of the joint densities:
-           $p(x) = e^m \sum_j e^{s_j - m}$. The largest term of this sum is 1, so it can neither
-           overflow nor vanish.
+        1. Each example belongs to exactly one class. So the joint densities add up to $p(x)$.
+           This is the **law of total probability**. In terms of scores,
+           $p(x) = \sum_j e^{s_j}$.
+        2. The code takes out the largest score $m$ as a common factor:
+           $p(x) = e^m \sum_j e^{s_j - m}$. The largest term is now 1, so the sum is safe to
+           compute.
         3. Take the logarithm: $\ln p(x) = m + \ln \sum_j e^{s_j - m}$.
 
     Args:
         scores: $s_j$, with the classes on the first axis.
     """
-    m = scores.max(axis=0)  # step 1
+    m = scores.max(axis=0)
     m = np.where(np.isfinite(m), m, 0.0)  # as ∞ - ∞ is NaN
-    total = np.exp(scores - m).sum(axis=0)  # step 2
+    total = np.exp(scores - m).sum(axis=0)  # steps 1 and 2
     log_evidence: Floats = m + log(total)  # step 3
     return log_evidence
 
@@ -100,24 +112,25 @@ def evidence(likelihoods: PerClass, priors: Priors = None) -> PerRow:
 
 
 def softmax(scores: Floats, out: Floats | None = None) -> Floats:
-    r"""Turn the scores into posteriors. This is Bayes' rule.
+    r"""The posterior of a class is its share of the evidence.
+
+    This is **Bayes' rule** (<span lang="zh">贝叶斯公式</span>):
 
     $$
     % result: Bayes' rule
     P(\omega_j \mid x) = \frac{p(x \mid \omega_j)\, P(\omega_j)}{p(x)}
-    = \frac{e^{s_j}}{\sum_k e^{s_k}}
     $$
 
     Derivation:
-        1. The joint density can be conditioned either way round:
-           $P(\omega_j \mid x)\, p(x) = p(x, \omega_j) = e^{s_j}$. Only the ratios of these will
-           matter, so we may divide them all by any one of them. If we take the largest, none can
-           overflow.
-        2. In a long table, the exponentials are most of the cost. If no ratio can pass $e^{600}$,
-           divide by the first class's instead. It becomes 1, which needs no exponential.
-        3. The evidence $p(x)$ is the sum of the joint densities. It is positive for any $x$ that
-           can be observed.
-        4. Divide by it. The posteriors then sum to 1.
+        1. The product rule holds in both orders. So $P(\omega_j \mid x)\, p(x)$ and
+           $p(x \mid \omega_j)\, P(\omega_j)$ are the same joint density, $e^{s_j}$.
+        2. The evidence $p(x)$ is the sum of the joint densities. It is positive for any $x$
+           that can be observed.
+        3. Divide both sides by $p(x)$. The posteriors then sum to 1.
+
+        In terms of scores, the posterior is $e^{s_j} / \sum_k e^{s_k}$. This function of the
+        scores is called the **softmax**. It does not change if we subtract one number from
+        every score. The code does that first, to keep the exponentials small.
 
     Args:
         scores: $s_j$, with the classes on the first axis.
@@ -127,26 +140,28 @@ def softmax(scores: Floats, out: Floats | None = None) -> Floats:
     short = scores.size < 1000
     if short or not scores.max() < scores[0].min() + 600:
         np.exp(scores - scores.max(axis=0), out=joint)  # step 1
-    else:  # step 2, up to twice as fast
+    else:  # the first class needs no exp: up to twice as fast
         np.exp(scores[1:] - scores[0], out=joint[1:])
         joint[0] = 1
-    evidence = np.add.reduce(joint)  # step 3
-    joint /= evidence  # step 4
+    evidence = np.add.reduce(joint)  # step 2
+    joint /= evidence  # step 3
     return joint
 
 
 def posterior(likelihoods: PerClass, priors: Priors = None) -> Labelled:
-    r"""Return the probability of each class, given an observation.
+    r"""An observation multiplies the odds by the likelihood ratio.
 
-    It is $P(\omega_j \mid x) = p(x \mid \omega_j)\, P(\omega_j) / p(x)$. Divide one posterior by
-    another, and the evidence cancels. So the **posterior odds** are the **likelihood ratio** times
-    the **prior odds**:
+    Write Bayes' rule for two classes, and divide one posterior by the other. The evidence
+    cancels. So the **posterior odds** are the **likelihood ratio**
+    (<span lang="zh">似然比</span>) times the **prior odds**:
 
     $$
     % result: Bayes' rule for odds
     \frac{P(\omega_1 \mid x)}{P(\omega_2 \mid x)}
     = \frac{p(x \mid \omega_1)}{p(x \mid \omega_2)} \cdot \frac{P(\omega_1)}{P(\omega_2)}
     $$
+
+    The function `posterior` applies Bayes' rule to any number of classes, and gives probabilities.
 
     Computed by:
         `log_joint_scores` and then `softmax`.
@@ -179,7 +194,10 @@ def log_softmax(scores: Floats, out: Floats | None = None) -> Floats:
 
     $$
     % result: Bayes' rule in logarithms
-    \ln P(\omega_j \mid x) = (s_j - m) - \ln \sum_{k=1}^K e^{s_k - m}
+    \begin{aligned}
+    \ln P(\omega_j \mid x) &= (s_j - m) \\
+    &\quad - \ln \sum_{k=1}^K e^{s_k - m}
+    \end{aligned}
     $$
 
     Derivation:

@@ -1,18 +1,26 @@
-r"""One sorter puts 10 sea bass a day into tins of salmon. Another puts 30 salmon into tins of sea
-bass. Which is the better?
+r"""A loss table gives the cost of every action under every class.
 
-Mistakes differ in price. A salmon sold as sea bass loses a little money, say 1. A sea bass sold as
-salmon loses a customer, say 5. The first sorter then costs 50 a day and the second 30, though it is
-wrong three times as often. To decide well, we must write such prices down.
+The things that we can do are the **actions** $\alpha_1, \dots, \alpha_A$. Often there is one action
+for each class: "choose $\omega_i$". There can be others, such as "ask an inspector".
 
-The things that we can do are **actions** $\alpha_1, \dots, \alpha_A$. Often they are "choose
-$\omega_i$", one for each class, but they need not be: "treat", "wait" and "ask a person" are
-actions too. The **loss** $\lambda_{ij}$ is the cost of action $\alpha_i$ when the truth is
-$\omega_j$.
+The **loss**, or **cost** (<span lang="zh">损失函数，代价</span>), depends on both the action and the
+true class:
 
-Textbooks put actions in the rows of this table. Confusion matrices put the truth there. A square
-table looks the same either way, and the mix-up silently reverses its meaning, so a `Loss` is
-always told what its rows are.
+$$
+% definition: Loss table
+\lambda_{ij} = \text{cost of } \alpha_i \text{ in class } \omega_j
+$$
+
+The simplest table is the **0-1 loss** (<span lang="zh">0-1 损失</span>). It charges 1 for every
+mistake, and nothing for a right answer:
+
+$$
+% definition: 0-1 loss table
+\lambda_{ij} = \begin{cases} 0 & i = j \\ 1 & i \ne j \end{cases}
+$$
+
+This book puts the actions in the rows. Some books and programs put the true classes there. A square
+table looks the same either way, so a `Loss` must always be told what its rows are.
 """
 
 from collections.abc import Mapping
@@ -39,11 +47,7 @@ REJECT = "reject"
 class Loss(Immutable):
     r"""The cost of each action under each true class.
 
-    $$
-    % definition: Loss table
-    \lambda_{ij} = \text{the cost of action } \alpha_i \text{ when the class is } \omega_j
-    $$
-
+    It holds the [loss table][eq-loss-table] $\lambda_{ij}$.
     Two losses are equal if they have the same classes, actions and costs, in the same order.
 
     Args:
@@ -104,12 +108,7 @@ class Loss(Immutable):
 
     @classmethod
     def zero_one(cls, classes: Labels) -> Self:
-        r"""Charge 1 for every mistake and nothing for a right answer.
-
-        $$
-        % definition: 0-1 loss table
-        \lambda_{ij} = \begin{cases} 0 & i = j \\ 1 & i \ne j \end{cases}
-        $$
+        """Charge 1 for every mistake and nothing for a right answer.
 
         Args:
             classes: The names of the classes, which are also the actions.

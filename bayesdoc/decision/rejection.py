@@ -1,10 +1,10 @@
-"""A fish is a salmon with probability 0.6. A wrong label costs 1, and for 0.2 a person will look at
-the fish and get it right. Should the machine decide?
+r"""A fish is a salmon with probability 0.6, and a wrong label costs 1. For a fee of 0.2, a person
+will look at the fish and label it correctly. Should the machine decide?
 
-Its best label is wrong four times in ten, which costs 0.4 on average, so it should hand the fish
-over. That is called **rejecting** it. No new theory is needed: "reject" is one more
-[action][bayesdoc.decision.loss.Loss], and the [minimum-risk rule][eq-minimum-risk-rule] says when
-to take it.
+The machine's best label is wrong with probability 0.4, so its risk is 0.4. The fee is lower,
+so the machine should pass the fish to the person. This is the **reject option**
+(<span lang="zh">拒识</span>). It needs no new theory. "Reject" is one more action, and the
+[minimum-risk rule][eq-minimum-risk-rule] says when to take it.
 """
 
 import numpy as np
@@ -15,28 +15,27 @@ from bayesdoc.decision.risk import Decision, action_risks, label_choices, least_
 
 
 def accept_or_reject(posteriors: Floats, cost: Floats) -> tuple[Array, Floats, Floats]:
-    r"""Compare the risk of the most probable class with the cost of rejecting.
+    r"""Reject an example when even its most probable class is not probable enough.
 
-    Let a right answer cost 0, a mistake $\lambda_s$, and a rejection $\lambda_r < \lambda_s$. Then
+    Let a right answer cost 0, a mistake $\lambda_s$, and a rejection $\lambda_r < \lambda_s$.
+    The rule of [Chow (1970)][chow-1970] accepts the most probable class if and only if
 
     $$
     % result: Reject threshold
-    \text{accept if and only if}\quad
     \max_i P(\omega_i \mid x) \ge 1 - \frac{\lambda_r}{\lambda_s}
     $$
 
     Derivation:
-        1. As for MAP, choosing $\omega_i$ has risk $\lambda_s \big(1 - P(\omega_i \mid x)\big)$,
-           so the best class to choose is the most probable one.
-        2. Rejecting costs $\lambda_r$ whatever the truth, and the posteriors sum to 1, so its
-           risk is $\lambda_r$.
-        3. Accept when that is no worse:
+        1. Choosing $\omega_i$ is wrong with probability $1 - P(\omega_i \mid x)$, and its
+           risk is $\lambda_s$ times that. So the best class to choose is the most probable
+           one.
+        2. Rejecting costs $\lambda_r$ in every class, so its risk is $\lambda_r$.
+        3. Accept when the best class has no more risk than rejecting:
            $\lambda_s \big(1 - \max_i P(\omega_i \mid x)\big) \le \lambda_r$. Divide by
-           $\lambda_s > 0$ and rearrange.
+           $\lambda_s > 0$, and rearrange.
 
-        The largest of $K$ posteriors is at least $1/K$, so nothing is rejected once
-        $\lambda_r / \lambda_s \ge 1 - 1/K$. To reject under any other loss, use
-        `Loss.with_reject`.
+        The largest of $K$ posteriors is at least $1/K$. So nothing is rejected when
+        $\lambda_r / \lambda_s \ge 1 - 1/K$.
 
     Args:
         posteriors: $P(\omega_i \mid x)$, of shape (K, n).

@@ -1,10 +1,9 @@
 r"""A fish is a salmon with probability 0.8. Calling a sea bass "salmon" costs 5, and the
 opposite mistake costs 1. What should the label say?
 
-"Salmon" is wrong one time in five, which costs $5 \times 0.2 = 1$ on average. "Sea bass" is wrong
-four times in five, which costs $1 \times 0.8 = 0.8$. The less probable label is the better
-action. This chapter shows that choosing so, one fish at a time, is the best that any rule can do
-over the whole catch.
+The label "salmon" is wrong with probability 0.2, so it costs $5 \times 0.2 = 1$ on average. The
+label "sea bass" is wrong with probability 0.8, so it costs $1 \times 0.8 = 0.8$ on average. The
+less probable label is the better action.
 """
 
 from collections.abc import Iterable, Iterator
@@ -27,15 +26,20 @@ Fields: TypeAlias = tuple[PerRow, PerRow, PerRow, Floats, Array]  # of a Decisio
 
 
 def action_risks(losses: Array, posteriors: Floats, out: Floats | None = None) -> Floats:
-    r"""Weigh each action's losses by the posteriors, to find what it costs on average.
+    r"""The risk of an action is its mean loss.
+
+    The **conditional risk** (<span lang="zh">条件风险</span>) of an action is its mean loss among
+    the examples that have the feature $x$. Each loss is weighted by the posterior of its
+    class:
 
     $$
     % definition: Conditional risk
     R(\alpha_i \mid x) = \sum_{j=1}^K \lambda_{ij}\, P(\omega_j \mid x)
     $$
 
-    A **rule** $\alpha(\cdot)$ picks an action for every $x$. Its **expected risk** $R(\alpha)$ is
-    its mean loss over all examples, and that is the mean of its conditional risk:
+    A **decision rule** $\alpha$ chooses an action $\alpha(x)$ for every $x$. Its **expected
+    risk** (<span lang="zh">期望风险</span>) $R(\alpha)$ is its mean loss over all examples. This
+    equals the mean of its conditional risk:
 
     $$
     % result: Expected risk is the mean conditional risk
@@ -43,32 +47,24 @@ def action_risks(losses: Array, posteriors: Floats, out: Floats | None = None) -
     $$
 
     Derivation:
-        Write $\lambda_{\alpha(x), j}$ for the loss of the rule's action at $x$ when the class is
-        $\omega_j$.
+        Write $\ell_j(x)$ for the loss of the action $\alpha(x)$ when the class is $\omega_j$.
 
-        1. An example is a pair of an observation and a class. A mean over examples therefore
-           weighs each loss by the joint density of the pair:
-
-            $$
-            R(\alpha) = \sum_{j=1}^K \int \lambda_{\alpha(x), j}\; p(x, \omega_j)\, dx
-            $$
-
-        2. By the product rule, $p(x, \omega_j) = P(\omega_j \mid x)\, p(x)$:
+        1. An example has both a feature and a class. So a mean over examples weights each
+           loss by the joint density:
 
             $$
-            R(\alpha) = \sum_{j=1}^K \int \lambda_{\alpha(x), j}\, P(\omega_j \mid x)\, p(x)\, dx
+            R(\alpha) = \sum_{j} \int \ell_j(x)\, p(x, \omega_j)\, dx
             $$
 
-        3. A finite sum may move inside an integral. The evidence $p(x)$ does not depend on $j$,
-           so it stays outside the sum:
+        2. By the product rule, $p(x, \omega_j) = P(\omega_j \mid x)\, p(x)$.
+        3. Move the sum inside the integral. The evidence $p(x)$ does not depend on $j$, so it
+           stays outside the sum. Then $R(\alpha)$ is
 
             $$
-            R(\alpha)
-            = \int \Big[ \sum_{j=1}^K \lambda_{\alpha(x), j}\, P(\omega_j \mid x) \Big] p(x)\, dx
+            \int \Big[ \sum_{j} \ell_j(x)\, P(\omega_j \mid x) \Big] p(x)\, dx
             $$
 
-        4. The bracket is the mean loss of one action at one $x$, which is the definition of
-           $R(\alpha(x) \mid x)$.
+        4. The sum in brackets is the definition of $R(\alpha(x) \mid x)$.
 
     Args:
         losses: $\lambda_{ij}$, of shape (A, K), or (n, A, K) for one table per example.
@@ -92,37 +88,47 @@ def action_risks(losses: Array, posteriors: Floats, out: Floats | None = None) -
 
 
 def least_risk(risks: Floats, gain: float = 0.0) -> tuple[Array, Floats]:
-    r"""Choose the action of least conditional risk.
+    r"""The best rule takes the action of least conditional risk at every $x$.
 
     $$
     % result: Minimum-risk rule
     \alpha^*(x) = \operatorname*{arg\,min}_{\alpha_i} R(\alpha_i \mid x)
     $$
 
-    No rule has a lower expected risk. That least value, $R(\alpha^*)$, is the **Bayes risk**.
+    Here "arg min" means the action that gives the smallest value. This is the **minimum-risk
+    decision** (<span lang="zh">最小风险决策</span>), also called the **Bayes decision rule**
+    (<span lang="zh">贝叶斯准则</span>). No rule has a lower expected risk. Its expected risk
+    $R(\alpha^*)$ is the **Bayes risk** (<span lang="zh">贝叶斯风险</span>).
 
     Derivation:
         Let $\alpha$ be any other rule.
 
-        1. At each $x$, the action $\alpha(x)$ is one of those that $\alpha^*$ compared, so
+        1. Write $\Delta(x)$ for its extra risk at $x$. The rule $\alpha^*$ compared all the
+           actions, including $\alpha(x)$, and took the best. So
 
             $$
-            R\big(\alpha(x) \mid x\big) - R\big(\alpha^*(x) \mid x\big) \ge 0
+            \begin{aligned}
+            \Delta(x) &= R\big(\alpha(x) \mid x\big) \\
+            &\quad - R\big(\alpha^*(x) \mid x\big) \ge 0
+            \end{aligned}
             $$
 
-        2. A density is never negative, so multiplying by $p(x)$ keeps the inequality.
-        3. The integral of a function that is nowhere negative is not negative. Expected risk is
-           the mean of conditional risk, so that integral is
+        2. A density is never negative, so $\Delta(x)\, p(x) \ge 0$ at every $x$.
+        3. Expected risk is the mean of conditional risk. The integral of a function that is
+           never negative cannot be negative. So
 
             $$
-            R(\alpha) - R(\alpha^*) = \int \Big[ R\big(\alpha(x) \mid x\big)
-            - R\big(\alpha^*(x) \mid x\big) \Big] p(x)\, dx \ge 0
+            \begin{aligned}
+            &R(\alpha) - R(\alpha^*) \\
+            &\quad = \int \Delta(x)\, p(x)\, dx \ge 0
+            \end{aligned}
             $$
 
-        The argument needs the action at one $x$ to put no limit on the action at another. Under
-        a [capacity][bayesdoc.decision.capacity], such as "reject at most 5% of the catch", it no
-        longer applies as it stands. It also needs the true posteriors: with estimated ones, the
-        rule is as good as the estimate.
+        The proof makes two assumptions. First, the posteriors must be the true ones. With
+        estimated posteriors, the rule only approximates the best one. Second, the action at
+        one $x$ must not limit the action at another. A
+        [capacity][bayesdoc.decision.capacity], such as "inspect at most 5% of the fish",
+        breaks that assumption.
 
     Args:
         risks: $R(\alpha_i \mid x)$, of shape (A, n).
@@ -143,7 +149,7 @@ def least_risk(risks: Floats, gain: float = 0.0) -> tuple[Array, Floats]:
 def conditional_risk(
     probabilities: PerClass, loss: Loss | None = None, classes: Labels | None = None
 ) -> Floats:
-    r"""Return what each action costs on average, given the observation.
+    r"""Compute what each action costs on average, from any model's posteriors.
 
     That is its conditional risk, $R(\alpha_i \mid x) = \sum_j \lambda_{ij}\, P(\omega_j \mid x)$.
 

@@ -1,21 +1,16 @@
-r"""A length of 6.8 is more than three times as likely for a salmon as for a sea bass, but nine
-fish in ten are sea bass. Which is this one? Go by the length and you say salmon. Weigh in the catch
-and you say sea bass, with probability 0.73.
+r"""Three simple rules are special cases of the minimum-risk rule.
 
-Three simple rules are in common use: pick the most probable class, pick the class that best
-explains the observation, or pick the commonest class without looking. Each is the minimum-risk
-rule with something left out.
+Call a loss *uniform* if all mistakes have one cost, and all right answers have one lower cost.
 
-| Rule | Picks the class with the largest | Is minimum risk when |
+| Rule | Maximises | Has minimum risk if |
 |---|---|---|
-| Maximum a posteriori (MAP) | $P(\omega_i \mid x)$ | all mistakes cost the same |
-| Maximum likelihood (ML) | $p(x \mid \omega_i)$ | the priors are equal as well |
-| Prior only | $P(\omega_i)$ | all mistakes cost the same, and $x$ tells nothing |
+| Maximum a posteriori (MAP) | $P(\omega_i \mid x)$ | the loss is uniform |
+| Maximum likelihood (ML) | $p(x \mid \omega_i)$ | the loss is uniform, and the priors are equal |
+| Prior only | $P(\omega_i)$ | the loss is uniform, and $x$ says nothing about the class |
 
-The code below follows the same chain: each rule calls the more general one.
-
-With two classes, the general rule is a threshold on the likelihood ratio. If each mistake costs
-more than the right answer, the minimum-risk rule chooses $\omega_1$ where
+With two classes, the minimum-risk rule compares the likelihood ratio with a threshold. Suppose
+that in each class the mistake costs more than the right answer. Then the rule chooses $\omega_1$
+where
 
 $$
 % result: Likelihood ratio test
@@ -29,13 +24,13 @@ Derivation:
        both risks by $p(x)$, and write $p_j$ for $p(x \mid \omega_j)\, P(\omega_j)$:
 
         $$
-        \lambda_{11}\, p_1 + \lambda_{12}\, p_2 < \lambda_{21}\, p_1 + \lambda_{22}\, p_2
+        \lambda_{11} p_1 + \lambda_{12} p_2 < \lambda_{21} p_1 + \lambda_{22} p_2
         $$
 
     2. Collect the terms of each class:
        $(\lambda_{21} - \lambda_{11})\, p_1 > (\lambda_{12} - \lambda_{22})\, p_2$.
-    3. Both brackets are positive, so dividing keeps the inequality. Move the likelihoods to the
-       left, and everything else to the right.
+    3. Both differences are positive, so dividing by them keeps the inequality. Move the
+       likelihoods to the left, and everything else to the right.
 """
 
 import numpy as np
@@ -48,7 +43,10 @@ from bayesdoc.decision.risk import Decision, action_risks, label_choices, least_
 
 
 def most_probable(posteriors: Floats) -> tuple[Array, Floats, Floats]:
-    r"""Choose the class of greatest posterior, which makes the fewest mistakes.
+    r"""Choosing the most probable class makes the fewest mistakes.
+
+    This is the **maximum a posteriori (MAP) rule** (<span lang="zh">最大后验准则</span>), also
+    called the **minimum-error decision** (<span lang="zh">最小错误率决策</span>):
 
     $$
     % result: MAP rule
@@ -56,32 +54,35 @@ def most_probable(posteriors: Floats) -> tuple[Array, Floats, Floats]:
     $$
 
     Derivation:
-        Let action $\alpha_i$ be "choose $\omega_i$", under the 0-1 loss.
+        Let action $\alpha_i$ be "choose $\omega_i$", and use the 0-1 loss.
 
-        1. The loss is 0 for $j = i$ and 1 for every other class, so the conditional risk keeps
-           every posterior but one:
+        1. The loss is 0 for $j = i$, and 1 for every other class. So the conditional risk is
+           the sum of the other posteriors:
 
             $$
-            R(\alpha_i \mid x) = \sum_{j=1}^K \lambda_{ij}\, P(\omega_j \mid x)
-            = \sum_{j \ne i} P(\omega_j \mid x)
+            R(\alpha_i \mid x) = \sum_{j \ne i} P(\omega_j \mid x)
             $$
 
-        2. The posteriors sum to 1, so the others add up to 1 less the one left out:
+        2. All the posteriors together sum to 1, so
 
             $$
             R(\alpha_i \mid x) = 1 - P(\omega_i \mid x)
             $$
 
-        3. Subtracting from 1 reverses order, so the least risk belongs to the greatest posterior.
-        4. The mean of a loss that is 1 on a mistake and 0 otherwise is the probability of a
-           mistake. So the conditional risk is $P(\text{error} \mid x)$, and the expected risk is
-           the **error rate**:
+        3. The least risk therefore belongs to the greatest posterior.
+        4. The mean of the 0-1 loss is the probability of a mistake. So the conditional risk
+           is $P(\text{error} \mid x)$. The expected risk is the **error rate**
+           (<span lang="zh">错误率</span>) $P(\text{error})$, which equals
 
             $$
-            P(\text{error}) = \int P(\text{error} \mid x)\, p(x)\, dx
+            \int P(\text{error} \mid x)\, p(x)\, dx
             $$
 
-        5. The minimum-risk rule minimises that, so MAP has the lowest error rate of all rules.
+        5. The minimum-risk rule has the least expected risk. So MAP has the lowest error rate
+           of all rules.
+
+        More generally, let every right answer cost $a$, and every mistake cost $b > a$. The
+        risk is then $b - (b - a)\, P(\omega_i \mid x)$, so the rule is still MAP.
 
     Args:
         posteriors: $P(\omega_i \mid x)$, of shape (K, n).
@@ -132,6 +133,8 @@ def map_rule(likelihoods: PerClass, priors: Priors) -> Decision:
 def ml_rule(likelihoods: PerClass) -> Decision:
     r"""Choose the class under which the observation is most likely.
 
+    This is the **maximum likelihood (ML) rule** (<span lang="zh">最大似然准则</span>):
+
     $$
     % result: Maximum likelihood rule
     \alpha^*(x) = \operatorname*{arg\,max}_{\omega_i} p(x \mid \omega_i)
@@ -140,14 +143,14 @@ def ml_rule(likelihoods: PerClass) -> Decision:
     Derivation:
         1. Start from MAP, and write the posterior by Bayes' rule: it maximises
            $p(x \mid \omega_i)\, P(\omega_i) / p(x)$.
-        2. The evidence $p(x)$ is positive and the same for every class. Dropping it leaves the
-           order of the classes alone, so MAP maximises $p(x \mid \omega_i)\, P(\omega_i)$.
-        3. If every prior is $1/K$, the prior is a positive common factor too. Dropping it leaves
+        2. The evidence $p(x)$ is positive and the same for every class. Removing it does not
+           change their order, so MAP maximises $p(x \mid \omega_i)\, P(\omega_i)$.
+        3. If every prior is $1/K$, the prior is a positive common factor too. Removing it leaves
            $p(x \mid \omega_i)$.
 
-        So maximum likelihood does not avoid priors: it assumes that they are equal. This is a
-        rule for *deciding*. The ML and MAP *estimates* of a parameter are different things
-        that go by the same names.
+        So maximum likelihood does not avoid priors: it assumes that they are equal. ML and MAP
+        are rules for *deciding* here. The same two names are also used for ways to *estimate* a
+        parameter, which is a different task.
 
     Args:
         likelihoods: $p(x \mid \omega_i)$, of shape (K,) or (n, K), or labelled by class.
@@ -168,7 +171,7 @@ def ml_rule(likelihoods: PerClass) -> Decision:
 
 
 def prior_rule(priors: PerClass) -> Decision:
-    r"""Choose the commonest class, without looking at the example.
+    r"""Choose the most common class, without looking at the example.
 
     $$
     % result: Prior-only rule
@@ -176,7 +179,7 @@ def prior_rule(priors: PerClass) -> Decision:
     $$
 
     Derivation:
-        1. To see nothing is to see something that is equally likely under every class:
+        1. Making no measurement is the same as making one that is equally likely in every class:
            $p(x \mid \omega_i) = c$.
         2. The priors sum to 1, so the evidence is $\sum_j c\, P(\omega_j) = c$.
         3. Bayes' rule then gives $P(\omega_i \mid x) = c\, P(\omega_i) / c = P(\omega_i)$, and

@@ -1,8 +1,4 @@
-r"""A sorter that goes by length gets one fish in 741 wrong. Could a cleverer one do better?
-
-No: a long salmon and a short sea bass look alike, and that is the rate of the best rule. This floor
-is the **Bayes error**. No classifier and no amount of data can get beneath it: only a better
-feature can. This chapter computes it, and what any other rule costs.
+r"""The error rate and the risk of a rule are integrals over its decision regions.
 
 The method is chosen to suit the problem, and the answer says which was used.
 
@@ -53,34 +49,36 @@ _POSITIVE_EVERYWHERE = (Gaussian, GaussianMixture, KernelDensity, StudentT)
 
 
 def error_integral(priors: Floats, table: Floats, wrong: Mask) -> float:
-    r"""Add up the probability of a mistake, class by class.
+    r"""The error rate adds up the probability that each class falls in a wrong region.
 
-    With $\mathcal{R}_j$ the region in which the MAP rule chooses $\omega_j$, the error can be
-    counted class by class, point by point, or from the right answers:
+    Let $\mathcal{R}_j$ be the region in which the MAP rule chooses $\omega_j$. We can count
+    the error class by class, or point by point, or from the right answers:
 
     $$
     % result: Three integrals for the error
     \begin{aligned}
-    P(\text{error})
-    &= \sum_{j=1}^K P(\omega_j) \sum_{i \ne j} \int_{\mathcal{R}_i} p(x \mid \omega_j)\, dx \\
-    &= \int \Big[ 1 - \max_j P(\omega_j \mid x) \Big]\, p(x)\, dx \\
-    &= 1 - \sum_{j=1}^K \int_{\mathcal{R}_j} P(\omega_j \mid x)\, p(x)\, dx
+    &P(\text{error}) \\
+    &= \sum_{j} P(\omega_j) \sum_{i \ne j} \int_{\mathcal{R}_i} p(x \mid \omega_j)\, dx \\
+    &= \int \big[ 1 - \max_j P(\omega_j \mid x) \big]\, p(x)\, dx \\
+    &= 1 - \sum_{j} \int_{\mathcal{R}_j} P(\omega_j \mid x)\, p(x)\, dx
     \end{aligned}
     $$
 
     Derivation:
-        1. An example of class $\omega_j$ is mistaken when it falls in any other class's region.
-           Weighing each class by its prior gives the first line. With two classes the inner sum
-           has one term; with more, every other region counts.
-        2. The regions cover every $x$ once, and a density integrates to 1. So the inner sum is
-           $1 - \int_{\mathcal{R}_j} p(x \mid \omega_j)\, dx$.
-        3. The priors sum to 1, and $P(\omega_j)\, p(x \mid \omega_j) = P(\omega_j \mid x)\, p(x)$.
-           That gives the third line.
-        4. On $\mathcal{R}_j$ the largest posterior is $P(\omega_j \mid x)$, so the $K$ integrals
-           join into one, of $\max_j P(\omega_j \mid x)\, p(x)$. Writing 1 as $\int p(x)\, dx$
-           gives the second line.
+        1. An example of class $\omega_j$ is misclassified when it falls in the region of any
+           other class. Weighting each class by its prior gives the first form. With two
+           classes, the inner sum has only one term.
+        2. Each $x$ lies in exactly one region, and a density integrates to 1. So the inner
+           sum is $1 - \int_{\mathcal{R}_j} p(x \mid \omega_j)\, dx$.
+        3. The priors sum to 1, and
+           $P(\omega_j)\, p(x \mid \omega_j) = P(\omega_j \mid x)\, p(x)$. That gives the
+           third form.
+        4. On $\mathcal{R}_j$, the largest posterior is $P(\omega_j \mid x)$. So the $K$
+           integrals join into one integral of $\max_j P(\omega_j \mid x)\, p(x)$. Writing 1
+           as $\int p(x)\, dx$ gives the second form.
 
-        The code takes the first line. It subtracts nothing, so a tiny error keeps its digits.
+        Only step 4 needs the MAP rule. The first and third forms hold for any rule that
+        always chooses a class. The code uses the first.
 
     Args:
         priors: $P(\omega_j)$, of shape (K,).
@@ -132,20 +130,22 @@ def bayes_error(
 
 
 def risk_from_table(priors: Floats, losses: Floats, table: Floats) -> float:
-    r"""Weigh each loss by how often it is paid.
+    r"""The expected risk weights each loss by how often it is paid.
 
     $$
     % result: Risk from the confusion table
-    R(\alpha) = \sum_{j=1}^K P(\omega_j) \sum_{i=1}^A \lambda_{ij}\, P(\alpha_i \mid \omega_j)
+    R(\alpha) = \sum_{j} P(\omega_j) \sum_{i} \lambda_{ij}\, P(\alpha_i \mid \omega_j)
     $$
 
     Derivation:
-        1. The expected risk is $\sum_j \int \lambda_{\alpha(x), j}\, p(x \mid \omega_j)\,
-           P(\omega_j)\, dx$.
-        2. Split each integral over the decision regions. On $\mathcal{R}_i$ the loss is the
-           constant $\lambda_{ij}$, which moves outside.
-        3. What is left, $\int_{\mathcal{R}_i} p(x \mid \omega_j)\, dx$, is the chance
-           $P(\alpha_i \mid \omega_j)$ that class $\omega_j$ meets action $\alpha_i$.
+        1. The expected risk is the mean loss within each class, weighted by the prior of that
+           class. The mean within $\omega_j$ is the integral of the loss times
+           $p(x \mid \omega_j)$.
+        2. Split this integral over the decision regions. On $\mathcal{R}_i$ the loss is the
+           constant $\lambda_{ij}$, so it moves outside the integral.
+        3. What remains is $\int_{\mathcal{R}_i} p(x \mid \omega_j)\, dx$. This is
+           $P(\alpha_i \mid \omega_j)$, the probability that the rule takes action $\alpha_i$
+           on class $\omega_j$.
 
     Args:
         priors: $P(\omega_j)$, of shape (K,).

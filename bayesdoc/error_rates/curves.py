@@ -1,8 +1,14 @@
-r"""With the cut at length 7, 135 sea bass in 100,000 slip through as salmon. What would it cost to
-stop nearly all of them?
+r"""A sorter calls a fish "sea bass" when its lightness is above a cut. What do we gain and lose by
+moving the cut?
 
-Move the cut down to 6, and only 3 get through. The price is that 2.3% of the salmon are called sea
-bass. Priors and losses pick one point in such a trade. A curve shows the whole of it.
+Call the class that we want to find **positive**, $\omega_+$, and the other class **negative**,
+$\omega_-$. The answer "positive" is a **detection** if it is right, and a **false alarm** if it is
+wrong. A positive example that is not detected is a **miss**.
+
+The **detection rate** $D$ is the share of the positives that are called positive. The **false
+alarm rate** $F$ is the share of the negatives that are called positive. Lowering the cut
+raises both. The plot of $D$ against $F$ is the **receiver operating characteristic**, or
+**ROC curve** (<span lang="zh">受试者工作特征曲线</span>).
 """
 
 from dataclasses import dataclass, replace
@@ -91,30 +97,33 @@ class LogRatio:
 
 
 def roc_areas(tau: Floats, F: Floats, D: Floats) -> tuple[Floats, Floats]:
-    r"""Return the area under each chord of an ROC curve, and the most that can lie above it.
+    r"""The slope of an ROC curve is a likelihood ratio, and its area is a probability.
 
-    Call the class to be found **positive**, $\omega_+$, and the other negative, $\omega_-$. The
-    answer "positive" is a **detection** if it is right, and a **false alarm** if it is not.
-
-    Answer "positive" where $h(x) = \ln p(x \mid \omega_+) - \ln p(x \mid \omega_-) > \tau$.
-    The **receiver operating characteristic** plots $D = P(h > \tau \mid \omega_+)$ against
-    $F = P(h > \tau \mid \omega_-)$. Its slope is $e^\tau$, the threshold on the likelihood ratio
-    itself. Its area is the chance that a random positive $x_+$ outscores a random negative $x_-$:
+    Let $h(x) = \ln p(x \mid \omega_+) - \ln p(x \mid \omega_-)$ be the log likelihood ratio.
+    Answer "positive" where $h(x)$ is above a threshold $\tau$. Each $\tau$ gives one point of
+    the curve, with $D = P(h > \tau \mid \omega_+)$ and $F = P(h > \tau \mid \omega_-)$. For a
+    random positive $x_+$ and a random negative $x_-$,
 
     $$
     % result: Slope and area of the ROC curve
-    \frac{dD}{dF} = e^\tau, \qquad \int_0^1 D\, dF = P\big( h(x_+) > h(x_-) \big)
+    \begin{gathered}
+    \frac{dD}{dF} = e^\tau \\
+    \int_0^1 D\, dF = P\big( h(x_+) > h(x_-) \big)
+    \end{gathered}
     $$
 
     Derivation:
-        1. Lowering $\tau$ a little adds the points at which $h = \tau$. Each of them is $e^\tau$
-           times as likely under $\omega_+$ as under $\omega_-$, so $dD = e^\tau\, dF$.
-        2. Lowering $\tau$ raises $F$ and lowers that slope, so the curve is concave.
-        3. $dF$ is the chance that a negative's score lies at $\tau$, and $D$ is the chance that a
-           positive's lies above it. The integral adds this up over all $\tau$. Where scores can
-           tie, the curve has a straight piece, and a tie counts half.
-        4. A concave curve lies above each chord, and below the tangents at the chord's ends. So
-           the area that the chord misses is at most the triangle between those three lines.
+        1. Lowering $\tau$ a little adds the points at which $h = \tau$. Each of them is
+           $e^\tau$ times as likely under $\omega_+$ as under $\omega_-$. So
+           $dD = e^\tau\, dF$.
+        2. Lowering $\tau$ raises $F$ and lowers the slope. So the curve is concave: it bends
+           downward.
+        3. $dF$ is the probability that a negative has $h$ near $\tau$. $D$ is the probability
+           that a positive has $h$ above $\tau$. The integral adds up their product over all
+           $\tau$. If two values of $h$ can be equal, such a tie counts as one half.
+        4. The code joins points of the curve by straight lines, and adds up the areas under
+           them. A concave curve lies above each line, and below the tangents at its two ends.
+           That triangle bounds the area that is left out.
 
     Args:
         tau: The thresholds, from the highest down.
@@ -186,7 +195,7 @@ def roc_curve(
     h = LogRatio(known, index, samples, rng)
     cuts, rates, uncertainty = _trace(h)
     if h.pair is not None and h.pair.own[0].spread:
-        lead = h.pair.own[1].minus(h.pair.own[0])  # a positive's score less a negative's
+        lead = h.pair.own[1].minus(h.pair.own[0])  # a positive's score minus a negative's
         _, area, slack, drift = tails_at(lead, 0.0, h.rounding).tolist()
         total = Rate(area, slack + drift + EPS, "contour", estimated=known.estimated)
     else:
@@ -200,10 +209,10 @@ def roc_curve(
 
 
 def rejection_rates(joint: Floats, c: Floats, believed: Floats | None = None) -> Floats:
-    r"""Return the share that is rejected at each cost, and the share that is accepted and wrong.
+    r"""The reject rate at every cost determines the error rate.
 
-    Let a mistake cost 1 and a rejection $c$. Of all examples, a share $r(c)$ is rejected, and a
-    share $E(c)$ is accepted and wrong. The first function alone fixes the second:
+    Let a mistake cost 1 and a rejection $c$. Of all examples, a share $r(c)$ is rejected, and
+    a share $E(c)$ is accepted and wrong. [Chow (1970)][chow-1970] showed that
 
     $$
     % result: Error from the reject rate
@@ -211,17 +220,20 @@ def rejection_rates(joint: Floats, c: Floats, believed: Floats | None = None) ->
     $$
 
     Derivation:
-        1. Write $e(x) = 1 - \max_j P(\omega_j \mid x)$. Then $e(x)\, p(x)$ is the sum of all the
-           joint densities but the largest.
+        1. Write $e(x) = 1 - \max_j P(\omega_j \mid x)$ for the probability that the best
+           class is wrong. Then $e(x)\, p(x)$ is the sum of all the joint densities except the
+           largest.
         2. The rule rejects where $e(x) > c$, so $r(c) = P(e > c)$.
-        3. Elsewhere it is wrong with probability $e(x)$, so $E(c)$ is the sum of $e(x)\, p(x)$
-           over the accepted points.
-        4. Its conditional risk is $\min(e, c)$, which is the length of the part of $(0, c)$ that
-           lies below $e$. The mean of that length is $\int_0^c P(e > t)\, dt$. The same risk is
-           $E(c) + c\, r(c)$, and equating the two gives the formula.
+        3. $E(c)$ is the integral of $e(x)\, p(x)$ over the accepted points. The expected risk
+           counts mistakes and rejections, so it is $E(c) + c\, r(c)$.
+        4. Now find the same risk in another way. The conditional risk is $\min(e, c)$. This
+           is the length of the set of $t$ between 0 and $c$ for which $e > t$.
+        5. Each such $t$ is in the set with probability $r(t)$. So the mean length is
+           $\int_0^c r(t)\, dt$. Set this equal to the risk in step 3.
 
-        So $dE/dr = -c$: the last example rejected saves just what rejecting costs. A calibrated
-        rule decides by other posteriors than these, so the formula does not hold for it.
+        Differentiating gives $dE = -c\, dr$. So the last example to be rejected saves exactly
+        what it costs to reject. The result holds only for a rule that uses the true
+        posteriors.
 
     Args:
         joint: $P(\omega_j)\, p(x \mid \omega_j)$ for each outcome or draw, of shape (K, points).

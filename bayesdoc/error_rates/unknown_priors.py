@@ -1,16 +1,9 @@
-r"""Salmon are nine tenths of the catch in one season and one tenth in another, and the sorter can
-be set only once. Or nobody can price a lost customer, but the contract allows one false alarm in
-20. Where should the cut go?
+r"""Salmon are 90% of the catch in one season and 10% in another, but the sorter can be set only
+once. Where should the cut go?
 
-Without priors or losses there is no risk to minimise. Two other criteria remain: guard against the
-worst priors, or cap one kind of error and minimise the other. Both lead back to a threshold on the
-likelihood ratio, so each is the Bayes rule for some priors.
-
-Where the likelihood ratio takes one value with positive probability, as with discrete features,
-no threshold may hit the target exactly. The rule then tosses a coin between two neighbouring ones.
-
-Both criteria take the densities as true, and set their thresholds on the densities' own ratio. A
-calibration would only move those thresholds off their target, so the rules returned have none.
+Without priors, we cannot compute an expected risk. We can still ask how large the risk of a
+rule could be, under the worst priors for that rule. The **minimax rule**
+(<span lang="zh">极小化极大准则</span>) makes this maximum as small as possible.
 """
 
 from collections.abc import Callable
@@ -61,27 +54,36 @@ class TunedRule(Result):
 
 
 def equalise_risks(h: LogRatio, cuts: Floats, losses: Floats) -> Solution:
-    r"""Find the priors whose Bayes rule has the least worst risk.
+    r"""The minimax rule has the same mean loss on both classes.
 
-    Let $R_j$ be a rule's mean loss on class $\omega_j$. The minimax rule is the Bayes rule for the
-    priors that make the Bayes risk greatest, and unless one of those priors is 0,
+    Let $R_j$ be the mean loss of a rule on class $\omega_j$. Suppose that the minimum-risk
+    rule for some prior $P(\omega_1) = q^*$ has
 
     $$
     % result: The minimax rule equalises the risks
     R_1 = R_2
     $$
 
+    Then this rule is minimax. Also, $q^*$ is the **least favourable prior**: no other prior has a
+    greater Bayes risk.
+
     Derivation:
-        1. With $q = P(\omega_1)$, a fixed rule has risk $q R_1 + (1 - q) R_2$. That is a straight
-           line in $q$, so its worst value is $\max(R_1, R_2)$.
-        2. Suppose that the Bayes rule for some $q^*$ has $R_1 = R_2$. Its line is level, so its
-           worst risk is the Bayes risk at $q^*$.
-        3. No rule does better than the Bayes risk at $q^*$, so none has a lower worst risk.
-        4. The Bayes rule cuts the log likelihood ratio $h$ into intervals. Priors move every cut
-           down by their log odds, $\ln [(1 - q) / q]$.
-        5. $R_j$ is the sum of each interval's loss times its chance under $\omega_j$.
-        6. Raising the odds raises $R_1$ and lowers $R_2$, so a search finds where they meet. If
-           they never do, the worst prior is 0 or 1.
+        Write $B(q)$ for the Bayes risk when $P(\omega_1) = q$.
+
+        1. A fixed rule has risk $q R_1 + (1 - q) R_2$, which is a straight line in $q$. For
+           our rule the line is level, so its risk is $B(q^*)$ at every $q$.
+        2. Any other rule has a risk of at least $B(q^*)$ at $q^*$. So its worst risk is no
+           lower than that of our rule. Our rule is therefore minimax.
+        3. At any $q$, the Bayes risk is no greater than the risk of our rule. So
+           $B(q) \le B(q^*)$, and $q^*$ is the worst prior.
+        4. It remains to find $q^*$. The minimum-risk rule compares the log likelihood ratio
+           $h$ of $\omega_2$ to $\omega_1$ with fixed thresholds. The prior lowers each
+           threshold by the log odds $\ln [(1 - q) / q]$.
+        5. The thresholds divide $h$ into intervals, with one action on each. $R_j$ is the sum
+           of each interval's loss times its probability under $\omega_j$.
+        6. Raising the log odds raises $R_1$ and lowers $R_2$, so a search finds where they
+           are equal. If one is always the larger, the worst prior gives all the probability
+           to that class.
 
     Args:
         h: The distribution of $h$ under each class.
@@ -156,34 +158,47 @@ def minimax(problem: Problem, *, samples: int | None = None, rng: Seed = 0) -> M
 
 
 def most_powerful_test(h: LogRatio, a: float) -> Solution:
-    r"""Find the threshold that detects the most positives, at a given rate of false alarms.
+    r"""A threshold on the likelihood ratio gives the most detections for its false alarm rate.
 
-    Write $\omega_+$ for the class to be found, and $\omega_-$ for the other.
-    The best rule says "positive" where the likelihood ratio exceeds a threshold $k$, chosen so that
-    the false alarms just reach the **size** $a$:
+    The allowed false alarm rate $a$ is called the **size**, and the detection rate is called
+    the **power**. The **Neyman-Pearson rule** (<span lang="zh">奈曼-皮尔逊准则</span>) says
+    "positive" where the likelihood ratio is above a threshold $k$. The threshold is chosen to
+    give the size $a$:
 
     $$
     % result: Neyman-Pearson lemma
-    \frac{p(x \mid \omega_+)}{p(x \mid \omega_-)} > k, \qquad P(\text{positive} \mid \omega_-) = a
+    \begin{gathered}
+    \frac{p(x \mid \omega_+)}{p(x \mid \omega_-)} > k \\
+    P(\text{positive} \mid \omega_-) = a
+    \end{gathered}
     $$
 
+    No rule with $F \le a$ has more power ([Neyman and Pearson, 1933][neyman-1933]).
+
     Derivation:
-        Let $\phi^*(x)$ be this rule's chance of saying "positive", and $\phi(x)$ that of any rule
-        with no more false alarms. Write $p_+$ and $p_-$ for the two densities.
+        Let $\phi^*(x)$ be the probability that this rule says "positive" at $x$, and let its
+        rates be $D^*$ and $F^* = a$. Let $\phi(x)$, $D$ and $F \le a$ belong to another rule.
+        Write $p_+$ and $p_-$ for the two densities.
 
-        1. Where $p_+ > k p_-$, $\phi^* = 1 \ge \phi$. Where $p_+ < k p_-$, $\phi^* = 0 \le \phi$.
-           Either way, $(\phi^* - \phi)(p_+ - k p_-) \ge 0$.
-        2. Integrate, and move the second part across:
+        1. Where $p_+ > k p_-$, we have $\phi^* = 1 \ge \phi$. Where $p_+ < k p_-$, we have
+           $\phi^* = 0 \le \phi$. So at every $x$,
 
             $$
-            \int (\phi^* - \phi)\, p_+\, dx \ge k \int (\phi^* - \phi)\, p_-\, dx
+            (\phi^* - \phi)(p_+ - k p_-) \ge 0
             $$
 
-        3. The right side is $k$ times the difference in false alarms, which is not negative. The
-           left side is the difference in detections, so the other rule detects no more.
-        4. The rule is $h > \ln k$, which is the MAP rule for prior log odds of $-\ln k$. Its false
-           alarms and detections are the tails of $h$ under the two classes.
-        5. Raising the odds raises the false alarms, so a search finds where they reach $a$.
+        2. Integrate over $x$. Since $\int \phi\, p_+\, dx = D$ and
+           $\int \phi\, p_-\, dx = F$, this gives
+
+            $$
+            D^* - D \ge k\, (F^* - F)
+            $$
+
+        3. The right side is not negative, so $D^* \ge D$.
+        4. It remains to find $k$. The rule is $h > \ln k$, which is the MAP rule for prior
+           log odds of $-\ln k$. Its two rates are the probabilities of $h > \ln k$ in the two
+           classes.
+        5. Raising the log odds raises $F^*$, so a search finds where it reaches $a$.
 
     Args:
         h: The distribution of the log likelihood ratio under each class.
