@@ -8,8 +8,8 @@ The first is how common each class is. This is the **prior** (<span lang="zh">�
 $P(\omega_j)$, which we know before we look at the fish. The priors sum to 1.
 
 The second is how the feature varies within each class. This is the **class-conditional
-density** (<span lang="zh">类条件概率密度</span>) $p(x \mid \omega_j)$. Its value at the measured $x$
-is the **likelihood** (<span lang="zh">似然</span>) of that class.
+density** (<span lang="zh">类条件概率密度</span>) $p(x \mid \omega_j)$. Its value at the measured
+$x$ is the **likelihood** (<span lang="zh">似然</span>) of that class.
 
 We want the probability of each class after the measurement. This is the **posterior**
 (<span lang="zh">后验概率</span>) $P(\omega_j \mid x)$. A capital $P$ is a probability, and a

@@ -3,8 +3,8 @@ r"""A loss table gives the cost of every action under every class.
 The things that we can do are the **actions** $\alpha_1, \dots, \alpha_A$. Often there is one action
 for each class: "choose $\omega_i$". There can be others, such as "ask an inspector".
 
-The **loss**, or **cost** (<span lang="zh">损失函数，代价</span>), depends on both the action and the
-true class:
+The **loss**, or **cost** (<span lang="zh">损失函数，代价</span>), depends on both the action and
+the true class:
 
 $$
 % definition: Loss table
