@@ -1,7 +1,6 @@
 r"""Five salmon give a rough idea of their mean length, and a rougher one of its variance. Plug
 those estimates into a Gaussian, and the classifier is as sure of them as if it had seen a million.
-**Predictive classification**, due to [Geisser (1964)][geisser-1964], averages over all the
-Gaussians that could have produced the five.
+**Predictive classification** averages over all the Gaussians that could have produced the five.
 
 Pass `predictive=True` to `LDA` or `QDA`. The posteriors become less extreme, most of all for
 small classes and far points. With many rows it makes little difference.
