@@ -29,8 +29,9 @@ serve: site ## Build the book and the playground, and serve them on localhost (P
 	@echo "Playground: http://localhost:$(PORT)/playground/index.html"
 	@$(BIN)/python -m http.server $(PORT) --bind 127.0.0.1 --directory site
 
-site: theme playground notices ## Write the book and the playground to site/
+site: theme playground notices ## Write the book, its PDF and notebooks, and the playground to site/
 	NO_MKDOCS_2_WARNING=1 $(BIN)/python -m mkdocs build --strict
+	$(BIN)/python -m theme.handouts site
 
 # Its cache does not know that the pages depend on the library.
 zensical: theme playground notices $(HAS)/zensical ## Build the same site with Zensical, in build/zensical/

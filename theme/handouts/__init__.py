@@ -1,0 +1,1 @@
+"""The course as a PDF and as notebooks, both made from the built pages."""
