@@ -36,6 +36,7 @@ site: theme playground notices ## Write the book, its PDF and notebooks, and the
 # Its cache does not know that the pages depend on the library.
 zensical: theme playground notices $(HAS)/zensical ## Build the same site with Zensical, in build/zensical/
 	$(BIN)/python -m zensical build --clean --strict --config-file zensical.yml
+	$(BIN)/python -m theme.handouts build/zensical
 
 test: site $(HAS)/test $(HAS)/data browser ## Run all tests (ARGS goes to pytest)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)

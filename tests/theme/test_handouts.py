@@ -128,7 +128,7 @@ def test_a_notebook_keeps_its_names_goes_on_after_an_error_and_checks_an_answer(
 
 
 def test_an_index_on_a_bracket_stays_apart_from_the_next_letter(tmp_path):
-    sample(tmp_path, r"(a)_i n + (a)^\top \Sigma \bigm| b")
+    sample(tmp_path, r"(a)_i n + \lvert a \rvert^\top \Sigma \bigm| b")
     pdf.write(tmp_path, ["book/a.html", pages.BIBLIOGRAPHY], tmp_path / "a.pdf")
     text = letters("".join(sheets_of(tmp_path / "a.pdf")))
     assert "ainaΣb条件风险" in text

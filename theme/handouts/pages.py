@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import yaml
-from bs4 import BeautifulSoup, Tag
+from bs4 import BeautifulSoup, PageElement, Tag
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -28,7 +28,7 @@ def chapters() -> list[str]:
     return [source.replace(".md", ".html") for source in sources if source.startswith("book/")]
 
 
-def element(name: str, *children: Tag | str, **attributes: str) -> Tag:
+def element(name: str, *children: PageElement | str, **attributes: str) -> Tag:
     tag = Tag(name=name, attrs=attributes)
     tag.extend(children)
     return tag
@@ -49,6 +49,8 @@ def read(site: Path, address: str) -> Tag:
         name.insert_before(element("a", id=str(name["id"])))
     for tag in article.select(_LEFT_OUT):
         tag.extract()
+    for anchor in article.select("a:empty"):
+        del anchor["href"]
     for link in article.select("a[href]"):
         page, mark, anchor = str(link["href"]).partition("#")
         if ":" not in page:
@@ -91,8 +93,8 @@ def _plain_titles(article: Tag) -> None:
     ]:
         for number, title in enumerate(article.select(f".{kind} > .title"), 1):
             title.insert(0, element("span", label.format(number)), " ")
-    for kind in article.select(".equation > .title span:first-child"):
-        kind.append(".")
+    for word in article.select(".equation > .title span:first-child"):
+        word.append(".")
 
 
 def pandoc(articles: list[Tag], to: str) -> list[str]:

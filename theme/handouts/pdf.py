@@ -36,7 +36,7 @@ BEFORE_PANDOC = {
     # Sized relations, such as \bigm|.
     r"\\([bB]igg?)m(\\\w+|\\?.)": r"\\;\\\1\2\\;",
     # An index on a bracket would run into the next letter: (a)_i n would become (a) sub "in".
-    r"[)\]|](\s*[_^]\s*(\{[^{}]*\}|\\(?!math|text)[a-zA-Z]+|\w))++": r"\g<0>{}",
+    r"([)\]|]|vert)(\s*[_^]\s*(\{[^{}]*\}|\\(?!math|text)[a-zA-Z]+|\w))++": r"\g<0>{}",
     r"&(?=(?:(?!\\begin).)*\\end\{cases\})": r"& \\quad ",
     r"\{,\}": r"\\text{,}",
 }
