@@ -17,6 +17,8 @@ from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.base import Classifier
 from bayesdoc.discriminants.classifier import BayesClassifier
 from bayesdoc.learning.any_density import DensityClassifier
+from bayesdoc.learning.auto.neighbours import AdaptiveKernel
+from bayesdoc.learning.auto.pool import AutoClassifier
 from bayesdoc.learning.base import Learner
 from bayesdoc.learning.cost_classifier import CostClassifier, ModelClassifier
 from bayesdoc.learning.examples import Summary
@@ -29,7 +31,7 @@ from bayesdoc.learning.naive.mixed import NaiveBayes
 from bayesdoc.learning.naive.one_parent import OneParentBayes
 from bayesdoc.learning.naive.text import TextClassifier
 from bayesdoc.learning.rda import RDA
-from bayesdoc.saving import fitted
+from bayesdoc.saving import fitted, pools
 from bayesdoc.saving.arguments import read_arguments, write_arguments
 from bayesdoc.saving.calibration import read_calibration, write_calibration
 from bayesdoc.saving.calibrators import read_calibrator, write_calibrator
@@ -198,6 +200,8 @@ CLASSIFIERS: dict[str, tuple[Callable[[Any], dict[str, Any]], Callable[[Node], C
     "BayesClassifier": (_write_bayes, _read_bayes),
     "LinearClassifier": (write_linear, read_linear),
     "ModelClassifier": (_write_wrapped, _read_wrapped),
+    "kernel": (pools.write_likelihoods, pools.read_kernel),
+    "pool": (pools.write_likelihoods, pools.read_pool),
 }
 
 _ITERATIONS = {"n_iter_": fitted.COUNT, "converged_": fitted.FLAG}
@@ -230,5 +234,7 @@ MODELS = {
         LogisticRegression, _LOGISTIC, fitted.complete_logistic, "LinearClassifier"
     ),
     "CostClassifier": Form(CostClassifier, {}, fitted.complete_costs, "ModelClassifier"),
+    "AdaptiveKernel": Form(AdaptiveKernel, classifier="kernel"),
+    "AutoClassifier": Form(AutoClassifier, pools.FIELDS, classifier="pool"),
 }
 KINDS = {name: form.kind for name, form in MODELS.items()}

@@ -187,7 +187,8 @@ def test_a_long_table_is_sampled_and_keeps_its_rare_class(kind, monkeypatch):
     assert p[y[:4000]].mean() > 0.35
 
 
-def test_members_stand_aside_from_many_classes_and_features():
+def test_members_stand_aside_from_many_classes_and_features(monkeypatch):
+    monkeypatch.setattr(pool, "MOST_HELD_CELLS", 1000)
     rng, y, steps = np.random.default_rng(0), np.arange(360) % 120, []
     centres = rng.normal(size=(120, 70))
     model = bd.AutoClassifier()
@@ -202,3 +203,9 @@ def test_scikit_learns_checks(kind):
     with warnings.catch_warnings(action="ignore"):
         results = check_estimator(kind(), on_fail=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+
+
+def test_rows_that_repeat_by_chance_are_held_out_one_at_a_time():
+    X, y = blobs(600, d=1)
+    model = bd.AutoClassifier().fit(X.round(), y)
+    assert model.expected_cost() == pytest.approx(1 - model.score(X.round(), y), abs=0.03)

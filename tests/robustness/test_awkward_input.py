@@ -106,6 +106,8 @@ CASES = {
     "BernoulliNB": model(bd.BernoulliNB, FLAGS),
     "CategoricalNB": model(bd.CategoricalNB, FLAGS),
     "NaiveBayes": model(bd.NaiveBayes),
+    "AdaptiveKernel": model(bd.AdaptiveKernel),
+    "AutoClassifier": model(bd.AutoClassifier),
     "TextClassifier": model(bd.TextClassifier, TEXTS),
     "CostClassifier": model(bd.CostClassifier, estimator=bd.LDA(), cv=2),
     "leave_one_out": arguments(lambda x, y: bd.leave_one_out(bd.LDA(), x, y), X, 1.0 * Y),

@@ -61,6 +61,8 @@ CASES = [
     (bd.LogisticRegression([1, 2, np.inf, 1], calibrate=True), "numbers"),
     (bd.CostClassifier(bd.GaussianNB(ddof=1), LOSS), "frame"),
     (bd.CostClassifier(bd.TextClassifier(calibrate=False), cv=2), "texts"),
+    (bd.AdaptiveKernel(10), "holes"),
+    (bd.AutoClassifier(text=["remarks"]), "mixed"),
 ]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.inputs.features import read_points, refuse_infinity
-from bayesdoc._core.inputs.labels import label_at, places
+from bayesdoc._core.inputs.labels import label_at
 from bayesdoc._core.inputs.per_class import read_priors
 from bayesdoc._core.inputs.vocabulary import Vocabulary
 from bayesdoc._core.types import Array, Data, Floats, Indices, Mask
@@ -17,7 +17,6 @@ from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.base import Classifier, read_loss
 from bayesdoc.discriminants.explanation import Explanation, _short
 from bayesdoc.discriminants.feature_weights import weights_along_a_walk
-from bayesdoc.learning.examples import Summary
 
 
 class Likelihoods(Protocol):
@@ -35,10 +34,16 @@ class LikelihoodClassifier(Classifier):
     vocabulary: Vocabulary | None
 
     def __init__(
-        self, model: Likelihoods, summary: Summary, classes: Array, vocabulary: Vocabulary | None
+        self,
+        model: Likelihoods,
+        classes: Array,
+        seen: Indices,
+        d: int,
+        names: Array | None,
+        vocabulary: Vocabulary | None = None,
     ) -> None:
-        self._set(model=model, classes=classes, seen=places(summary.classes, classes))
-        self._set(n_features=summary.width, features=summary.names, vocabulary=vocabulary)
+        self._set(model=model, classes=classes, seen=seen)
+        self._set(n_features=d, features=names, vocabulary=vocabulary)
         self._set(priors=np.full(len(classes), 1 / len(classes)), given_loss=None, calibration=None)
 
     def replace(self, **changes: Any) -> Self:

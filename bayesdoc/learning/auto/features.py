@@ -73,7 +73,8 @@ class Features:
 
 def fit_features(X: Floats, weights: Floats, named: list[bool]) -> Features:
     """Standardise numbers, or take normal scores if their tails are long. Give names dummies."""
-    numbers, knots, values, holed, dummies = [], [], [], [], []
+    numbers: list[int] = []
+    knots, values, holed, dummies = [], [], [], []
     for j, x in enumerate(X.T):
         known = ~np.isnan(x)
         levels, which = np.unique(x[known], return_inverse=True)

@@ -120,7 +120,7 @@ class Training:
         """List the fits that this table can afford."""
         d, K = self.Z.shape[1], self.K
         gaussian, quadratic = self._gaussian, 0 < K * d * d <= MOST_QUADRATIC_CELLS
-        steps = [
+        steps: list[tuple[bool, Callable[[], Iterator[Scored]]]] = [
             (0 < d <= MOST_LINEAR_FEATURES, partial(gaussian, "LDA", LDA(shrinkage=0.01))),
             (quadratic, partial(gaussian, "QDA", QDA(shrinkage=0.02))),
             (quadratic, partial(gaussian, "QDA", QDA(shrinkage=0.3))),

@@ -9,6 +9,7 @@ import numpy as np
 
 from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.inputs.arrays import as_count, as_positive
+from bayesdoc._core.inputs.labels import places
 from bayesdoc._core.types import Array, Floats, Indices, Mask, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.learning.auto.classifier import LikelihoodClassifier
@@ -118,7 +119,8 @@ class Neighbours:
                 each[block] = sums.reshape(-1, K)
         left = totals - removed[:, None] * (self.codes[own, None] == np.arange(K))
         shares = np.divide(votes, left, out=np.zeros_like(votes), where=left > 1e-9 * totals)
-        return np.log(shares + SMOOTHING / self.weights.size / self.weights.mean()).swapaxes(1, 2)
+        logs: Floats = np.log(shares + SMOOTHING / totals.sum())
+        return logs.swapaxes(1, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,7 +155,7 @@ class AdaptiveKernel(Learner):
     keeps a sample of about 16,000.
 
     Computed by:
-        `neighbour_votes`, and then `softmax`.
+        `neighbour_votes`.
 
     Args:
         neighbours: $k$, the number of rows that the kernel reaches.
@@ -209,7 +211,8 @@ class AdaptiveKernel(Learner):
     def build(
         self, estimate: NeighbourEstimate, summary: Summary, classes: Array, priors: Floats
     ) -> LikelihoodClassifier:
-        classifier = LikelihoodClassifier(estimate, summary, classes, None)
+        seen, d = places(summary.classes, classes), len(estimate.mean)
+        classifier = LikelihoodClassifier(estimate, classes, seen, d, summary.names)
         return classifier.replace(priors=priors, loss=self.loss)
 
     def held_out_scores(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesdoc._core.blocks import row_blocks
-from bayesdoc._core.types import Floats, Indices
+from bayesdoc._core.types import Array, Floats, Indices
 
 FOLDS = 4  # each tree leaves out one, and so can score its rows
 DEEPEST = 20
@@ -17,7 +17,7 @@ PARENT_ROWS = 0.5  # what a cell's parent is worth in its shares
 FLOOR = 0.003  # of the priors, mixed in so that no class is impossible
 
 
-def purity(counts: Floats) -> Floats:
+def purity(counts: Array) -> Floats:
     r"""Score cells by how well their class shares predict their own rows. Higher is better.
 
     A cell holds the weight $n_j$ of class $\omega_j$, and $n$ in all. Its histogram estimate is
@@ -41,8 +41,9 @@ def purity(counts: Floats) -> Floats:
     Args:
         counts: $n_j$, of shape (K, cells).
     """
-    squares: Floats = np.einsum("kc,kc->c", counts, counts)
-    return squares / np.maximum(counts.sum(axis=0), 1e-9)  # step 3
+    squares, n = np.einsum("kc,kc->c", counts, counts), counts.sum(axis=0)
+    purities: Floats = squares / np.maximum(n, 1e-9)  # step 3
+    return purities
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +139,7 @@ def _best_cuts(
     weights: Floats,
     rows: Indices,
     sizes: Indices,
-    counts: Floats,
+    counts: Array,
     tries: int,
     rng: np.random.Generator,
 ) -> tuple[Indices, Floats, Floats]:

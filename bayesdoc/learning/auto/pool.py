@@ -88,14 +88,21 @@ class Pool:
 
 
 @dataclass(frozen=True, eq=False)
+class Trial:
+    """Some training rows, scored by members and by weights that did not learn from them."""
+
+    scores: Floats
+    codes: Indices
+    weights: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class PoolEstimate(Estimate):
-    """The pool, and scores of some rows by members and weights that did not learn from them."""
+    """The pool, the names that it knows, and its trial."""
 
     pool: Pool
     vocabulary: Vocabulary
-    held_scores: Floats
-    held_codes: Indices
-    held_weights: Floats
+    trial: Trial
     weights_: dict[str, float]
     kinds_: dict[Label, str]
 
@@ -166,17 +173,20 @@ class AutoClassifier(Learner):
         Args:
             loss: A loss to use in place of the model's own. With neither, this is the error rate.
         """
-        classifier, found = self.fitted(), self.estimate_
+        classifier, trial = self.fitted(), self.estimate_.trial
         loss = read_loss(loss, self.classes_) or classifier.loss
-        seen, n = places(self.memory_.summary.classes, self.classes_), len(found.held_codes)
+        seen, n = places(self.memory_.summary.classes, self.classes_), len(trial.codes)
         scores = np.zeros((len(self.classes_), n))
-        scores[seen] = found.held_scores
+        scores[seen] = trial.scores
         posteriors = softmax(scores + classifier.log_priors[:, None])
         actions = choose([(slice(0, n), posteriors)], n, loss, False)[1]
-        totals = np.bincount(found.held_codes, found.held_weights)
-        shares = found.held_weights * (self.priors_[seen] / totals)[found.held_codes]
-        costs = loss.costs[actions, seen[found.held_codes]]
-        return float(shares[shares > 0] @ costs[shares > 0])
+        truth, totals = seen[trial.codes], np.bincount(trial.codes, trial.weights)
+        shares = self.priors_[truth] * trial.weights / totals[trial.codes]
+        if not (counted := shares > 0).any():
+            raise ValueError(
+                "priors rules out every class that was held out: use evaluate on new rows."
+            )
+        return float(np.average(loss.costs[actions, truth][counted], weights=shares[counted]))
 
     # For the library's other parts.
 
@@ -202,7 +212,7 @@ class AutoClassifier(Learner):
             Views(plain, np.flatnonzero(np.array(kinds) == "words"), features),
             len(summary.classes),
         )
-        held = some_rows(rows.codes, min(MOST_HELD, MOST_HELD_CELLS // K))
+        held = _rows_to_hold(rows.codes, K)
         training = Training(views.of(rows.X), rows, held, np.flatnonzero(named).tolist())
         steps = training.steps() if K > 1 else []
         scored = [each for step in track(steps, examples.progress) for each in step()]
@@ -221,14 +231,16 @@ class AutoClassifier(Learner):
         shares = {name: spread / (sum(spreads.values()) or 1) for name, spread in spreads.items()}
         labels = range(len(kinds)) if summary.names is None else to_list(summary.names)
         by_label = dict(zip(labels, kinds, strict=True))
-        return PoolEstimate(
-            pool, vocabulary, scores, rows.codes[held], rows.weights[held], shares, by_label
-        )
+        trial = Trial(scores, rows.codes[held], rows.weights[held])
+        return PoolEstimate(pool, vocabulary, trial, shares, by_label)
 
     def build(
         self, estimate: PoolEstimate, summary: Summary, classes: Array, priors: Floats
     ) -> LikelihoodClassifier:
-        classifier = LikelihoodClassifier(estimate.pool, summary, classes, estimate.vocabulary)
+        seen, d = places(summary.classes, classes), len(estimate.kinds_)
+        classifier = LikelihoodClassifier(
+            estimate.pool, classes, seen, d, summary.names, estimate.vocabulary
+        )
         return classifier.replace(priors=priors, loss=self.loss)
 
     def _adjust_tags(self, tags: Any) -> None:
@@ -264,15 +276,18 @@ def _distinct_rows(examples: Examples, vocabulary: Vocabulary) -> tuple[HeldOut,
     return HeldOut(X[first], rows.codes, rows.weights / unit, rows.removed / unit), kinds
 
 
+def _rows_to_hold(codes: Indices, K: int) -> Indices:
+    """Pick rows of every class, unless the classes are so many that the scores would not fit."""
+    room = min(MOST_HELD, MOST_HELD_CELLS // K)
+    return some_rows(codes, room) if room >= 4 * K else np.arange(min(len(codes), max(room, 256)))
+
+
 def _weigh(
     inputs: list[Floats], rows: HeldOut, held: Indices, fitted: bool
 ) -> tuple[list[Floats], Floats, Floats]:
     """Fit each member's slopes, and the biases. Also score each row by those of other rows."""
-    totals, codes, weights = (
-        np.bincount(rows.codes, rows.weights),
-        rows.codes[held],
-        rows.weights[held],
-    )
+    codes, weights = rows.codes[held], rows.weights[held]
+    totals = np.bincount(rows.codes, rows.weights)
     if not inputs:
         return [], np.zeros(len(totals)), np.zeros((len(totals), len(held)))
     U = np.concatenate(inputs)
@@ -281,22 +296,22 @@ def _weigh(
     # Few rows cannot tell the members apart, so each keeps part of an equal weight.
     trust = min(weights[~alone].sum() / FEWEST_ROWS, 1.0) * fitted
     equal = np.full(len(U), (1 - trust) / len(U))
-    base = np.tensordot(equal, U, 1)
+    # A rare class is more common among the held rows, so their own priors apply to them.
+    counts = own if (own := np.bincount(codes, weights, len(totals))).all() else totals
+    offsets = np.tensordot(equal, U, 1) + log(counts / counts.sum())[:, None]
 
-    def fit(among: Array, start: Floats) -> tuple[Floats, Floats]:
-        if not fitted or not among.any():
+    def fit(left: Floats, start: Floats) -> tuple[Floats, Floats]:
+        if not fitted or not (among := (left > 1e-9 * weights) & ~alone).any():
             return np.zeros(len(U)), np.zeros(len(totals))
-        offsets = base[:, among] + log(np.bincount(codes, weights) / weights.sum())[:, None]
-        found = fit_softmax(
-            UNIT * U[:, :, among], offsets, codes[among], weights[among], start / UNIT
-        )
+        part = UNIT * U[:, :, among], offsets[:, among], codes[among], left[among]
+        found = fit_softmax(*part, start / UNIT)
         return np.where(found.slopes > 2 * LEAST_SLOPE, UNIT * found.slopes, 0.0), found.biases
 
-    slopes, biases = fit(~alone, np.zeros(len(U)))
+    slopes, biases = fit(weights, np.zeros(len(U)))
     scores, folds = np.empty(U.shape[1:]), np.empty(len(codes), np.intp)
     folds[codes.argsort(kind="stable")] = np.arange(len(codes)) % COST_FOLDS
     for among in (folds == fold for fold in range(COST_FOLDS)):
-        theirs, their_biases = fit(~among & ~alone, slopes)
+        theirs, their_biases = fit(weights - rows.removed[held] * among, slopes)
         scores[:, among] = np.tensordot(theirs + equal, U[:, :, among], 1) + their_biases[:, None]
     scores[codes[alone], alone] = -WIDEST_GAP
     return np.split(slopes + equal, np.cumsum([len(u) for u in inputs])[:-1]), biases, scores
