@@ -76,4 +76,4 @@ def test_another_librarys_model_is_drawn_with_its_examples():
     loss = bd.Loss.zero_one(sorted(set(y))).with_reject(0.2)
     model = bd.CostClassifier(GaussianNB(), loss).fit(X[:, :2], y)
     ax = bd.plot.regions(model, X[:, :2], y)
-    assert sum(len(dots.get_offsets()) for dots in ax.collections) >= len(y)
+    assert sum(len(line.get_xdata()) for line in ax.lines if line.get_gid() == "points") == len(y)
