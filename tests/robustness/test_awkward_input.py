@@ -1,6 +1,7 @@
 """Every array that a density, an estimate or a model takes, spoiled in every way."""
 
 import re
+from functools import partial
 
 import dask.array as da
 import dask.dataframe as dd
@@ -82,6 +83,7 @@ CASES = {
     "Categorical": density(bd.Categorical, P, rows=FLAGS[:, 0]),
     "Multinomial": density(bd.Multinomial, P),
     "Independent": density(bd.Independent, [bd.Gaussian(0, 1)] * 2, fits=False),
+    "OneParent": density(partial(bd.OneParent, [[4]], [None]), P, rows=X[:, :1], fits=False),
     "linear_map": arguments(lambda A, b: bd.linear_map(G, A, b).mean, COV, MEAN),
     "marginal": [(lambda kept: bd.marginal(G, kept).mean, np.array([1, 0]))],
     "conditional": arguments(lambda x: bd.conditional(G, x).mean, np.array([1, np.nan])),
@@ -106,10 +108,17 @@ CASES = {
     "BernoulliNB": model(bd.BernoulliNB, FLAGS),
     "CategoricalNB": model(bd.CategoricalNB, FLAGS),
     "NaiveBayes": model(bd.NaiveBayes),
+    "OneParentBayes": model(bd.OneParentBayes),
+    "NoveltyDetector": arguments(
+        lambda held, x: bd.NoveltyDetector(bd.LDA().fit(X + 1, Y), held).p_values(x), X, X
+    ),
     "AdaptiveKernel": model(bd.AdaptiveKernel),
     "AutoClassifier": model(bd.AutoClassifier),
     "TextClassifier": model(bd.TextClassifier, TEXTS),
     "CostClassifier": model(bd.CostClassifier, estimator=bd.LDA(), cv=2),
+    "discriminant_tables": arguments(
+        lambda x, w: bd.discriminant_tables(bd.LDA().fit(X, Y, W), x, Y, w).eigenvalues, X, W
+    ),
     "leave_one_out": arguments(lambda x, y: bd.leave_one_out(bd.LDA(), x, y), X, 1.0 * Y),
     "fit_dask": arguments(on_dask, X),
     "cost_scorer": arguments(scored, X, W),
@@ -121,7 +130,8 @@ CASES = {
     "structural_risk": arguments(lambda a: bd.structural_risk(Y, a, complexity=1), FLAGS[:, 0]),
 }
 RESULTS = {"CostScorer", "Interval", "PrincipalAxes", "Search", "Sparse"}
-TAKE_NO_ARRAY = {"ConvergenceWarning", "tokenise", *RESULTS}
+RESULTS |= {"ChiSquareTest", "DiscriminantTables"}
+TAKE_NO_ARRAY = {"ConvergenceWarning", "Words", "tokenise", *RESULTS}
 
 
 def with_first(good, value):

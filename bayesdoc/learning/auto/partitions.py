@@ -141,7 +141,7 @@ def _best_cuts(
     sizes: Indices,
     counts: Array,
     tries: int,
-    rng: np.random.Generator,
+    rng: "np.random.Generator",
 ) -> tuple[Indices, Floats, Floats]:
     """Try random cuts in each cell, whose `rows` lie together, and keep the one that gains most."""
     n, m = len(codes), len(sizes)
