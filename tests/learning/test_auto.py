@@ -121,6 +121,7 @@ def test_copies_and_ids_do_not_fool_the_pool():
     numbered = bd.AutoClassifier().fit(np.column_stack([X, np.arange(150)]), y)
     found = numbered.predict_proba(np.column_stack([new, np.arange(30)]))
     assert_allclose(found, plain.predict_proba(new), atol=1e-9)
+    assert numbered.explain([0, 0, 0, 7]).weights[-1] == 0
 
 
 def test_copies_under_new_ids_do_not_fool_the_pool():

@@ -9,8 +9,9 @@ from typing import Any, Literal, NamedTuple, Protocol
 import numpy as np
 
 from bayesdoc._core.blocks import row_blocks
-from bayesdoc._core.types import Array, Floats, Indices
+from bayesdoc._core.types import Array, Floats, Indices, Mask
 from bayesdoc.discriminants.base import Classifier
+from bayesdoc.learning.auto.classifier import is_known
 from bayesdoc.learning.auto.features import Features
 from bayesdoc.learning.auto.neighbours import Neighbours, some_rows, squared_distances
 from bayesdoc.learning.auto.partitions import FOLDS, Partitions, grow
@@ -98,6 +99,11 @@ class Views:
     plain: Indices
     texts: Indices
     features: Features
+
+    def blank(self, rows: Array) -> Mask:
+        """Mark the rows that have no value in any column that is used."""
+        blank: Mask = ~is_known(rows[:, np.append(self.plain, self.texts)]).any(axis=1)
+        return blank
 
     def of(self, rows: Array) -> dict[Reads, Array]:
         """Show coded rows as each kind of member reads them."""

@@ -56,10 +56,13 @@ def neighbour_votes(squares: Floats, k: int, powers: Floats) -> tuple[Indices, I
         The point and the training row of each pair that is within reach, and its $v_i$ at each $p$.
     """
     nearest = np.partition(squares, k - 1, axis=1)[:, :k]
-    reach = REACH * np.where(nearest < np.inf, nearest, 0).max(axis=1) + 1e-6  # step 2
-    points, rows = np.divmod(np.flatnonzero(squares < reach[:, None]), squares.shape[1])
-    bumps = (reach[points] - squares[points, rows]) / (reach - nearest.min(axis=1))[points]
-    return points, rows, bumps ** powers[:, None]  # steps 1 and 3
+    kth = nearest.max(axis=1, where=nearest < np.inf, initial=0)
+    reach = REACH * kth + 1e-6  # step 2
+    within = np.flatnonzero(squares < reach[:, None])
+    points, rows = np.divmod(within, squares.shape[1])
+    bumps = reach[points] - squares[points, rows]  # step 1
+    bumps /= (reach - nearest.min(axis=1))[points]  # step 3
+    return points, rows, bumps ** powers[:, None]
 
 
 def squared_distances(X: Floats, centres: Floats) -> Floats:

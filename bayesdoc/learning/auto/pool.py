@@ -19,7 +19,7 @@ from bayesdoc.decision.calibration import LEAST_SLOPE, fit_softmax
 from bayesdoc.decision.loss import Loss
 from bayesdoc.decision.risk import choose
 from bayesdoc.discriminants.base import read_loss
-from bayesdoc.learning.auto.classifier import LikelihoodClassifier, is_known
+from bayesdoc.learning.auto.classifier import LikelihoodClassifier
 from bayesdoc.learning.auto.features import counts_rows, fit_features, vocabulary_of
 from bayesdoc.learning.auto.members import Member, Training, Views
 from bayesdoc.learning.auto.neighbours import some_rows
@@ -56,17 +56,19 @@ def pool_inputs(scores: Floats, linear: bool) -> Floats:
         2. Take logarithms, and drop what the classes share. That leaves $-\sum_m a_m g_{mk}$.
         3. In a product, one member that is sure and wrong overrules all the rest. So count its gap
            by the logarithm, as a calibration does. Only members whose gaps grow slowly keep $a_m$.
-        4. The score is linear in $a$, $c$ and $b$, so the held-out log loss is convex in them. Any
-           one member, calibrated, is among the choices, and so are the priors alone. The best pool
-           is therefore no worse than either on the held-out rows.
+        4. The score is linear in $a$, $c$ and $b$, so the held-out log loss is convex in them. The
+           choices include giving all the weight to one member, and giving none to any, which
+           leaves the priors. The best pool is therefore no worse than those on the held-out rows.
 
     Args:
         scores: Sets of log likelihoods, of shape (sets, K, n). NaN means that a row has none.
         linear: Whether the member has an $a_m$.
     """
     with np.errstate(invalid="ignore"):
-        gaps = np.nan_to_num(scores.max(axis=1, keepdims=True) - scores).clip(max=WIDEST_GAP)  # 2.
-    return -np.concatenate([np.log1p(gaps), gaps] if linear else [np.log1p(gaps)])  # 3.
+        gaps = scores.max(axis=1, keepdims=True) - scores  # step 2
+    gaps = np.nan_to_num(gaps).clip(max=WIDEST_GAP)
+    logs = np.log1p(gaps)  # step 3
+    return -np.concatenate([logs, gaps] if linear else [logs])
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +86,7 @@ class Pool:
         for member, slopes in zip(self.members, self.slopes, strict=True):
             inputs = pool_inputs(member.model.scores(views[member.reads]), member.linear)
             total += np.tensordot(slopes, inputs, 1)
-        return total
+        return np.where(self.views.blank(rows), 0.0, total)
 
 
 @dataclass(frozen=True, eq=False)
@@ -218,7 +220,7 @@ class AutoClassifier(Learner):
         scored = [each for step in track(steps, examples.progress) for each in step()]
         inputs = [pool_inputs(scores, member.linear) for member, scores in scored]
         slopes, biases, scores = _weigh(inputs, rows, held, fitted)
-        scores[:, ~is_known(rows.X[held]).any(axis=1)] = 0
+        scores[:, views.blank(rows.X[held])] = 0
 
         spreads = dict.fromkeys((member.name for member, _ in scored), 0.0)
         used = [i for i, own in enumerate(slopes) if own.any()]
