@@ -70,7 +70,7 @@ def run(name: str, table: Table) -> Run:
 
 
 def compare(found: list[Table], peers: tuple[str, ...], group: str) -> Iterator[Cell]:
-    """Give each table's figures, and then the means of each half, against the first peer."""
+    """Give each table's log loss less the first peer's, and then the means of each half."""
     runs: list[dict[str, Run]] = []
     for table in found:
         runs.append(own := {name: run(name, table) for name in ("pool", *peers)})
@@ -78,8 +78,8 @@ def compare(found: list[Table], peers: tuple[str, ...], group: str) -> Iterator[
         note = "; ".join(
             f"{name} {r.log_loss:.3f}, {r.paid[0]:.3f}, {r.paid[1]:.3f}" for name, r in own.items()
         )
-        title, ratio = f"{table.name}, {table.half}", ours.log_loss / peer.log_loss
-        yield Cell(f"{group} table", title, ratio, ours.seconds, peer.seconds, note=note)
+        title, lead = f"{table.name}, {table.half}", ours.log_loss - peer.log_loss
+        yield Cell(f"{group} table", title, lead, ours.seconds, peer.seconds, note=note)
     for half in HALVES:
         part = [own for own, table in zip(runs, found, strict=True) if table.half == half]
         yield from summarise(part, peers, group, f"{half} half")

@@ -102,8 +102,7 @@ class Views:
 
     def blank(self, rows: Array) -> Mask:
         """Mark the rows that have no value in any column that is used."""
-        blank: Mask = ~is_known(rows[:, np.append(self.plain, self.texts)]).any(axis=1)
-        return blank
+        return np.asarray(~is_known(rows[:, np.append(self.plain, self.texts)]).any(axis=1))
 
     def of(self, rows: Array) -> dict[Reads, Array]:
         """Show coded rows as each kind of member reads them."""
