@@ -9,8 +9,9 @@ from typing import Any, Literal, NamedTuple, Protocol
 import numpy as np
 
 from bayesdoc._core.blocks import row_blocks
-from bayesdoc._core.types import Array, Floats, Indices
+from bayesdoc._core.types import Array, Floats, Indices, Mask
 from bayesdoc.discriminants.base import Classifier
+from bayesdoc.learning.auto.classifier import is_known
 from bayesdoc.learning.auto.features import Features
 from bayesdoc.learning.auto.neighbours import Neighbours, some_rows, squared_distances
 from bayesdoc.learning.auto.partitions import FOLDS, Partitions, grow
@@ -99,6 +100,10 @@ class Views:
     texts: Indices
     features: Features
 
+    def blank(self, rows: Array) -> Mask:
+        """Mark the rows that have no value in any column that is used."""
+        return np.asarray(~is_known(rows[:, np.append(self.plain, self.texts)]).any(axis=1))
+
     def of(self, rows: Array) -> dict[Reads, Array]:
         """Show coded rows as each kind of member reads them."""
         codes = rows[:, self.plain].astype(np.float64)
@@ -120,7 +125,7 @@ class Training:
         """List the fits that this table can afford."""
         d, K = self.Z.shape[1], self.K
         gaussian, quadratic = self._gaussian, 0 < K * d * d <= MOST_QUADRATIC_CELLS
-        steps = [
+        steps: list[tuple[bool, Callable[[], Iterator[Scored]]]] = [
             (0 < d <= MOST_LINEAR_FEATURES, partial(gaussian, "LDA", LDA(shrinkage=0.01))),
             (quadratic, partial(gaussian, "QDA", QDA(shrinkage=0.02))),
             (quadratic, partial(gaussian, "QDA", QDA(shrinkage=0.3))),
