@@ -272,7 +272,7 @@ def test_every_output_prints_and_so_does_a_panel_that_the_reader_opened(page, si
 
 
 def search(page, site, words):
-    page.goto(site)
+    page.goto(f"{site}reference/glossary.html")  # quicker to load than the home page
     expect(page.locator(".md-search-result__meta")).to_contain_text("Type to start searching")
     page.get_by_role("textbox", name="Search").fill(words)
     # Material listens for keys, and filling a box presses none.
@@ -298,9 +298,9 @@ def test_search_for_a_name_leads_to_its_docstring(page, site, name):
     ("words", "pages"),
     [
         ("Bayes' rule", "book/bayes-rule"),
-        ("regularization", "book/models"),
-        ("minimize", "book/risk"),
-        ("imbalance", "book/prior-shift|guides/new-priors"),
+        ("regularization", "book/criteria|book/models"),
+        ("minimize", "book/risk|book/rules"),
+        ("imbalance", "book/risk|book/prior-shift|guides/new-priors"),
     ],
 )
 def test_search_puts_the_right_page_first(page, site, words, pages):

@@ -44,7 +44,7 @@ const COMMON = new Set(
 );
 const POINTS = { name: 1000, definition: 100, title: 60, inTitle: 30, termInTitle: 8, inBody: 6 };
 const PAGE_WEIGHTS: [RegExp, number][] = [
-  [/^(book|guides)\//, 1],
+  [/^(book|guides)\//, 0.8],
   [/^(checks\/|contributing|playground-internals)/, 0.2],
 ];
 const OTHER_PAGES = 0.5;
@@ -94,6 +94,16 @@ function defines({ text }: Field, { start, end, whole }: Match): boolean {
   return /(?:[(，、]|, )$/.test(before) && /^[)，、,]/.test(after);
 }
 
+function pageOf(location: string): string {
+  return location.replace(/#.*/, "");
+}
+
+/** The course comes first. Its chapters are the pages whose titles have numbers. */
+function weightOf(location: string): number {
+  if (/^\d+\. /.test(sections.get(pageOf(location))?.title.text ?? "")) return 1;
+  return PAGE_WEIGHTS.find(([pages]) => pages.test(location))?.[1] ?? OTHER_PAGES;
+}
+
 function score({ location, title, body }: Section, { typed, phrase, terms }: Query): number {
   const path = location.split("#")[1] ?? "";
   const isObject = path.startsWith("bayesdoc.");
@@ -113,7 +123,7 @@ function score({ location, title, body }: Section, { typed, phrase, terms }: Que
   }
   if (inBody.some((match) => defines(body, match))) points += POINTS.definition;
   points += heading * (isObject ? 0.4 : path ? 1 : 1.5);
-  return points * (PAGE_WEIGHTS.find(([pages]) => pages.test(location))?.[1] ?? OTHER_PAGES);
+  return points * weightOf(location);
 }
 
 function marked(text: string, found: Match[], from = 0, to = text.length): string {
@@ -166,7 +176,7 @@ function search(query: Query) {
     .slice(0, MOST_SECTIONS);
   const groups = new Map<string, ReturnType<typeof result>[]>();
   for (const { section, points } of ranked) {
-    const page = section.location.replace(/#.*/, "");
+    const page = pageOf(section.location);
     groups.set(page, [...(groups.get(page) ?? []), result(section, points, query)]);
   }
   for (const [page, group] of groups) {

@@ -30,6 +30,7 @@ const ENDINGS: Rule[] = [
   [/(?<=..[^s])s$/, ""],
   [/(?<=..is)ation$/, ""],
   [/(?<=....)(?:ing|ed|e)$/, ""],
+  [/(?<=^(?:min|max)im)(?:um|a)$/, "is"],
 ];
 
 const known = new Map<string, Pick<Word, "spelling" | "form">>();
