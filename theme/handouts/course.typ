@@ -14,6 +14,7 @@
 #set enum(spacing: 0.9em)
 #set list(spacing: 0.8em)
 #show link: set text(fill: blue)
+#set underline(stroke: (paint: soft, thickness: 0.7pt, dash: "dotted"), offset: 2pt)
 
 #set heading(numbering: (..n) => if n.pos().len() < 3 { numbering("1.1", ..n) })
 #show heading: set par(justify: false)
@@ -37,6 +38,9 @@
 
 // Maths. Pandoc writes \big( as a scaled bracket, which would keep the height of a small one.
 #let scale(x: none, y: 100%, body) = math.stretch(body, size: y)
+// A line does not break in the middle of p(x | y).
+#let divides = math.class("normal", $thick | thick$)
+#show <before-formula>: it => block(sticky: true, width: 100%, it.body)
 
 // Code.
 #show raw: set text(font: "DejaVu Sans Mono", size: 8.8pt)
@@ -82,7 +86,7 @@
 }
 #show <exercise>: it => block(width: 100%, above: 1.5em, below: 1.3em, whole(it.body, most: 35mm))
 #show <answer>: it => barred(it.body, rule.paint)
-#show <example>: it => spaced(whole(it.body, stroke: rule))
+#show <example>: it => spaced(whole(it.body, most: 85mm, stroke: rule))
 #show <listing>: it => {
   show strong: it => text(9.5pt, soft, style: "italic", it.body)
   spaced(whole(it.body, most: 75mm))
@@ -121,8 +125,8 @@
   text(14pt)[*bayesdoc* #sys.inputs.version]
   block(width: 115mm, text(10pt, soft)[
     This is the course from the bayesdoc website. There you can run the examples, move the figures
-    and check your answers to the problems. The website also has a notebook for each chapter, and
-    the further reading, guides and playground that the text mentions.
+    and check your answers to the problems. The website also has a notebook for each chapter. A
+    #underline[dotted line] marks a reference to one of its other pages.
 
     Copyright © The bayesdoc maintainers. Published under the MIT licence.
   ])
@@ -149,7 +153,9 @@
   show outline.entry.where(level: 1): set outline.entry(fill: none)
   show outline.entry.where(level: 1): set text(weight: "bold")
   set outline.entry(fill: text(soft, repeat(gap: 0.4em)[.]))
-  set text(10pt)
-  set par(leading: 0.5em)
+  // Every chapter ends with these.
+  show outline.entry: it => if it.element.body not in ([Summary], [Further reading]) { it }
+  set text(10.5pt)
+  set par(leading: 0.55em)
   outline(depth: 2)
 }

@@ -75,7 +75,7 @@ def _plain_maths(article: Tag) -> None:
         tex = " ".join(tex.split())
         if formula.name == "div":
             script = element("script", tex, type="math/tex; mode=display")
-            formula.replace_with(element("p", script))
+            formula.replace_with(element("p", script, **{"class": "formula"}))
         else:
             formula.replace_with(element("script", tex, type="math/tex"))
 

@@ -20,6 +20,7 @@ COLOURS = {"--paper": "#ffffff", "--ink": INK, "--ink-soft": GREY} | {
 STYLES = {
     ".title": "title",
     ".equation": "equation",
+    "p:not(.title, .formula):has(+ .equation, + .formula)": "before-formula",
     ".derivation": "derivation",
     ".code-listing": "listing",
     ".example": "example",
@@ -33,20 +34,27 @@ STYLES = {
 }
 # TeX that Pandoc misreads, and what it is given instead.
 BEFORE_PANDOC = {
-    # Sized relations, such as \bigm|.
+    # It lacks the sized relations, such as \bigm|.
     r"\\([bB]igg?)m(\\\w+|\\?.)": r"\\;\\\1\2\\;",
     # An index on a bracket would run into the next letter: (a)_i n would become (a) sub "in".
     r"([)\]|]|vert)(\s*[_^]\s*(\{[^{}]*\}|\\(?!math|text)[a-zA-Z]+|\w))++": r"\g<0>{}",
-    r"&(?=(?:(?!\\begin).)*\\end\{cases\})": r"& \\quad ",
+    # It drops these spaces: the thick one, and those between columns.
+    r"\\;": r"\\,\\,",
+    r"&(?=(?:(?!\\begin).)*\\end\{(?:cases|array)\})": r"& \\quad ",
+    # A comma in a number takes no space.
     r"\{,\}": r"\\text{,}",
 }
+# The Typst that Pandoc writes, and what sets better.
 AFTER_PANDOC = {
-    r'"(arg.m(?:in|ax))"': r'op("\1", limits: #true)',
+    r'"(arg.m(?:in|ax))"_': r'op("\1", limits: #true)_',
+    r"\[parallel\]": "[‖]",
     # Typst adds its own space beside the words in a formula.
     r'(?<=\w) upright\(" ': ' upright("',
     r'(upright\("[^"]*) "\) (?=\w)': r'\1") ',
+    # A sign that continues a sum on a new line is not the sign of one term.
+    r"(?m)^( *& quad) ([+-])": r"\1 zws \2",
     # An anchor with no text needs something to which its label can attach.
-    r"PLACE ?(<place-\d+>)": r"#metadata(none)\1",
+    r"\u200b?PLACE ?(<place-\d+>)": r"#metadata(none)\1",
 }
 
 
@@ -56,8 +64,7 @@ def write(site: Path, addresses: list[str], file: Path) -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
         for address, article in articles.items():
-            for tag in article.select(".plot-code, .slider, form"):
-                tag.extract()
+            _drop_controls(article)
             for formula in article.select("script"):
                 formula.string = _replace(formula.get_text(), BEFORE_PANDOC)
             _save_pictures(article, folder, Path(address).stem)
@@ -82,6 +89,15 @@ def write(site: Path, addresses: list[str], file: Path) -> None:
             raise ValueError(error.diagnostic) from None
 
 
+def _drop_controls(article: Tag) -> None:
+    for figure in article.select("figure:has(.slider)"):
+        label, value = (tag.text for tag in figure.select(".slider label, .slider-value"))
+        note = element("em", f"On the website, a slider moves this figure. {label}: {value}.")
+        figure.select("figcaption p")[-1].extend([" ", note])
+    for tag in article.select(".plot-code, .slider, form"):
+        tag.extract()
+
+
 def _save_pictures(article: Tag, folder: Path, stem: str) -> None:
     """Make each picture a file that stands alone, with what the site's styles give to it."""
     for number, picture in enumerate(article.select("figure svg")):
@@ -98,7 +114,7 @@ def _save_pictures(article: Tag, folder: Path, stem: str) -> None:
 
 
 def _link(articles: dict[str, Tag]) -> None:
-    """Keep the links that lead to a place in the PDF, or off the site."""
+    """Keep the links that lead to a place in the PDF, or off the site. Underline the others."""
     places: dict[str, Tag] = {}
     for address, article in articles.items():
         places[address] = article.select("h1")[0]
@@ -113,6 +129,8 @@ def _link(articles: dict[str, Tag]) -> None:
             link["href"] = f"#{label}"
         elif ":" not in address.partition("#")[0]:
             del link["href"]
+            if not link.find_parent(class_="title"):
+                link.wrap(element("u"))
     for article in articles.values():
         for anchor in article.select("a:not([href])"):
             if anchor.has_attr("id"):
@@ -123,8 +141,9 @@ def _link(articles: dict[str, Tag]) -> None:
 def _style(article: Tag) -> None:
     title = article.select("h1")[0]
     title.string = re.sub(r"^\d+\. ", "", title.get_text())
-    for lead in article.select(":not(.code-listing) > .title > span:first-child"):
-        lead.attrs.setdefault("id", "lead")
+    for lead in article.select(":not(.code-listing) > .title > span:not([id])"):
+        lead.name = "strong"
+        lead.wrap(element("span", id="lead"))
     styled = [(tag, style) for kind, style in STYLES.items() for tag in article.select(kind)]
     for tag, style in styled:
         if tag.name in ("p", "pre"):
