@@ -80,7 +80,7 @@ def test_the_pdf_has_a_title_contents_and_page_numbers(sheets):
     assert sheets[1].startswith("Contents")
     for number, sheet in enumerate(sheets[1:], 2):
         assert sheet.endswith(str(number))
-    assert re.findall(r"\\[a-z]{3,}\{|PLACE|\x00|\ufffd", "".join(sheets)) == []
+    assert re.findall(r"\\[a-z]{3,}\{|limits:|PLACE|\x00|\ufffd", "".join(sheets)) == []
 
 
 @pytest.mark.parametrize("address", [*CHAPTERS, pages.BIBLIOGRAPHY])

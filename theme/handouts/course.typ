@@ -149,13 +149,13 @@
 
 #{
   show outline.entry: it => { show link: set text(fill: ink); it }
-  show outline.entry.where(level: 1): set block(above: 1.3em, sticky: true)
+  show outline.entry.where(level: 1): it => block(above: 1.1em, below: 0.45em, sticky: true, it)
   show outline.entry.where(level: 1): set outline.entry(fill: none)
   show outline.entry.where(level: 1): set text(weight: "bold")
   set outline.entry(fill: text(soft, repeat(gap: 0.4em)[.]))
-  // Every chapter ends with these.
-  show outline.entry: it => if it.element.body not in ([Summary], [Further reading]) { it }
-  set text(10.5pt)
-  set par(leading: 0.55em)
+  // Every chapter ends with this.
+  show outline.entry: it => if it.element.body != [Further reading] { it }
+  set text(10pt)
+  set par(leading: 0.45em)
   outline(depth: 2)
 }

@@ -7,7 +7,8 @@ import subprocess
 from pathlib import Path
 
 import yaml
-from bs4 import BeautifulSoup, PageElement, Tag
+from bs4 import BeautifulSoup, Tag
+from bs4.element import PageElement
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -49,8 +50,8 @@ def read(site: Path, address: str) -> Tag:
         name.insert_before(element("a", id=str(name["id"])))
     for tag in article.select(_LEFT_OUT):
         tag.extract()
-    for anchor in article.select("a:empty"):
-        del anchor["href"]
+    for link in article.select("a:empty"):
+        del link["href"]
     for link in article.select("a[href]"):
         page, mark, anchor = str(link["href"]).partition("#")
         if ":" not in page:

@@ -51,8 +51,6 @@ AFTER_PANDOC = {
     # Typst adds its own space beside the words in a formula.
     r'(?<=\w) upright\(" ': ' upright("',
     r'(upright\("[^"]*) "\) (?=\w)': r'\1") ',
-    # A sign that continues a sum on a new line is not the sign of one term.
-    r"(?m)^( *& quad) ([+-])": r"\1 zws \2",
     # An anchor with no text needs something to which its label can attach.
     r"\u200b?PLACE ?(<place-\d+>)": r"#metadata(none)\1",
 }
