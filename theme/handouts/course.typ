@@ -149,7 +149,7 @@
 
 #{
   show outline.entry: it => { show link: set text(fill: ink); it }
-  show outline.entry.where(level: 1): it => block(above: 1.1em, below: 0.45em, sticky: true, it)
+  show outline.entry.where(level: 1): set block(above: 1.1em)
   show outline.entry.where(level: 1): set outline.entry(fill: none)
   show outline.entry.where(level: 1): set text(weight: "bold")
   set outline.entry(fill: text(soft, repeat(gap: 0.4em)[.]))
@@ -157,5 +157,7 @@
   show outline.entry: it => if it.element.body != [Further reading] { it }
   set text(10pt)
   set par(leading: 0.45em)
-  outline(depth: 2)
+  heading(numbering: none, outlined: false)[Contents]
+  v(5mm)
+  outline(title: none, depth: 2)
 }
