@@ -134,6 +134,8 @@ nav:
           - book/naive-counts.md
           - book/text.md
           - book/one-parent.md
+          - book/neighbours.md
+          - book/pool.md
       - How it is computed:
           - book/fitting.md
           - book/scoring.md

@@ -9,6 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 from benchmarks import (
+    auto,
     calibration,
     densities,
     error_rates,
@@ -25,6 +26,10 @@ from benchmarks import (
 
 SUITES = {
     "costs": calibration.costs,
+    "auto": auto.small,
+    "auto-large": auto.large,
+    "auto-scale": auto.scale,
+    "auto-catboost": auto.catboost,
     "calibrator": calibration.calibrator,
     "calibrated-fits": calibration.calibrated_fits,
     "calibrated-tables": naive.calibrated_tables,

@@ -31,7 +31,7 @@ class Cell(NamedTuple):
 
 
 class Target(NamedTuple):
-    """A bound on each cell of a group, on their geometric mean, or on both."""
+    """A bound on each cell of a group, on their geometric mean, on both, or on neither."""
 
     work: str
     unit: str
@@ -48,6 +48,22 @@ TARGETS = {
     "cost": Target("Cost paid on 43 real tables", "× the best constant action's", 0.72, None, True),
     "promise": Target("Cost promised", "% from the cost paid", 10, at_most=True),
     "constant": Target("A constant action is a tenth cheaper", " tables", 4, at_most=True),
+    "pool log loss": Target("`AutoClassifier`'s log loss", "× boosting's", 0.85, at_most=True),
+    "pool wins": Target("It is the lower", "% of tables", 80),
+    "pool cost": Target("Its cost", "× boosting's or a forest's", 1, at_most=True),
+    "pool speed": Target("Its fit and prediction", "× faster", 10),
+    "pool promise": Target("Its cost promised", "% from the cost paid", 10, at_most=True),
+    "pool worst": Target("Its worst log loss", "× the priors'", 1, at_most=True),
+    "large pool log loss": Target("On large tables: log loss", "× boosting's", 1, at_most=True),
+    "large pool speed": Target("On large tables: time", "× faster", 3),
+    "pool memory": Target("Its fit to a million rows", " MB", 1000, at_most=True),
+    "CatBoost cost": Target("Its cost", "× CatBoost's", 1, at_most=True),
+    "pool table": Target("One table", " more log loss than boosting"),
+    "large pool table": Target("One large table", " more log loss than boosting"),
+    "large pool cost": Target("Cost on large tables", "× boosting's"),
+    "CatBoost table": Target("One table", " more log loss than CatBoost"),
+    "CatBoost log loss": Target("Log loss", "× CatBoost's"),
+    "CatBoost speed": Target("Fit and prediction", "× faster than CatBoost"),
     "calibrator": Target("`Calibrator`'s log loss", "× the best peer's", 1, at_most=True),
     "calibrator speed": Target("Its fit and prediction", "× faster", 2),
     "calibrated fit": Target("A calibrated fit, against `CalibratedClassifierCV`", "× faster", 5),
@@ -58,7 +74,7 @@ TARGETS = {
     "sure texts": Target("Texts called 95% sure", " points from their accuracy", 2, at_most=True),
     "evaluate": Target("`evaluate` on 1,000,000 rows", "× faster", 2),
     "coverage": Target("Its 95% intervals hold the truth", " of 1,000 trials", 0.93),
-    "normal coverage": Target("So would a normal approximation", " of them", 0),
+    "normal coverage": Target("A normal approximation", " of trials, by a normal approximation"),
     "gaussian": Target("`fit` and `predict_proba` of LDA, QDA and GaussianNB", "× faster", 2, 5),
     "floor": Target("The same on 100,000 rows or more", "× the floor", mean=3, at_most=True),
     "inputs": Target("The same on frames, string labels and other types", "× faster", 2, 5),
@@ -97,7 +113,8 @@ def summary(cells: Sequence[Cell]) -> str:
     """Set each target beside what was measured, as a Markdown table."""
     lines = ["| Work | Target | Measured |", "|---|---|---|"]
     for group, target in TARGETS.items():
-        if not (values := [cell.value for cell in cells if cell.group == group]):
+        values = [cell.value for cell in cells if cell.group == group]
+        if not values or (target.each is None and target.mean is None):
             continue
         worst, word = (max(values), "≤") if target.at_most else (min(values), "≥")
         found = []
