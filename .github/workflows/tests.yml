@@ -20,6 +20,7 @@ jobs:
           - { name: Tests and lint, command: .ci/run }
           # The runner comes with Firefox and geckodriver.
           - { name: Firefox, command: make test-firefox }
+          - { name: Zensical, command: make zensical }
     steps:
       - uses: actions/checkout@v7.0.1
         with: { persist-credentials: false }
