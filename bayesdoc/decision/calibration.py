@@ -44,8 +44,9 @@ class Calibration(NamedTuple):
 def calibrated_scores(scores: Floats, calibration: Calibration) -> Floats:
     r"""Three kinds of fault need three terms in the correction.
 
-    Let $s_k$ be the model's log score for class $k$, and let $g_k$ be its **gap** below the best
-    score. The corrected score is $s'_k$, where
+    Let $s_k$ be the model's log score for class $k$: its log posterior, up to a constant. The
+    softmax turns such scores into posteriors. Let $g_k$ be its **gap** below the best score. The
+    corrected score is $s'_k$, where
 
     $$
     % result: Calibrated scores
@@ -63,8 +64,9 @@ def calibrated_scores(scores: Floats, calibration: Calibration) -> Floats:
            a feature is repeated. Every gap is then $m$ times too wide, and $a = 1/m$ corrects it.
         3. Suppose that extreme values are more common than a Gaussian allows. At a distance $r$
            from the mean, the Gaussian's log density falls in proportion to $r^2$. A density with
-           heavy tails falls much more slowly, like $\ln(1 + r^2)$. A wide gap should then count
-           only by its logarithm, which gives the term in $c$.
+           **heavy tails** gives extreme values more probability. Its logarithm falls much more
+           slowly, like $\ln(1 + r^2)$. A wide gap should then count only by its logarithm, which
+           gives the term in $c$.
         4. Suppose that the model favours one class everywhere. This has the same effect as a wrong
            prior. A prior adds a constant to the log score, so the constant $b_k$ corrects it.
 

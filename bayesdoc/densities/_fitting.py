@@ -111,13 +111,13 @@ def weighted_moments(rows: Floats, weights: Floats) -> tuple[Floats, Floats]:
             \end{aligned}
             $$
 
-        2. The **gradient** in $\mu$ is the vector of derivatives by the entries of $\mu$. It is
-           $\Lambda \sum_i (x_i - \mu)$. This is zero at the mean of the samples, whatever $\Lambda$
-           is.
-        3. Now differentiate by each entry of $\Lambda$. We need two facts. The gradient of
-           $z^\top \Lambda z$ is $z z^\top$. The gradient of $\ln \lvert\Lambda\rvert$ is
-           $\Lambda^{-1} = \Sigma$, just as the derivative of $\ln t$ is $1/t$. So the gradient of
-           $\ell$ is
+        2. The **gradient** in $\mu$ is the vector of derivatives with respect to the entries of
+           $\mu$. It is $\Lambda \sum_i (x_i - \mu)$. This is zero at the mean of the samples,
+           whatever $\Lambda$ is.
+        3. Now differentiate with respect to each entry of $\Lambda$. We need two facts. The
+           gradient of $z^\top \Lambda z$ is $z z^\top$. The gradient of $\ln \lvert\Lambda\rvert$
+           is $\Lambda^{-1} = \Sigma$, just as the derivative of $\ln t$ is $1/t$. So the gradient
+           of $\ell$ is
 
             $$
             \frac n2 \Sigma - \frac12 \sum_i (x_i - \hat\mu)(x_i - \hat\mu)^\top

@@ -239,8 +239,9 @@ def categorical_log_mass(codes: Array, p: Floats) -> Floats:
     P(x = o_k) = p_k, \qquad \sum_k p_k = 1
     $$
 
-    A missing value has probability 1. An outcome that is not listed has probability 0. The code
-    writes an outcome as its position $k$, a missing value as NaN, and an unlisted outcome as $-1$.
+    A missing value could be any outcome, so it gives the factor 1. An outcome that is not listed
+    has probability 0, so naive Bayes first marks a new outcome as missing. The code writes an
+    outcome as its position $k$, a missing value as NaN, and an unlisted outcome as $-1$.
     """
     logs = log(np.append(p, [1.0, 0.0]))
     return logs[np.where(np.isnan(codes), len(p), codes).astype(np.intp)]
@@ -255,7 +256,8 @@ def categorical_estimate(counts: Floats) -> Floats:
     $$
 
     Derivation:
-        1. Maximise $\sum_k n_k \ln p_k - \lambda (\sum_k p_k - 1)$, where the Lagrange multiplier
+        1. The probabilities must sum to 1, so we use the method of Lagrange from calculus. Maximise
+           $\sum_k n_k \ln p_k - \lambda (\sum_k p_k - 1)$, where the Lagrange multiplier
            $\lambda$ keeps the sum at 1. The derivative in $p_k$ is zero at $p_k = n_k / \lambda$.
         2. These sum to 1 when $\lambda = \sum_k n_k = n$.
     """

@@ -35,7 +35,8 @@ def class_covariances(scatters: Floats, counts: Floats, ddof: int) -> Floats:
             \tfrac12 n_k \ln \lvert \Lambda_k \rvert - \tfrac12 \operatorname{tr}(\Lambda_k S_k)
             $$
 
-        2. Its gradient in $\Lambda_k$ is $\frac12 (n_k \Sigma_k - S_k)$. That is zero at
+        2. The trace, $\operatorname{tr}$, is the sum of the diagonal of a matrix. As for one
+           Gaussian, the gradient in $\Lambda_k$ is $\frac12 (n_k \Sigma_k - S_k)$. That is zero at
            $\Sigma_k = S_k / n_k$, so maximum likelihood divides by $n_k$.
         3. The expectation of $S_k$ is $(n_k - 1)\, \Sigma_k$, so the unbiased estimate divides
            by $n_k - 1$.

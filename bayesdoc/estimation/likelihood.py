@@ -62,7 +62,8 @@ def covariance_bias(n: int, n_classes: int = 1) -> float:
     $$
 
     The reason is that samples lie closer to their own mean than to the true mean. Dividing by
-    $n - K$ in place of $n$ removes the bias. In code, `ddof=1` asks for this.
+    $n - K$ in place of $n$ removes the bias. In code, `ddof=1` asks for this. (The name is short
+    for "delta degrees of freedom".)
 
     Derivation:
         1. Take one class. Let $z_i = x_i - \mu$, whose average is $\bar z = \hat\mu - \mu$. Then

@@ -155,8 +155,9 @@ def beta_mode(a: Floats, b: Floats) -> Floats:
     $$
 
     Derivation:
-        1. The density has the form of a likelihood with $a - 1$ ones and $b - 1$ zeros. If one of
-           these counts is negative, the peak is at an end of the interval, as for a count of 0.
+        1. Here $a$ and $b$ already include the observed counts. The density has the form of a
+           likelihood with $a - 1$ ones and $b - 1$ zeros. If one of these counts is negative, the
+           peak is at an end of the interval, as for a count of 0.
         2. Such a likelihood is largest at the proportion of ones.
     """
     ones, zeros = np.maximum(a - 1, 0), np.maximum(b - 1, 0)  # 1.

@@ -30,7 +30,8 @@ def reduce_dimension(cov: Numbers, n_features: int | None = None) -> Floats:
     first $k$ eigenvectors. The new features $A^\top x$ have a diagonal covariance with the entries
     $\lambda_1, \dots, \lambda_k$. It has an inverse if $\lambda_k > 0$.
 
-    No other $k$ orthonormal directions lose less variance. The variance that is lost is
+    Directions are **orthonormal** if they have length 1 and are perpendicular to each other. No
+    other $k$ orthonormal directions lose less variance. The variance that is lost is
 
     $$
     % result: What dimension reduction loses
@@ -86,7 +87,7 @@ def pseudo_inverse(cov: Numbers) -> Floats:
     $$
 
     You may have seen $\Sigma^+ = (\Sigma^\top \Sigma)^{-1} \Sigma^\top$ and $\Sigma^+ \Sigma = I$.
-    Those formulas need independent columns, so both are false for a singular covariance.
+    Those formulas need linearly independent columns, so both are false for a singular covariance.
 
     Derivation:
         1. A singular $\Sigma$ has $\Sigma v = 0$ for some $v \ne 0$. Then

@@ -84,8 +84,8 @@ def squared_loss(y: Labels, predicted: PerClass, classes: Labels | None = None) 
     Derivation:
         Let $m$ be the mean of $y$ given $x$, and $a$ any prediction.
 
-        1. Write $y - a = (y - m) + (m - a)$ and expand the square. The cross term has mean 0,
-           because $y - m$ has mean 0. This leaves
+        1. Write $y - a = (y - m) + (m - a)$ and expand the square. The middle term,
+           $2 (y - m)^\top (m - a)$, has mean 0, because $y - m$ has mean 0. This leaves
 
             $$
             \begin{aligned}
@@ -186,9 +186,9 @@ def hinge_loss(y: Labels, scores: Numbers, classes: Labels | None = None) -> Flo
     The formula is sometimes printed with a predicted label in place of the score. That version is
     just twice the 0-1 loss.
 
-    A classifier called the support vector machine minimises the hinge loss. It is sometimes said to
-    learn posteriors, but it does not. If $p$ is the posterior of the class $+1$, the best score
-    tells us only whether $p$ is above one half:
+    A classifier called the support vector machine minimises the mean hinge loss plus a penalty. It
+    is sometimes said to learn posteriors, but it does not. If $p$ is the posterior of the class
+    $+1$, the best score tells us only whether $p$ is above one half:
 
     $$
     % result: Hinge loss is least at the likelier sign

@@ -33,8 +33,9 @@ def smooth(counts: Floats, alpha: Floats) -> Floats:
     \hat p_j = \frac{N_j + \alpha_j}{\sum_i (N_i + \alpha_i)}
     $$
 
-    With $\alpha = 0$ this is the maximum likelihood estimate. A class with no counts at all then
-    gets equal probabilities, which is the limit as $\alpha \to 0$.
+    Usually every $\alpha_j$ is the same number $\alpha$. With $\alpha = 0$ this is the maximum
+    likelihood estimate. A class with no counts at all then gets equal probabilities, which is the
+    limit as $\alpha \to 0$.
 
     Derivation:
         1. Give the probabilities a Dirichlet prior, proportional to $\prod_j p_j^{\alpha_j - 1}$.
