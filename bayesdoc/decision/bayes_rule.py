@@ -1,4 +1,4 @@
-r"""A fish on the belt is 6.8 units long. Is it a salmon or a sea bass?
+r"""A fish in front of the camera is 6.8 units long. Is it a salmon or a sea bass?
 
 The kinds of fish are the **classes** $\omega_1, \dots, \omega_K$. Each fish is one **example**.
 What we measure on it is the **feature** $x$, which for now is one number. Two facts help us to

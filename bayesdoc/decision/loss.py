@@ -20,7 +20,7 @@ $$
 $$
 
 This book puts the actions in the rows. Some books and programs put the true classes there. A square
-table looks the same either way, so a `Loss` must always be told what its rows are.
+table has the same shape either way, so a `Loss` must always be told what its rows are.
 """
 
 from collections.abc import Mapping

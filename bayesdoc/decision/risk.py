@@ -127,7 +127,7 @@ def least_risk(risks: Floats, gain: float = 0.0) -> tuple[Array, Floats]:
         The proof makes two assumptions. First, the posteriors must be the true ones. With
         estimated posteriors, the rule only approximates the best one. Second, the action at
         one $x$ must not limit the action at another. A
-        [capacity][bayesdoc.decision.capacity], such as "inspect at most 5% of the fish",
+        [limit on capacity][bayesdoc.decision.capacity], such as "inspect at most 5% of the fish",
         breaks that assumption.
 
     Args:

@@ -46,7 +46,8 @@ def most_probable(posteriors: Floats) -> tuple[Array, Floats, Floats]:
     r"""Choosing the most probable class makes the fewest mistakes.
 
     This is the **maximum a posteriori (MAP) rule** (<span lang="zh">最大后验准则</span>), also
-    called the **minimum-error decision** (<span lang="zh">最小错误率决策</span>):
+    called the **minimum-error decision** (<span lang="zh">最小错误率决策</span>). "A posteriori"
+    means "after the measurement", and "arg max" means the class that gives the largest value:
 
     $$
     % result: MAP rule

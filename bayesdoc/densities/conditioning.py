@@ -19,8 +19,8 @@ Derivation:
     2. The covariance of $e$ with $x_a$ is $\Sigma_{ba} - B \Sigma_{aa} = 0$. The joint density is
        therefore a product, and $e$ is independent of $x_a$.
     3. So observing $x_a$ does not change the distribution of $e$. Its mean is $\mu_b - B \mu_a$.
-       By step 2, its covariance with itself equals its covariance with $x_b$, which is
-       $\Sigma_{bb} - B \Sigma_{ab}$.
+       By step 2, $B x_a$ is uncorrelated with $e$. So the covariance of $e$ with itself equals its
+       covariance with $x_b$, which is $\Sigma_{bb} - B \Sigma_{ab}$.
     4. Finally $x_b = e + B x_a$. The second term is known, so it changes only the mean.
 """
 

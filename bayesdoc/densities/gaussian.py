@@ -10,9 +10,10 @@ $$
 \end{aligned}
 $$
 
-One entry is $\Sigma_{kl} = \mathbb{E}[(x_k - \mu_k)(x_l - \mu_l)]$, so $\Sigma$ is symmetric. Its
-diagonal holds the variance of each feature. Another entry is positive if its two features tend to
-be large together. If it is zero, they are **uncorrelated**. Independent features always are.
+One entry is $\Sigma_{kl} = \mathbb{E}[(x_k - \mu_k)(x_l - \mu_l)]$, so $\Sigma$ is symmetric: it
+equals its transpose $\Sigma^\top$. Its diagonal holds the variance of each feature. An entry off
+the diagonal is the covariance of two features. It is positive if the two features tend to be large
+together. If it is zero, they are **uncorrelated**. Independent features are always uncorrelated.
 
 The **Gaussian density** (<span lang="zh">高斯密度，正态分布</span>), or normal density, is written
 $N(\mu, \Sigma)$, because these two parameters fix it completely:

@@ -68,7 +68,8 @@ def mapped_moments(mean: Floats, L: Floats, A: Floats, b: Floats) -> tuple[Float
     The sign $\sim$ means "has the distribution".
 
     Derivation:
-        1. An average passes through a linear map, so $y$ has the mean $m = A^\top \mu + b$.
+        1. The average of a linear map is the same map of the average, so $y$ has the mean
+           $m = A^\top \mu + b$.
         2. Then $y - m = A^\top (x - \mu)$. Multiply this by its transpose and take the average.
            That gives the covariance $C = A^\top \Sigma A$. These two steps hold for any density.
         3. It remains to show that $y$ is Gaussian. We use a fact from probability theory: a
@@ -86,7 +87,8 @@ def mapped_moments(mean: Floats, L: Floats, A: Floats, b: Floats) -> tuple[Float
             \exp\big( i s^\top m - \tfrac12 s^\top C s \big)
             $$
 
-        The code holds $\Sigma$ as a product $L L^\top$, so $C = (A^\top L)(A^\top L)^\top$.
+        The code stores a kind of square root of $\Sigma$: a matrix $L$ with $\Sigma = L L^\top$. So
+        $C = (A^\top L)(A^\top L)^\top$.
     """
     # A diagonal L is held as a vector.
     root = A.T * L if L.ndim == 1 else A.T @ L
@@ -303,9 +305,9 @@ def principal_axes(root: Floats) -> tuple[PrincipalAxes, Floats]:
         2. The linear map $\Phi^\top x$ has the covariance
            $\Phi^\top \Sigma \Phi = \Phi^\top \Phi \Lambda = \Lambda$. This is diagonal, and the new
            features are jointly Gaussian, so they are independent.
-        3. Any unit vector can be written $\Phi c$, where $\sum_k c_k^2 = 1$. The variance along it
-           is $\sum_k c_k^2 \lambda_k$, a weighted average of the eigenvalues. So no direction has
-           more variance than the first eigenvector.
+        3. Any unit vector (one of length 1) can be written $\Phi c$, where $\sum_k c_k^2 = 1$. The
+           variance along it is $\sum_k c_k^2 \lambda_k$, a weighted average of the eigenvalues. So
+           no direction has more variance than the first eigenvector.
         4. The code starts from a factor $L$ of $\Sigma = L L^\top$. It uses the **singular value
            decomposition** $L = \Phi S V^\top$, in which $S$ is diagonal and $V$ is orthogonal. Then
            $\Sigma = \Phi S^2 \Phi^\top$, so $\Lambda = S^2$.

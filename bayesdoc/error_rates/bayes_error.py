@@ -82,7 +82,7 @@ def error_integral(priors: Floats, table: Floats, wrong: Mask) -> float:
 
     Args:
         priors: $P(\omega_j)$, of shape (K,).
-        table: $\int_{\mathcal{R}_i} p(x \mid \omega_j)\, dx$, with a class to a row.
+        table: $\int_{\mathcal{R}_i} p(x \mid \omega_j)\, dx$, with one row for each class.
         wrong: True where $i \ne j$.
     """
     # step 1: every other region counts
@@ -149,8 +149,8 @@ def risk_from_table(priors: Floats, losses: Floats, table: Floats) -> float:
 
     Args:
         priors: $P(\omega_j)$, of shape (K,).
-        losses: $\lambda_{ij}$, with a class to a row.
-        table: $P(\alpha_i \mid \omega_j)$, with a class to a row.
+        losses: $\lambda_{ij}$, with one row for each class.
+        table: $P(\alpha_i \mid \omega_j)$, with one row for each class.
     """
     # steps 2 and 3: the sum over the regions
     class_risks = (losses * table).sum(axis=1)

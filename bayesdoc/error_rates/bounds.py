@@ -1,7 +1,7 @@
 r"""At each $x$, the MAP rule chooses the larger of the two joint densities
-$a = P(\omega_1)\, p(x \mid \omega_1)$ and $b = P(\omega_2)\, p(x \mid \omega_2)$. The smaller one
-becomes error, so the Bayes error is $\int \min(a, b)\, dx$. The minimum makes this integral hard.
-We therefore replace it by something smooth that is never smaller.
+$a = P(\omega_1)\, p(x \mid \omega_1)$ and $b = P(\omega_2)\, p(x \mid \omega_2)$. The class with
+the smaller one gets the wrong label, so the Bayes error is $\int \min(a, b)\, dx$. The minimum
+makes this integral hard. We therefore replace it by something smooth that is never smaller.
 
 For $0 \le s \le 1$, the number $a^{1-s} b^s$ lies between $a$ and $b$. For example, if $a \le b$,
 then $a = a^{1-s} a^s \le a^{1-s} b^s$. So $\min(a, b) \le a^{1-s} b^s$. Integrating both sides
@@ -65,9 +65,9 @@ def chernoff_distance(delta: Floats, ratios: Floats, s: float) -> float:
     $$
 
     Derivation:
-        1. Centre and whiten the first class, and then rotate to the principal axes of the second.
-           An invertible linear map does not change the integral. The features are now
-           independent in both classes, so the integral is a product, and $k(s)$ is a sum.
+        1. Map $x$ so that the first class becomes $N(0, I)$, and then rotate to the principal axes
+           of the second. An invertible linear map does not change the integral. The features are
+           now independent in both classes, so the integral is a product, and $k(s)$ is a sum.
         2. Take one feature $x$. It is $N(0, 1)$ in the first class and $N(\delta, \lambda)$ in the
            second. Let $m = s + (1 - s) \lambda$. The integrand is $e^{-q/2}$ divided by
            $\sqrt{2\pi \lambda^s}$, and we complete the square in $q$:
@@ -80,7 +80,7 @@ def chernoff_distance(delta: Floats, ratios: Floats, s: float) -> float:
             \end{aligned}
             $$
 
-        3. The last term does not contain $x$. It adds $s (1 - s)\, \delta^2 / 2m$ to $k(s)$.
+        3. The last term does not contain $x$. It adds $s (1 - s)\, \delta^2 / (2m)$ to $k(s)$.
         4. The square gives a Gaussian integral, whose value is $\sqrt{2\pi \lambda / m}$. Divide
            by $\sqrt{2\pi \lambda^s}$. This adds $\frac12 \ln (m / \lambda^{1-s})$ to $k(s)$.
         5. The sum over the features is the formula above, for diagonal matrices. An invertible
@@ -106,9 +106,11 @@ def least_chernoff(h: Quadratic, log_priors: Floats) -> tuple[float, float]:
         1. The logarithm of the bound is $\ln P(\omega_1) + s \ln o - k(s)$, where
            $o = P(\omega_2) / P(\omega_1)$. Its slope is $\ln o - k'(s)$.
         2. Let $h = \ln p(x \mid \omega_2) - \ln p(x \mid \omega_1)$. Then $e^{-k(s)}$ is the mean
-           of $e^{sh}$ in the first class. Differentiating twice shows that $-k''(s)$ is a variance
-           of $h$, so it is not negative. The slope therefore never decreases.
-        3. So we can use bisection. Start at $s = 1/2$, step downhill, and halve the step each time.
+           of $e^{sh}$ in the first class. Differentiating twice shows that $-k''(s)$ is the
+           variance of $h$ under a density proportional to $e^{sh}\, p(x \mid \omega_1)$. So it is
+           not negative. The slope therefore never decreases.
+        3. So we can use bisection. Start at $s = 1/2$, and take a step of $1/4$ in the direction in
+           which the bound falls. Repeat this, and halve the step each time.
         4. Evaluate the bound at the final $s$. In the code, `cumulant` gives $-k(s)$.
 
     Args:

@@ -228,8 +228,8 @@ def rejection_rates(joint: Floats, c: Floats, believed: Floats | None = None) ->
            counts mistakes and rejections, so it is $E(c) + c\, r(c)$.
         4. Now find the same risk in another way. The conditional risk is $\min(e, c)$. This
            is the length of the set of $t$ between 0 and $c$ for which $e > t$.
-        5. Each such $t$ is in the set with probability $r(t)$. So the mean length is
-           $\int_0^c r(t)\, dt$. Set this equal to the risk in step 3.
+        5. For a random example, $t$ is in the set with probability $P(e > t) = r(t)$. So the mean
+           length is $\int_0^c r(t)\, dt$. Set this equal to the risk in step 3.
 
         Differentiating gives $dE = -c\, dr$. So the last example to be rejected saves exactly
         what it costs to reject. The result holds only for a rule that uses the true

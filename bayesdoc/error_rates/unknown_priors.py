@@ -71,7 +71,7 @@ def equalise_risks(h: LogRatio, cuts: Floats, losses: Floats) -> Solution:
         Write $B(q)$ for the Bayes risk when $P(\omega_1) = q$.
 
         1. A fixed rule has risk $q R_1 + (1 - q) R_2$, which is a straight line in $q$. For
-           our rule the line is level, so its risk is $B(q^*)$ at every $q$.
+           our rule the line is horizontal, so its risk is $B(q^*)$ at every $q$.
         2. Any other rule has a risk of at least $B(q^*)$ at $q^*$. So its worst risk is no
            lower than that of our rule. Our rule is therefore minimax.
         3. At any $q$, the Bayes risk is no greater than the risk of our rule. So
