@@ -83,11 +83,13 @@ class ModelClassifier(Classifier):
     calibrator: Calibrator | None
     frequencies: Floats
 
-    def __init__(self, classes: Array, model: Model | None, frequencies: Floats) -> None:
+    def __init__(
+        self, classes: Array, model: Model | None, frequencies: Floats, names: Array | None = None
+    ) -> None:
         self._set(classes=classes, model=model, frequencies=frequencies, priors=frequencies)
         self._set(n_features=getattr(model, "n_features_in_", 0), given_loss=None)
         self._set(
-            features=getattr(model, "feature_names_in_", None), calibration=None, calibrator=None
+            features=getattr(model, "feature_names_in_", names), calibration=None, calibrator=None
         )
 
     def replace(self, **changes: Any) -> Self:
@@ -116,7 +118,8 @@ class ModelClassifier(Classifier):
         seen = self.frequencies > 0
         scores = np.zeros((len(seen), rows.shape[0]))
         if self.model is not None:
-            rows = _Rows(_by_name(rows.X if isinstance(rows, _Rows) else rows, self.model))
+            X = rows.X if isinstance(rows, _Rows) else rows
+            rows = _Rows(_by_name(X, self.model, self.features))
             found = _log_scores(self.model, rows, self.classes[seen])
             if self.calibrator is not None:
                 found = log(self.calibrator.predict_proba(found))
@@ -220,7 +223,9 @@ class CostClassifier(Learner):
     def summarise(self, examples: Examples) -> Summary:
         """Keep no sample, since the folds hold out every row."""
         sizes = np.bincount(examples.codes)
-        return Summary(examples, examples.classes, examples.counts, sizes, None, None, {})
+        # Another library's model may not note the names for itself.
+        names = None if isinstance(self.estimator, Learner) else _header(examples.X.X)
+        return Summary(examples, examples.classes, examples.counts, sizes, names, None, {})
 
     def learn(self, summary: Summary, classes: Array | None = None) -> Self:
         read_loss(
@@ -261,7 +266,7 @@ class CostClassifier(Learner):
         self, estimate: ModelEstimate, summary: Summary, classes: Array, priors: Floats
     ) -> ModelClassifier:
         frequencies = summary.by_class(summary.counts / summary.counts.sum(), classes, 0.0)
-        classifier = ModelClassifier(classes, estimate.estimator_, frequencies)
+        classifier = ModelClassifier(classes, estimate.estimator_, frequencies, summary.names)
         return classifier.replace(priors=priors, loss=self.loss)
 
     def classifier_for(self, loss: Loss | None) -> Classifier:
@@ -282,18 +287,28 @@ class CostClassifier(Learner):
         return {name: theirs.get(name, False) for name in ("allow_nan", "requires_positive_X")}
 
 
-def _by_name(X: Any, model: Any) -> Any:
+def _header(X: Any) -> Array | None:
+    """Return a frame's column names, if they are distinct strings."""
+    if isinstance(X, list | tuple) or is_sparse(X) or not is_frame(table := as_frame(X)):
+        return None
+    names = list(table.columns)
+    usable = all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
+    return np.array(names, object) if usable else None
+
+
+def _by_name(X: Any, model: Any, names: Array | None) -> Any:
     """Give a model that was fitted on a frame its columns in order, in a frame that it can read."""
-    names = getattr(model, "feature_names_in_", None)
     if names is None or isinstance(model, Learner):
         return X
     frames = [sys.modules[name].DataFrame for name in ("pandas", "polars") if sys.modules.get(name)]
-    if isinstance(X, np.ndarray) and X.shape[1:] == names.shape and frames:
+    named = hasattr(model, "feature_names_in_")
+    if isinstance(X, np.ndarray) and X.shape[1:] == names.shape and frames and named:
         return frames[0](dict(zip(to_list(names), X.T, strict=True)))
     if not is_frame(table := as_frame(X)):
         return X
     if isinstance(table, Frame) and table.keyed and frames:
-        return frames[0]({k: v.to_list() for k, v in select(table, names).by_name.items()})
+        frame = frames[0]({k: v.to_list() for k, v in select(table, names).by_name.items()})
+        return frame if named else frame.to_numpy()
     if not set(to_list(names)) <= set(table.columns):  # a pipeline may not need them all
         return X
     return X.select(to_list(names)) if hasattr(type(X), "column_names") else select(table, names)

@@ -176,7 +176,7 @@ def test_derivation_stands_beside_its_code_and_above_it_on_a_phone(page, site):
     expect(code).to_contain_text("return")
     expect(code).not_to_contain_text('"""')
     derivation.locator("li").last.scroll_into_view_if_needed()
-    expect(code).to_be_in_viewport(ratio=1)
+    expect(code).to_be_in_viewport(ratio=0.99)  # scrolling is by whole pixels
     left, right = derivation.bounding_box(), code.bounding_box()
     assert left["x"] + left["width"] <= right["x"]
     page.set_viewport_size(PHONE)

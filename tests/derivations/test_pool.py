@@ -34,6 +34,7 @@ def test_votes_are_kernel_densities_of_one_width():
     assert_allclose(model.predict_proba([x])[0], votes / votes.sum(), rtol=1e-4)
 
 
+@pytest.mark.result("Adaptive kernel rule")
 def test_a_power_of_0_is_the_nearest_neighbour_rule():
     line, labels = np.arange(1.0, 10)[:, None], y[:9]
     _, rows, votes = neighbour_votes(line.T**2, 5, np.zeros(1))
@@ -41,6 +42,7 @@ def test_a_power_of_0_is_the_nearest_neighbour_rule():
     assert_allclose(np.bincount(labels[rows], votes[0]) / 5, expected)
 
 
+@pytest.mark.result("Adaptive kernel rule")
 @pytest.mark.parametrize("share", [1, 0.5])
 def test_a_held_out_row_is_scored_as_by_the_others(share):
     def scorer(weights):
@@ -59,14 +61,6 @@ def test_purity_is_what_the_squared_error_lacks():
     error = W @ ((labels - np.average(labels, 0, W)) ** 2).sum(axis=1)
     assert error == pytest.approx(W.sum() - counts @ counts / W.sum())
     assert error == pytest.approx(W.sum() - partitions.purity(counts[:, None])[0])
-
-
-def test_trees_that_lack_a_fold_have_not_learned_its_noise():
-    noise, labels = np.random.default_rng(1).normal(size=(400, 3)), np.arange(400) // 200
-    folds = np.arange(400) % partitions.FOLDS
-    trees, _ = partitions.grow(noise, labels, np.ones(400), folds, 16, 4, 2)
-    assert (trees.scores(noise)[0].argmax(axis=0) == labels).mean() > 0.9
-    assert (trees.scores(noise, folds)[0].argmax(axis=0) == labels).mean() < 0.58
 
 
 @pytest.mark.result("Pooled scores")

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.utils.estimator_checks import check_estimator
 
 import bayesdoc as bd
-from bayesdoc.learning.auto import members, neighbours, pool
+from bayesdoc.learning.auto import members, neighbours, partitions, pool
 
 BOTH = pytest.mark.parametrize("kind", [bd.AutoClassifier, bd.AdaptiveKernel])
 
@@ -210,3 +210,11 @@ def test_rows_that_repeat_by_chance_are_held_out_one_at_a_time():
     X, y = blobs(600, d=1)
     model = bd.AutoClassifier().fit(X.round(), y)
     assert model.expected_cost() == pytest.approx(1 - model.score(X.round(), y), abs=0.03)
+
+
+def test_trees_that_lack_a_fold_have_not_learned_its_noise():
+    noise, labels = np.random.default_rng(1).normal(size=(400, 3)), np.arange(400) // 200
+    folds = np.arange(400) % partitions.FOLDS
+    trees, _ = partitions.grow(noise, labels, np.ones(400), folds, 16, 4, 2)
+    assert (trees.scores(noise)[0].argmax(axis=0) == labels).mean() > 0.9
+    assert (trees.scores(noise, folds)[0].argmax(axis=0) == labels).mean() < 0.58

@@ -87,7 +87,8 @@ def test_a_threshold_is_tuned_as_by_scikit_learns_own_scorer(loss):
 def test_a_request_changes_the_scorer_itself():
     scorer = bd.cost_scorer(LOSS)
     assert scorer.set_score_request(sample_weight=True) is scorer
-    assert scorer.get_metadata_routing().score.requests["sample_weight"] is True
+    with sklearn.config_context(enable_metadata_routing=True):
+        assert scorer.get_metadata_routing().score.requests["sample_weight"] is True
 
 
 def test_row_costs_follow_their_rows_into_folds():
