@@ -52,7 +52,10 @@ Seed: TypeAlias = "int | np.random.Generator | None"
 """A seed, or a NumPy generator to draw from."""
 
 Progress: TypeAlias = Callable[[Sequence[Any]], Iterable[Any]] | None
-"""A function that takes the steps of some long work and yields them back, such as `tqdm.tqdm`."""
+"""A function that takes the steps of some long work and yields them back, such as `tqdm.tqdm`.
+
+With `None`, a terminal or a notebook shows a count after two seconds. `iter` shows nothing.
+"""
 
 PerRow: TypeAlias = Any
 """An array with an entry for each row, or the one entry itself if a single point was given."""

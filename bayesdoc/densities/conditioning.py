@@ -31,7 +31,7 @@ import numpy as np
 
 from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.cholesky import Factors, Support, factorise
-from bayesdoc._core.inputs.arrays import track
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import EPS, Floats, Indices, Mask, Progress
 from bayesdoc.densities._fitting import (
     distinct_rows,

@@ -11,11 +11,11 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.inputs.arrays import track
 from bayesdoc._core.inputs.labels import in_sorted_order, to_list
 from bayesdoc._core.inputs.per_class import read_per_class
 from bayesdoc._core.inputs.sparse import Sparse
 from bayesdoc._core.inputs.vocabulary import Vocabulary
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import Array, Floats, PerClass, Progress
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.multinomial import Multinomial

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.inputs.arrays import as_flag, track
+from bayesdoc._core.inputs.arrays import as_flag
 from bayesdoc._core.inputs.features import describe_column
 from bayesdoc._core.inputs.labels import label_at, to_list
 from bayesdoc._core.moments import Moments, class_members, varying_columns
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import Array, Floats, Mask, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities._fitting import constant_columns, resolution

@@ -12,11 +12,12 @@ from typing import Any, ClassVar, Literal, Self, TypeAlias
 import numpy as np
 
 from bayesdoc._core.errors import TooFewRowsError, not_fitted
-from bayesdoc._core.inputs.arrays import as_flag, check_progress
+from bayesdoc._core.inputs.arrays import as_flag
 from bayesdoc._core.inputs.features import as_query, feature_names, read_cells, require_table
 from bayesdoc._core.inputs.labels import count_codes, places, to_list
 from bayesdoc._core.inputs.per_class import read_priors
 from bayesdoc._core.inputs.tables import as_frame
+from bayesdoc._core.progress import check_progress
 from bayesdoc._core.types import Array, Data, Floats, Labels, Mask, Priors, Progress, Weights
 from bayesdoc.decision.capacity import Capacity
 from bayesdoc.decision.loss import Loss, require_loss

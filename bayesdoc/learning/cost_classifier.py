@@ -12,7 +12,7 @@ from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.inputs.arrays import as_array, as_count, is_frame, is_series, log, track
+from bayesdoc._core.inputs.arrays import as_array, as_count, is_frame, is_series, log
 from bayesdoc._core.inputs.features import as_cells
 from bayesdoc._core.inputs.frames import select
 from bayesdoc._core.inputs.labels import label_array, locate, to_list
@@ -20,6 +20,7 @@ from bayesdoc._core.inputs.per_class import read_priors
 from bayesdoc._core.inputs.sparse import as_sparse, is_sparse
 from bayesdoc._core.inputs.tables import Frame, as_frame
 from bayesdoc._core.limits import MOST_FOLDS
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import (
     Array,
     Data,

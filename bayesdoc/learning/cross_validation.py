@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesdoc._core.inputs.arrays import log, track
+from bayesdoc._core.inputs.arrays import log
 from bayesdoc._core.moments import Moments, class_members, class_moments
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import Array, Floats, Indices
 from bayesdoc.decision._probabilities import from_scores
 from bayesdoc.decision.loss import Loss

@@ -12,10 +12,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.inputs.arrays import as_array, check_progress, is_frame, is_series, log, track
+from bayesdoc._core.inputs.arrays import as_array, is_frame, is_series, log
 from bayesdoc._core.inputs.labels import encode, locate
 from bayesdoc._core.inputs.tables import as_frame
 from bayesdoc._core.moments import class_members
+from bayesdoc._core.progress import check_progress, track
 from bayesdoc._core.types import Data, Floats, Indices, Labels, Mask, Progress
 from bayesdoc.decision.bayes_rule import softmax
 from bayesdoc.decision.calibration import Calibration, calibrated_scores

@@ -1,7 +1,6 @@
 """Turn what users pass into numeric arrays, or say what is wrong with it."""
 
 import math
-from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
@@ -9,13 +8,12 @@ import numpy as np
 
 from bayesdoc._core.errors import NotNumericError
 from bayesdoc._core.limits import LARGEST_WEIGHT
-from bayesdoc._core.types import Array, Floats, Progress, Seed
+from bayesdoc._core.types import Array, Floats, Seed
 
 ONE_ROW = 1.001  # weights that sum to 1, even in single precision, sum to less than this
 
 _A = TypeVar("_A", bound=Array)
 _T = TypeVar("_T")
-_WANTED = "progress must be a function that takes the steps and yields them back, such as tqdm"
 
 
 # Arrays.
@@ -177,23 +175,6 @@ def check_seed(rng: Seed) -> None:
     """Refuse a bad seed that may never be used, if possible without importing numpy.random."""
     if not (type(rng) is int and rng >= 0):
         as_generator(rng)
-
-
-def check_progress(progress: Progress) -> Progress:
-    """Refuse what cannot be called, before any work is done."""
-    if progress is not None and not callable(progress):
-        raise ValueError(f"{_WANTED}; got a {type(progress).__name__}.")
-    return progress
-
-
-def track(steps: Sequence[_T], progress: Progress) -> Iterable[_T]:
-    """Pass the steps through the caller's function, if there is one."""
-    if (watch := check_progress(progress)) is None:
-        return steps
-    watched = watch(steps)
-    if not isinstance(watched, Iterable):
-        raise ValueError(f"{_WANTED}; this one returned a {type(watched).__name__}.")
-    return watched
 
 
 # NumPy operations as the library needs them.

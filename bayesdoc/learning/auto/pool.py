@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.inputs.arrays import log, track
+from bayesdoc._core.inputs.arrays import log
 from bayesdoc._core.inputs.features import column_of_x
 from bayesdoc._core.inputs.labels import places, to_list
 from bayesdoc._core.inputs.vocabulary import Vocabulary, encode_column
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import Array, Data, Floats, Indices, Label, Labels, Priors
 from bayesdoc.decision.bayes_rule import softmax
 from bayesdoc.decision.calibration import LEAST_SLOPE, fit_softmax

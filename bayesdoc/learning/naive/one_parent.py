@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.inputs.arrays import as_count, as_numbers, as_positive, log, track
+from bayesdoc._core.inputs.arrays import as_count, as_numbers, as_positive, log
 from bayesdoc._core.inputs.features import column_of_x
 from bayesdoc._core.inputs.frames import columns_of
 from bayesdoc._core.inputs.labels import label_array, places, to_list
 from bayesdoc._core.inputs.vocabulary import encode_column, refuse_infinite_category, refuse_twins
 from bayesdoc._core.limits import LARGEST_ALPHA, MOST_COLUMN_CELLS, MOST_PAIRS, MOST_PARENT_CELLS
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import Array, Floats, Label, Labels, Mask, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.base import Density
