@@ -21,11 +21,13 @@ RULE = "=" * 79
 
 Notice = tuple[str, str]
 
-# The npm package holds no licence file, for Pyodide or for the C libraries that it links.
+# The npm package holds no licence file, for Pyodide or for the C libraries that it links. So the
+# libraries' own texts are kept in this folder.
+LINKED = ROOT / "theme/licences"
 PYODIDE = """Pyodide is by the Pyodide contributors and Mozilla. Its source is at
-https://github.com/pyodide/pyodide. It is compiled with Emscripten (MIT licence,
-https://github.com/emscripten-core/emscripten), and holds CPython with the libraries that CPython
-incorporates, whose notices are at https://docs.python.org/3/license.html."""
+https://github.com/pyodide/pyodide, and that of its part hiwire at
+https://github.com/hoodmane/hiwire. It holds CPython, and the libraries whose notices follow.
+LLVM's covers libc++, libc++abi and compiler-rt. SQLite is in the public domain."""
 
 
 def _read(paths: Iterable[Path], owner: object) -> str:
@@ -52,6 +54,8 @@ def _python(runtime: Path) -> Iterator[Notice]:
     yield f"Pyodide {pyodide['version']}", f"{PYODIDE}\n\n{_standard_text(pyodide['license'])}"
     # Pyodide's standard library leaves this file out, so it comes from the Python that builds.
     yield "CPython", licence_in(Path(sysconfig.get_path("stdlib")))
+    for path in sorted(LINKED.glob("*.txt")):
+        yield f"Linked into Pyodide: {path.stem}", path.read_text("utf-8")
     (wheel,) = runtime.glob("numpy-*.whl")
     with ZipFile(wheel) as archive:
         for name in sorted(archive.namelist()):

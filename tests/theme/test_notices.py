@@ -21,6 +21,8 @@ def notices():
         ("Data sets", "Fisher"),
         ("Pyodide", "Mozilla Public License Version 2.0"),
         ("CPython", "PYTHON SOFTWARE FOUNDATION LICENSE"),
+        ("Linked into Pyodide: Emscripten", "Emscripten authors"),
+        ("Linked into Pyodide: musl", "Rich Felker"),
         ("NumPy", "NumPy Developers"),
         ("katex", "Khan Academy"),
         ("KaTeX's fonts", "Reserved Font Name KaTeX_Main"),
@@ -45,6 +47,24 @@ def test_every_package_that_the_scripts_and_styles_import_is_credited(notices):
     imported = {name for name in packages if re.search(f'"{name}["/]', "".join(sources))}
     assert {"katex", "lit-html"} <= imported
     assert imported <= {title.split()[0].lower() for title in notices}
+
+
+@pytest.mark.parametrize(
+    ("symbol", "holder"),
+    [
+        (b"__cxa_throw", "LLVM Exceptions"),
+        (b"ffi_call", "Anthony Green"),
+        (b"deflateInit", "Jean-loup Gailly"),
+        (b"BZ2_", "Julian R Seward"),
+        (b"ZSTD_", "Meta Platforms"),
+        (b"XML_Parse", "Thai Open Source Software Center"),
+        (b"mpd_", "Stefan Krah"),
+        (b"Hacl_", "HACL* Contributors"),
+    ],
+)
+def test_a_c_library_in_the_runtime_is_credited(notices, symbol, holder):
+    assert symbol in (ROOT / "node_modules/pyodide/pyodide.asm.wasm").read_bytes()
+    assert any(holder in text for name, text in notices.items() if "Pyodide" in name)
 
 
 def test_a_package_with_no_licence_file_fails_the_build(tmp_path):
