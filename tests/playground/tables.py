@@ -33,7 +33,7 @@ Promise.all(JSON.parse(readFileSync(0, "utf8")).map(async ({ file, choices, adde
 def _program():
     limits.write()
     command = [ROOT / "node_modules/.bin/esbuild", "--bundle", "--minify", "--platform=node"]
-    folder = ROOT / "playground/view/data/csv"
+    folder = ROOT / "playground/view/data/reader"
     return subprocess.check_output(command, input=DRIVER, cwd=folder, encoding="utf-8")
 
 

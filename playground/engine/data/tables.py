@@ -19,7 +19,7 @@ _files: dict[str, list["Column"]] = {}
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """playground/view/data/csv/columns.ts describes these fields."""
+    """playground/view/data/reader/columns.ts describes these fields."""
 
     name: str
     kind: str
@@ -43,7 +43,7 @@ class Column:
 
 
 def keep(source: str, data: bytes) -> None:
-    """Hold a table that playground/view/data/csv/table.ts packed, and let the oldest go."""
+    """Hold a table that playground/view/data/reader/table.ts packed, and let the oldest go."""
     end = data.index(b"\n")
     described = json.loads(data[:end])
     values = np.frombuffer(data, "<f8", offset=end + 1).reshape(len(described), -1).copy()

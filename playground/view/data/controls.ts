@@ -1,18 +1,16 @@
 /** The choice of table, label, features, model and loss. */
 
-import { signal } from "@preact/signals-core";
 import { html, nothing } from "lit-html";
 import { live } from "lit-html/directives/live.js";
 import { MODEL_FOR, MODELS, MOST_HELD_OUT, SOURCES } from "../limits";
 import { checkbox, choice, errorMessage, group, slider } from "../parts/fields";
-import { icon } from "../parts/icons";
 import { lossControls, rejectControls } from "../parts/stakes";
 import { change, sliceOf } from "../shell/history";
-import { element, presets } from "../shell/page";
-import type { Kind } from "./csv/columns";
-import { read, relabel } from "./files";
+import { presets } from "../shell/page";
+import { relabel } from "./files";
 import { type Model, picture, reads, type State, set, store } from "./model";
 import { pointControls } from "./points";
+import type { Kind } from "./reader/columns";
 import { KINDS } from "./review";
 
 type Changed<Target> = { target: Target };
@@ -25,29 +23,6 @@ const ABOUT: Record<Model, string> = {
   NaiveBayes: "mixed",
   TextClassifier: "words",
 };
-
-export const pasting = signal(false);
-
-export function sourceBar() {
-  const { source, title } = store.state.value;
-  const chosen = ({ target }: Changed<HTMLInputElement>) => {
-    const file = target.files?.[0];
-    if (file) void read(file.name, file);
-    target.value = "";
-  };
-  return html`
-    <div class="source">
-      <button class="button primary" id="choose-file" @click=${() => element("data-file").click()}>
-        ${icon("open")} Choose a CSV file
-      </button>
-      <button class="button" @click=${() => (pasting.value = true)}>Paste a table</button>
-      <input id="data-file" type="file" accept=".csv,.tsv,.txt,text/csv" hidden @change=${chosen} />
-      <p>
-        ${source in SOURCES ? "Or drop one here." : html`Showing <b>${title}</b>.`}
-        Your data never leaves this browser.
-      </p>
-    </div>`;
-}
 
 function builtIn({ source }: State) {
   const open = (name: string) => {

@@ -1,79 +1,17 @@
-/** The reader's files: read, looked over, handed to Python, and written again with decisions. */
+/** The reader's files: handed to Python, and written again with decisions. */
 
-import { effect, signal } from "@preact/signals-core";
-import { type Remote, wrap } from "comlink";
-import { messageOf } from "../../worker/client";
+import { effect } from "@preact/signals-core";
 import { MOST_FILES } from "../limits";
 import { saveAs } from "../parts/export";
-import { checkSize } from "../parts/file-size";
 import { change, slice } from "../shell/history";
-import { dismiss, notify } from "../shell/notice";
+import { notify } from "../shell/notice";
 import { python } from "../shell/page";
-import type { Choices, Table } from "./csv/table";
-import type { Tables } from "./csv/worker";
+import { type Draft, write } from "./draft";
+import { attempt, refocus } from "./jobs";
 import { picture, type State, store } from "./model";
 
-export interface Draft {
-  title: string;
-  copy: Blob;
-  choices: Choices;
-  table: Table;
-  label: number;
-}
-
-/** A file that has been read, and waits for the reader to press Fit. */
-export const draft = signal<Draft | undefined>(undefined);
-/** What is being done to a file, in words. */
-export const working = signal<string | undefined>(undefined);
-
 const kept = new Map<string, Draft>();
-let latest: object | undefined;
 let serial = 0;
-
-/** A worker for one job, so that its memory is freed after it. */
-async function inWorker<Result>(job: (tables: Remote<Tables>) => Promise<Result>): Promise<Result> {
-  const lost = new Error("The CSV reader could not be downloaded. Check your connection.");
-  const { address } = await import("./csv/worker").catch(() => Promise.reject(lost));
-  const worker = new Worker(address, { type: "module" });
-  return new Promise<Result>((resolve, reject) => {
-    worker.onerror = () => reject(lost);
-    job(wrap<Tables>(worker)).then(resolve, reject);
-  }).finally(() => worker.terminate());
-}
-
-/** Do a job and then the step that it returns, unless another has begun. A failure changes nothing. */
-async function attempt(doing: string, failure: string, job: () => Promise<() => void>) {
-  const ticket = {};
-  [latest, working.value] = [ticket, doing];
-  dismiss();
-  try {
-    const finish = await job();
-    if (latest === ticket) finish();
-  } catch (error) {
-    if (latest === ticket) notify(`${failure} ${messageOf(error)}`);
-  }
-  if (latest === ticket) working.value = undefined;
-}
-
-/** Give the keyboard somewhere to go on from, when a panel that held it has closed. */
-export function refocus(): void {
-  requestAnimationFrame(() => document.getElementById("choose-file")?.focus());
-}
-
-export function cancel(): void {
-  refocus();
-  latest = working.value = draft.value = undefined;
-}
-
-export function read(title: string, file: Blob, choices: Choices = {}): Promise<void> {
-  return attempt(`Reading ${title}…`, `Could not read ${title}.`, async () => {
-    checkSize(file);
-    const { table, copy } = await inWorker((tables) => tables.read(file, choices));
-    return () => {
-      draft.value = { title, copy, choices, table, label: table.label };
-    };
-  });
-}
 
 async function send(source: string, { table }: Draft): Promise<void> {
   await python.call("data.keep", source, {
@@ -106,19 +44,13 @@ export function relabel(label: number): Promise<void> {
 
 export function download(): Promise<void> {
   const state = store.state.value;
-  const file = kept.get(state.source);
-  const own = file && { copy: file.copy, header: file.table.header, mark: file.table.mark };
-  return attempt("Writing the decisions…", "Could not write the decisions.", async () => {
+  return attempt("Writing the decisions…", "Could not write the decisions.", async (job) => {
+    job.end = stop;
     const added = await python.call<Blob>("data.decisions", state, { asFile: true });
-    const csv = await inWorker((tables) => tables.write(added, own));
+    const csv = await write(job, added, kept.get(state.source));
     return () => saveAs("bayesdoc-decisions.csv", csv);
   });
 }
-
-// A file under review gives way to a preset, a link or an undo.
-store.state.subscribe(() => {
-  draft.value = undefined;
-});
 
 let answered = slice(store.view);
 effect(() => {

@@ -9,7 +9,7 @@ import type { Stakes } from "../parts/stakes";
 import { python } from "../shell/page";
 import { Query } from "../shell/query";
 import { Store } from "../shell/view";
-import type { Kind } from "./csv/columns";
+import type { Kind } from "./reader/columns";
 
 export type Model = keyof typeof MODELS;
 

@@ -3,9 +3,9 @@ import { html, nothing } from "lit-html";
 import { icon } from "../parts/icons";
 import { markerSwatch } from "../parts/series";
 import { statistic } from "../parts/workbench";
-import { counted } from "./csv/cells";
 import { download } from "./files";
 import { type Score, store } from "./model";
+import { counted } from "./reader/cells";
 
 const MOST_IN_A_TABLE = 12;
 

@@ -5,9 +5,11 @@ import { live } from "lit-html/directives/live.js";
 import { ref } from "lit-html/directives/ref.js";
 import { MOST_TABLE_CLASSES } from "../limits";
 import { choice } from "../parts/fields";
-import { counted } from "./csv/cells";
-import type { Choices } from "./csv/table";
-import { cancel, type Draft, draft, fit, read, working } from "./files";
+import { cancel, type Draft, draft, read } from "./draft";
+import { fit } from "./files";
+import { working } from "./jobs";
+import { counted } from "./reader/cells";
+import type { Choices } from "./reader/table";
 
 const MOST_SHOWN = { columns: 40, warnings: 5 };
 export const KINDS = { number: "numbers", name: "names", text: "text" };
