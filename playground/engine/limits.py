@@ -52,6 +52,14 @@ CANVAS = ((0.0, 12.0), (0.0, 10.0))
 # The file through which code in the Python view reads the reader's rows.
 ROWS_FILE = "your-rows.json"
 
+# The columns that a file of decisions adds: these, and one for each class, whose name goes in the
+# braces. A name that the table already has gets the suffix, as often as it needs to.
+DECISION_COLUMNS = ("decision", "risk", "use")
+POSTERIOR_COLUMN = "P({})"
+ADDED_SUFFIX = " (bayesdoc)"
+# What the column "use" says of a row.
+USES = ("held out", "fitted", "no label")
+
 # A plane's width over its height.
 ASPECT = 1.2
 # The decision table shows its probabilities as counts out of this many.
