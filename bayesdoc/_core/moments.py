@@ -7,10 +7,11 @@ from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.blocks import BLOCK_CELLS, NARROW, row_blocks, shifted, unbuffered
+from bayesdoc._core.blocks import BLOCK_CELLS, row_blocks, shifted, unbuffered
 from bayesdoc._core.inputs.labels import count_codes
-from bayesdoc._core.limits import MOST_MATRIX_CELLS
-from bayesdoc._core.types import EPS, Array, Floats, Indices
+from bayesdoc._core.ranges import extremes, rounding_range
+from bayesdoc._core.room import require_room
+from bayesdoc._core.types import Array, Floats, Indices
 
 Structure: TypeAlias = Literal["shared", "full", "diagonal"]
 
@@ -409,32 +410,9 @@ def _take_rows(X: Array, rows: Indices) -> Array:
     return X.take(rows, axis=0) if X.flags.c_contiguous else X[rows]
 
 
-def extremes(X: Array) -> tuple[Floats, Floats]:
-    """Find each column's least and greatest value, passing over NaN."""
-    (n, d), ends = X.shape, (np.fmin, np.fmax)
-    fold = 2048 // d
-    if X.flags.c_contiguous and fold > 1 and n >= 16 * fold:
-        # Many short rows side by side make one long row, which makes a fit 1.5 times as fast.
-        whole = n - n % fold
-        folded = X[:whole].reshape(-1, fold * d)
-        found = [f.reduce(folded[b]) for b in row_blocks(len(folded), fold * d) for f in ends]
-        found = [f.reduce(found[i::2]).reshape(fold, d) for i, f in enumerate(ends)]
-        X = np.concatenate([*found, X[whole:]])
-    if d <= NARROW:  # by column, a fit of a few thousand short rows is up to 3 times as fast
-        X = np.asfortranarray(X)
-    low, high = (f.reduce(X).astype(np.float64, copy=False) for f in ends)
-    return low, high
-
-
 def varying_columns(moments: Moments) -> Indices:
     """List the columns whose range is more than the rounding of their values."""
     return np.flatnonzero(moments.high - moments.low > rounding_range(moments.low, moments.high))
-
-
-def rounding_range(low: Floats, high: Floats) -> Floats:
-    """Return the widest range that rounding alone could give columns with these extremes."""
-    widest: Floats = 4 * EPS * np.maximum(abs(low), abs(high))
-    return widest
 
 
 def two_sum(large: Floats, small: Floats) -> tuple[Floats, Floats]:
@@ -448,20 +426,3 @@ def outer_products(vectors: Floats, structure: Structure) -> Floats:
     if structure == "shared":
         return (vectors.T @ vectors)[None]
     return vectors**2 if structure == "diagonal" else vectors[:, :, None] * vectors[:, None, :]
-
-
-def require_room(structure: Structure, n: int, d: int, n_classes: int) -> None:
-    """Refuse covariances that memory is unlikely to hold."""
-    matrices = {"shared": 1, "full": n_classes, "diagonal": 0}[structure]
-    if matrices * d * min(n, d) > MOST_MATRIX_CELLS:
-        raise ValueError(
-            f"X has {d} features and y has {n_classes} classes, which needs over 4 GiB for the "
-            "covariances. Use GaussianNB, or fewer features."
-        )
-
-
-def require_matrices(d: int, count: int, cure: str) -> None:
-    """Refuse `count` matrices of shape (d, d), if memory is unlikely to hold them."""
-    if count * d * d > MOST_MATRIX_CELLS:
-        matrices = "A full matrix" if count == 1 else f"A stack of {count:,} full matrices"
-        raise ValueError(f"{matrices} over {d:,} features needs more than 4 GiB. {cure}")

@@ -15,7 +15,8 @@ from bayesdoc._core.inputs.features import (
     refuse_infinity,
 )
 from bayesdoc._core.limits import WIDEST_RANGE
-from bayesdoc._core.moments import extremes, require_matrices, rounding_range
+from bayesdoc._core.ranges import extremes, rounding_range
+from bayesdoc._core.room import require_matrices
 from bayesdoc._core.types import EPS, Data, Floats, Mask, Weights
 
 DONORS = 1024  # rows that may lend a value, so that the time is linear in the rows

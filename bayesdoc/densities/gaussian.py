@@ -49,7 +49,7 @@ from bayesdoc._core.inputs.arrays import (
     read_only,
 )
 from bayesdoc._core.inputs.features import describe_column, feature_names
-from bayesdoc._core.moments import require_matrices
+from bayesdoc._core.room import require_matrices
 from bayesdoc._core.special import normal_tail
 from bayesdoc._core.types import EPS, Array, Data, Floats, Indices, Numbers, Weights
 from bayesdoc.densities._fitting import read_spread_sample, require_covariances, weighted_moments

@@ -15,7 +15,7 @@ import numpy as np
 
 from bayesdoc._core.inputs.arrays import as_count
 from bayesdoc._core.inputs.vocabulary import Vocabulary
-from bayesdoc._core.moments import require_matrices
+from bayesdoc._core.room import require_matrices
 from bayesdoc._core.types import Array, Floats
 from bayesdoc.densities.base import Components, Density, as_density
 

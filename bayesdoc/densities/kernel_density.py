@@ -18,7 +18,7 @@ from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.inputs.arrays import as_finite, log, row_weights
 from bayesdoc._core.inputs.per_class import normalised
 from bayesdoc._core.limits import WIDEST_RANGE
-from bayesdoc._core.moments import require_matrices
+from bayesdoc._core.room import require_matrices
 from bayesdoc._core.types import Array, Data, Floats, Numbers, Weights
 from bayesdoc.densities._fitting import (
     distinct_rows,

@@ -11,7 +11,7 @@ from bayesdoc._core.blocks import centred, row_blocks
 from bayesdoc._core.cholesky import Factors, Support
 from bayesdoc._core.inputs.arrays import as_array, as_finite
 from bayesdoc._core.inputs.features import read_points, refuse_infinity
-from bayesdoc._core.moments import require_matrices
+from bayesdoc._core.room import require_matrices
 from bayesdoc._core.types import EPS, Array, Data, Floats, Indices, Mask, Numbers, PerRow
 from bayesdoc.densities.conditioning import project_out
 from bayesdoc.densities.gaussian import Gaussian

@@ -26,7 +26,7 @@ from bayesdoc._core.inputs.arrays import (
     read_only,
 )
 from bayesdoc._core.inputs.per_class import read_priors
-from bayesdoc._core.moments import require_matrices
+from bayesdoc._core.room import require_matrices
 from bayesdoc._core.special import normal_tail
 from bayesdoc._core.types import Array, Data, Floats, Mask, Numbers, Seed, Weights
 from bayesdoc.decision.bayes_rule import log_sum_exp

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayesdoc._core.inputs.features import as_points, read_cells, refuse_infinity
-from bayesdoc._core.moments import require_matrices
 from bayesdoc._core.printing import polynomial
+from bayesdoc._core.room import require_matrices
 from bayesdoc._core.types import Array, Data, Floats, PerRow
 from bayesdoc.densities.gaussian import Gaussian
 

@@ -16,7 +16,7 @@ import numpy as np
 from bayesdoc._core.immutable import Immutable
 from bayesdoc._core.inputs.arrays import as_positive
 from bayesdoc._core.inputs.features import read_points
-from bayesdoc._core.moments import require_matrices
+from bayesdoc._core.room import require_matrices
 from bayesdoc._core.special import gamma_interval, student_reach
 from bayesdoc._core.types import Data, Floats, Numbers, Weights
 from bayesdoc.densities._fitting import read_sample, weighted_moments

@@ -32,7 +32,7 @@ from bayesdoc.estimation.shrinkage import Regularisation, singular
 from bayesdoc.learning.base import Calibrate, priors_in_use
 from bayesdoc.learning.cross_validation import Judge, Search, cross_validate, deal
 from bayesdoc.learning.examples import Examples, Summary, gather_moments, require_usable_ranges
-from bayesdoc.learning.gaussian import GaussianEstimate, GaussianEstimator
+from bayesdoc.learning.gaussian_base import GaussianEstimate, GaussianEstimator
 
 # Count weights make a little pooling go far, so both grids are finest near 0.
 POOLINGS = (0, 0.01, 0.03, 0.1, 0.3, 1)

@@ -33,7 +33,8 @@ from bayesdoc.densities.base import Density
 from bayesdoc.densities.words import Words
 from bayesdoc.learning.base import Calibrate, DensityEstimate
 from bayesdoc.learning.examples import Examples, Summary, gather_moments
-from bayesdoc.learning.gaussian import GaussianEstimate, GaussianNB
+from bayesdoc.learning.gaussian import GaussianNB
+from bayesdoc.learning.gaussian_base import GaussianEstimate
 from bayesdoc.learning.naive.categories import (
     TableEstimator,
     categoricals,
