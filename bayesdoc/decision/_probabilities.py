@@ -29,7 +29,7 @@ class Probabilities:
                 array = array[..., positions(labels, classes, "probabilities")]
             labels = classes
         if loss is None:
-            loss = Loss.zero_one(range(array.shape[-1]) if labels is None else labels)
+            loss = Loss.zero_one_of(np.arange(array.shape[-1]) if labels is None else labels)
         elif labels is None:
             require_sorted(require_loss(loss).classes, "the loss")
         else:

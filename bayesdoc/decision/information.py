@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.inputs.arrays import is_series
+from bayesdoc._core.inputs.arrays import distinct, is_series
 from bayesdoc._core.inputs.frames import index_names
 from bayesdoc._core.inputs.labels import distinct_labels, label_at, positions, to_list
 from bayesdoc._core.inputs.per_class import read_per_class, read_priors, sum_tolerance
@@ -153,15 +153,15 @@ def value_of_information(
     after = decide(joint[possible] / joint[possible].sum(axis=1, keepdims=True), loss, names)
     # A test that changes no action is worth exactly nothing, whatever the rounding.
     changes = (after.index != before.index).any()
-    risk = (
-        min(preposterior_risk(loss.costs, shares, table), before.risk) if changes else before.risk
-    )
+    risk = before.risk
+    if changes:  # an action that no outcome calls for plays no part
+        risk = min(preposterior_risk(loss.costs_of(distinct(after.index)), shares, table), risk)
     if risk == np.inf:
         raise ValueError(
             "Every action has an infinite risk even after the test, so the test has no value that "
             "can be stated. Give loss an action whose costs are finite."
         )
-    best = min(float(loss.costs.min(axis=0)[shares > 0] @ shares[shares > 0]), risk)
+    best = min(float(loss.least_costs()[shares > 0] @ shares[shares > 0]), risk)
     plan = dict(zip([outcomes[z] for z in possible], to_list(after.action), strict=True))
     return InformationValue(
         before.risk - risk, before.risk - best, before.risk, risk, before.action, plan

@@ -23,19 +23,21 @@ This book puts the actions in the rows. Some books and programs put the true cla
 table has the same shape either way, so a `Loss` must always be told what its rows are.
 """
 
+import math
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
 from bayesdoc._core.immutable import Immutable
-from bayesdoc._core.inputs.arrays import as_floats, is_frame
-from bayesdoc._core.inputs.frames import frame_numbers, index_names
-from bayesdoc._core.inputs.labels import distinct_labels, label_array, listing, positions, to_list
-from bayesdoc._core.inputs.row_labels import in_one_order, is_numbered, row_labels, row_order
-from bayesdoc._core.inputs.tables import as_frame
-from bayesdoc._core.limits import LARGEST_LOSS, MOST_ZERO_ONE_CLASSES
+from bayesdoc._core.inputs.arrays import as_floats, read_only
+from bayesdoc._core.inputs.labels import distinct_labels, listing, positions, to_list
+from bayesdoc._core.inputs.row_labels import is_numbered, row_labels, row_order
+from bayesdoc._core.limits import MOST_ZERO_ONE_CLASSES
 from bayesdoc._core.types import Array, Floats, Indices, Label, Labels, Numbers, RowLabels
+from bayesdoc.decision._tables import name_axis, read_table, require_in_range
+from bayesdoc.decision.zero_one import ZeroOne, as_zero_one
 
 Rows: TypeAlias = Literal["action", "truth"]
 Table: TypeAlias = Numbers | Mapping[Any, Mapping[Any, Numbers]]
@@ -78,7 +80,7 @@ class Loss(Immutable):
 
     classes: Array
     actions: Array
-    costs: Floats  # (actions, classes), or (examples, actions, classes)
+    form: Floats | ZeroOne  # the `costs`, or all that it takes to write them out
     index: RowLabels = None  # of the examples, if their costs came as Series
     named: bool  # False while the classes are mere positions
     _guesses: bool  # True if the first K actions took their names from the classes
@@ -92,11 +94,11 @@ class Loss(Immutable):
         actions: Labels | None = None,
     ) -> None:
         by_truth = rows_are_truth(rows)
-        values, down, across, index = _read_table(table)
+        values, down, across, index = read_table(table)
         if by_truth:
             values, down, across = values.mT, across, down
-        values, class_names = _name_axis(values, -1, across, classes, "classes")
-        values, action_names = _name_axis(values, -2, down, actions, "actions")
+        values, class_names = name_axis(values, -1, across, classes, "classes")
+        values, action_names = name_axis(values, -2, down, actions, "actions")
         n_actions, n_classes = values.shape[-2:]
         named, guesses = class_names is not None, action_names is None and n_actions == n_classes
         if class_names is None:
@@ -104,11 +106,14 @@ class Loss(Immutable):
         if action_names is None:
             action_names = class_names if guesses else np.arange(n_actions)
         self._set(classes=class_names, actions=action_names, named=named, _guesses=guesses)
-        self._set(costs=np.ascontiguousarray(values), index=index)
+        self._set(form=as_zero_one(values) or np.ascontiguousarray(values), index=index)
 
     @classmethod
     def zero_one(cls, classes: Labels) -> Self:
         """Charge 1 for every mistake and nothing for a right answer.
+
+        Deciding with this loss builds no table, even after `with_reject`. So its time and memory
+        grow only in proportion to the number of classes.
 
         Args:
             classes: The names of the classes, which are also the actions.
@@ -122,13 +127,7 @@ class Loss(Immutable):
         names = distinct_labels(classes, "classes")
         if not len(names):
             raise ValueError("classes is empty: list the label of each class.")
-        if len(names) > MOST_ZERO_ONE_CLASSES:
-            raise ValueError(
-                f"A 0-1 loss table holds up to {MOST_ZERO_ONE_CLASSES:,} classes, not "
-                f"{len(names):,}. Under that loss the best class is the likeliest: use "
-                "probabilities.argmax(-1)."
-            )
-        return cls(~np.eye(len(names), dtype=bool), rows="action", classes=names)
+        return cls.zero_one_of(names)
 
     def with_reject(self, cost: Numbers, name: Label = REJECT) -> Self:
         r"""Add an action that declines to decide, at one cost whatever the truth.
@@ -163,17 +162,21 @@ class Loss(Immutable):
             or not (self.index is None or is_numbered(self.index))
         ):
             index = self.index
-        floor = min(0.0, float(self.costs.min()))
+        floor = 0.0 - self.gain
         if not (costs >= floor).all():
             raise ValueError(
                 f"The reject cost must be a number, {floor:g} or more; got {costs.min():g}."
             )
-        _require_in_range(costs, "The reject cost")
-        examples = costs.shape or self.costs.shape[:-2]
-        values = np.empty((*examples, len(self.actions) + 1, len(self.classes)))
-        values[..., :-1, :], values[..., -1, :] = self.costs, costs[..., None]
+        require_in_range(costs, "The reject cost")
+        examples = costs.shape or self.shape[:-2]
         actions = distinct_labels([*to_list(self.actions), name], "actions")
-        return self._with(costs=values, actions=actions, index=index)
+        if isinstance(self.form, ZeroOne):
+            fees = np.empty((*examples, len(actions) - len(self.classes)))
+            fees[..., :-1], fees[..., -1] = self.form.fees, costs
+            return self._with(form=self.form._replace(fees=fees), actions=actions, index=index)
+        values = np.empty((*examples, len(actions), len(self.classes)))
+        values[..., :-1, :], values[..., -1, :] = self.costs, costs[..., None]
+        return self._with(form=values, actions=actions, index=index)
 
     def table(self, *, rows: Rows) -> Floats:
         """Return the costs as a read-only array, with "action" or "truth" along its rows."""
@@ -182,7 +185,7 @@ class Loss(Immutable):
     @property
     def examples(self) -> int | None:
         """The number of examples that have their own table, or None if one table serves all."""
-        return len(self.costs) if self.costs.ndim == 3 else None
+        return self.shape[0] if len(self.shape) == 3 else None
 
     def to_json(self) -> str:
         """Write the loss as JSON, which `from_json` opens. One table per example is refused."""
@@ -198,19 +201,70 @@ class Loss(Immutable):
                 return False
         elif not all(index is None or is_numbered(index) for index in (self.index, other.index)):
             return False
-        return self.signature() == other.signature() and np.array_equal(self.costs, other.costs)
+        if self.signature() != other.signature():
+            return False
+        if isinstance(self.form, ZeroOne) and isinstance(other.form, ZeroOne):
+            return all(map(np.array_equal, self.form, other.form))  # type: ignore[arg-type]
+        return np.array_equal(self.costs, other.costs)
 
     def __hash__(self) -> int:
         return hash(self.signature())
 
     def __repr__(self) -> str:
-        table = self.costs.tolist() if self.costs.size <= 64 else f"<{self.costs.shape}>"
+        table = self.costs.tolist() if math.prod(self.shape) <= 64 else f"<{self.shape}>"
         return (
             f"Loss({table}, rows='action', classes={listing(self.classes)}, "
             f"actions={listing(self.actions)})"
         )
 
     # For the library's other parts.
+
+    @classmethod
+    def zero_one_of(cls, classes: Array) -> Self:
+        """Do as `zero_one`, for labels that need no checks and keep their own dtype."""
+        loss = object.__new__(cls)
+        loss._set(classes=classes, actions=classes, named=True, _guesses=False)
+        loss._set(form=ZeroOne(None, np.empty(0)))
+        return loss
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        """(actions, classes), or (examples, actions, classes)."""
+        if isinstance(self.form, ZeroOne):
+            return *self.form.fees.shape[:-1], len(self.actions), len(self.classes)
+        return self.form.shape
+
+    @cached_property
+    def costs(self) -> Floats:
+        """The whole table, which for the 0-1 loss is written out only now."""
+        if not isinstance(self.form, ZeroOne):
+            return self.form
+        if len(self.classes) > MOST_ZERO_ONE_CLASSES:
+            raise ValueError(
+                f"This needs the whole 0-1 loss table, which holds up to {MOST_ZERO_ONE_CLASSES:,} "
+                f"classes, not {len(self.classes):,}. predict, decide and explain need no table."
+            )
+        return read_only(self.costs_of(np.arange(len(self.actions))))
+
+    def costs_of(self, actions: Indices) -> Floats:
+        """Return the rows of the table for these actions alone."""
+        if isinstance(self.form, ZeroOne):
+            return self.form.rows(actions, len(self.classes))
+        return self.form.take(actions, axis=-2)
+
+    def least_costs(self) -> Floats:
+        """Return the cost of the best action under each class, in a loss of one table."""
+        return np.zeros(len(self.classes)) if isinstance(self.form, ZeroOne) else self.form.min(0)
+
+    @cached_property
+    def gain(self) -> float:
+        """The size of the largest negative cost, or 0 if there is none."""
+        return 0.0 if isinstance(self.form, ZeroOne) else max(0.0, -float(self.form.min()))
+
+    @cached_property
+    def forbids(self) -> bool:
+        """Whether a class that is barely possible can make a risk infinite."""
+        return not isinstance(self.form, ZeroOne) and bool(self.form.max() == np.inf)
 
     def signature(self) -> tuple[object, ...]:
         """Return all but the costs. Positions that await names differ from numbers as names."""
@@ -219,15 +273,18 @@ class Loss(Immutable):
 
     def with_costs(self, costs: Floats, actions: Array) -> Self:
         """Return a loss on the same classes, with other actions or costs that need no checks."""
-        return self._with(costs=costs, actions=actions, _guesses=False, index=None)
+        return self._with(form=costs, actions=actions, _guesses=False, index=None)
 
     def for_classes(self, classes: Array) -> Self:
         """Reorder the columns to follow `classes`, or name them if they have no names."""
         if self.named:
-            order = positions(self.classes, classes, "loss")
+            if classes.dtype == self.classes.dtype and np.array_equal(classes, self.classes):
+                return self
+            order, form = positions(self.classes, classes, "loss"), self.form
             if (order == np.arange(len(order))).all():
                 return self
-            return self._with(classes=classes, costs=self.costs[..., order], _guesses=False)
+            form = form.reordered(order) if isinstance(form, ZeroOne) else form[..., order]
+            return self._with(classes=classes, form=form, _guesses=False)
         if len(classes) != len(self.classes):
             raise ValueError(
                 f"loss has {len(self.classes)} classes, but there are {len(classes)}: "
@@ -245,7 +302,15 @@ class Loss(Immutable):
             return self
         index = row_labels(table)
         order = row_order(self.index, index, "the loss")
-        return self if order is None else self._with(costs=self.costs[order], index=index)
+        return self if order is None else self._with(form=self.form_for(order), index=index)
+
+    def form_for(self, rows: slice | Indices) -> Floats | ZeroOne:
+        """Return the `form` for some of the examples."""
+        if self.examples is None:
+            return self.form
+        if isinstance(self.form, ZeroOne):
+            return self.form._replace(fees=self.form.fees[rows])
+        return self.form[rows]
 
     def require_examples(self, n: int) -> None:
         """Insist that one table serves all n examples, or that each has its own."""
@@ -257,12 +322,16 @@ class Loss(Immutable):
 
     def tie_order(self) -> Indices:
         """Rank the actions for ties: as listed, but with a hand-written "reject" last."""
+        return self._tie_order
+
+    @cached_property
+    def _tie_order(self) -> Indices:
         actions = to_list(self.actions)
         order = np.arange(len(actions))
         if REJECT in actions[:-1] and REJECT not in to_list(self.classes):
             last = actions.index(REJECT)
-            return np.append(np.delete(order, last), last)
-        return order
+            order = np.append(np.delete(order, last), last)
+        return read_only(order)
 
 
 def require_loss(loss: object) -> Loss:
@@ -283,67 +352,3 @@ def rows_are_truth(rows: object) -> bool:
             f"you can do, or rows='truth' if each row is a true class. Got rows={rows!r}."
         )
     return rows == "truth"
-
-
-def _read_table(table: Any) -> tuple[Floats, list[Any] | None, list[Any] | None, RowLabels]:
-    """Return the numbers, and any labels that they have: down, across, and of the examples."""
-    down = across = index = None
-    if isinstance(table, Mapping):
-        values, down, across, index = _read_nested(table)
-    elif is_frame(table := as_frame(table, "The loss table")):
-        values = frame_numbers(table, "The loss table").astype(np.float64)
-        down = index_names(table.index) if hasattr(table, "index") else None
-        across = index_names(table.columns)
-    else:
-        values = as_floats(table, "The loss table")
-    if values.ndim not in (2, 3) or not values.size:
-        raise ValueError(
-            f"The loss table must be 2-D, or 3-D for one table per example; got {values.shape}."
-        )
-    if not values.min() > -np.inf:
-        raise ValueError("The loss table holds NaN or -inf: give a cost in every cell.")
-    _require_in_range(values, "The loss table")
-    return values, down, across, index
-
-
-def _require_in_range(costs: Floats, name: str) -> None:
-    if costs.min() < -LARGEST_LOSS or ((costs > LARGEST_LOSS) & (costs < np.inf)).any():
-        raise ValueError(
-            f"{name} holds a number beyond ±{LARGEST_LOSS:g}. Use np.inf to forbid an action, or "
-            "divide every cost by the same amount."
-        )
-
-
-def _read_nested(table: Mapping[Any, Any]) -> tuple[Floats, list[Any], list[Any], RowLabels]:
-    if not table or not all(isinstance(row, Mapping) and row for row in table.values()):
-        raise ValueError("The loss table must be a dict of dicts, such as {'wait': {'ill': 6}}.")
-    across = list(next(iter(table.values())))
-    names, given = [], []
-    for label, row in table.items():
-        name = f"Row {label!r} of the loss table"
-        entries = list(row.values())
-        given += [entries[i] for i in positions(list(row), across, name)]
-        names += [name] * len(across)
-    given, index = in_one_order(given, "the loss table")
-    cells = list(map(as_floats, given, names))
-    if len({cell.shape for cell in cells} - {()}) > 1:
-        raise ValueError("Each cell of the loss table must be one number, or one per example.")
-    values = np.stack(np.broadcast_arrays(*cells), axis=-1)
-    return values.reshape(*values.shape[:-1], len(table), len(across)), list(table), across, index
-
-
-def _name_axis(
-    values: Floats, axis: int, own: list[Any] | None, given: Labels | None, name: str
-) -> tuple[Floats, Array | None]:
-    """Label an axis. If it has labels already, `given` only reorders it."""
-    if given is None:
-        return values, None if own is None else distinct_labels(own, name)
-    labels = distinct_labels(given, name)
-    if own is not None:
-        return values.take(positions(label_array(own), labels, "The loss table"), axis), labels
-    if len(labels) != values.shape[axis]:
-        raise ValueError(
-            f"{name} has {len(labels)} labels, but the loss table has {values.shape[axis]} "
-            f"{name}. Check rows= and the shape of the table."
-        )
-    return values, labels

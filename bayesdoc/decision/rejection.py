@@ -7,11 +7,14 @@ so the machine should pass the fish to the person. This is the **reject option**
 [minimum-risk rule][eq-minimum-risk-rule] says when to take it.
 """
 
+from typing import cast
+
 import numpy as np
 
 from bayesdoc._core.types import Array, Floats, Labels, Numbers, PerClass
 from bayesdoc.decision._probabilities import Probabilities, as_posteriors
-from bayesdoc.decision.risk import Decision, action_risks, label_choices, least_risk
+from bayesdoc.decision.risk import Decision, label_choices, least_risk
+from bayesdoc.decision.zero_one import ZeroOne, zero_one_risks
 
 
 def accept_or_reject(posteriors: Floats, cost: Floats) -> tuple[Array, Floats, Floats]:
@@ -45,12 +48,12 @@ def accept_or_reject(posteriors: Floats, cost: Floats) -> tuple[Array, Floats, F
         The chosen action and its risk, each of shape (n,), and the risks of all the actions, of
         shape (K + 1, n). The last action rejects.
     """
-    K = len(posteriors)
+    K, n = posteriors.shape
+    risks = np.empty((K + 1, n))
     # Step 1: a class is charged for every other class.
-    losses = np.vstack([~np.eye(K, dtype=bool), np.ones(K, bool)])
-    risks = action_risks(losses, posteriors)
+    zero_one_risks(posteriors, out=risks[:K])
     # Step 2: rejecting costs the same for all of them.
-    risks[-1] *= cost
+    risks[K] = cost * np.add.reduce(posteriors)
     # Step 3: rejecting comes last, so a tie accepts.
     best, risk = least_risk(risks)
     return best, risk, risks
@@ -82,5 +85,6 @@ def reject_rule(probabilities: PerClass, cost: Numbers, classes: Labels | None =
     given = Probabilities(probabilities, None, classes)
     loss = given.loss.with_reject(cost).for_rows(None if given.single else probabilities)
     loss.require_examples(given.n)
-    choices = accept_or_reject(as_posteriors(given.array), loss.costs[..., -1, 0])
+    fees = cast(ZeroOne, loss.form).fees[..., 0]
+    choices = accept_or_reject(np.ascontiguousarray(as_posteriors(given.array)), fees)
     return Decision(*label_choices(loss.actions, *choices, given.single))

@@ -12,12 +12,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.blocks import row_blocks
+from bayesdoc._core.blocks import row_blocks, unbuffered
 from bayesdoc._core.inputs.labels import label_at, listing, to_list
 from bayesdoc._core.types import EPS, Array, Floats, Indices, Label, Labels, Mask, PerClass, PerRow
-from bayesdoc.decision._probabilities import Probabilities, as_posteriors
+from bayesdoc.decision._probabilities import Probabilities
 from bayesdoc.decision.capacity import Capacity, allot, read_capacity
 from bayesdoc.decision.loss import Loss
+from bayesdoc.decision.zero_one import ZeroOne, zero_one_risks
 
 # Risks this close, in proportion to their size, differ only by rounding.
 TIE = 8 * EPS
@@ -146,6 +147,17 @@ def least_risk(risks: Floats, gain: float = 0.0) -> tuple[Array, Floats]:
     return first_true(risks <= limit), least
 
 
+def risks_under(form: Floats | ZeroOne, posteriors: Floats, out: Floats) -> Floats:
+    """Write the risks into `out`, from a loss's table or from its short form."""
+    if not isinstance(form, ZeroOne):
+        return action_risks(form, posteriors, out)
+    K, posteriors = len(posteriors), np.ascontiguousarray(posteriors)
+    zero_one_risks(posteriors if form.guessed is None else posteriors[form.guessed], out[:K])
+    if len(out) > K:
+        np.multiply(np.atleast_2d(form.fees).T, np.add.reduce(posteriors), out=out[K:])
+    return out
+
+
 def conditional_risk(
     probabilities: PerClass, loss: Loss | None = None, classes: Labels | None = None
 ) -> Floats:
@@ -154,7 +166,7 @@ def conditional_risk(
     That is its conditional risk, $R(\alpha_i \mid x) = \sum_j \lambda_{ij}\, P(\omega_j \mid x)$.
 
     Computed by:
-        `action_risks`.
+        `action_risks`, or `zero_one_risks` for the 0-1 loss.
 
     Args:
         probabilities: $P(\omega_j \mid x)$ from any model, of shape (K,) or (n, K), or labelled
@@ -172,10 +184,15 @@ def conditional_risk(
         >>> loss = bd.Loss([[0, 5], [1, 0]], rows="action", classes=["salmon", "sea bass"])
         >>> bd.conditional_risk({"salmon": 0.8, "sea bass": 0.2}, loss)
         array([1. , 0.8])
+        >>> bd.conditional_risk({"salmon": 0.8, "sea bass": 0.2})
+        array([0.2, 0.8])
     """
     given = Probabilities(probabilities, loss, classes)
     given.loss.require_examples(given.n)
-    risks = action_risks(given.loss.costs, as_posteriors(given.array))
+    risks = np.empty((len(given.loss.actions), given.n))
+    with unbuffered(risks.size):
+        for rows, posteriors in given.blocks():
+            risks_under(given.loss.form_for(rows), posteriors, risks[:, rows])
     return risks[:, 0] if given.single else risks.T
 
 
@@ -240,8 +257,8 @@ def decide(
     The rule is $\alpha^*(x) = \arg\min_{\alpha_i} \sum_j \lambda_{ij}\, P(\omega_j \mid x)$.
 
     Computed by:
-        `action_risks` and then `least_risk`. One capacity adds `fill_places`, and several add
-        `exchange_places`.
+        `action_risks`, or `zero_one_risks` for the 0-1 loss, and then `least_risk`. One capacity
+        adds `fill_places`, and several add `exchange_places`.
 
     Args:
         probabilities: $P(\omega_j \mid x)$, as for `conditional_risk`.
@@ -261,6 +278,8 @@ def decide(
         >>> decision = bd.decide([[0.8, 0.2], [0.9, 0.1]], loss)
         >>> decision.action.tolist(), decision.risk.tolist()
         (['sea bass', 'salmon'], [0.8, 0.5])
+        >>> bd.decide({"salmon": 0.8, "sea bass": 0.2}).action
+        'salmon'
 
         An inspector costs 0.1, and is best used on the fish whose label is most at risk.
 
@@ -288,15 +307,15 @@ def choose(
     loss.require_examples(n)
     limits = {} if capacity is None else dict(read_capacity(capacity, loss.actions, n))
     risks, risk, index = np.empty((len(loss.actions), n)), np.empty(n), np.empty(n, np.intp)
-    order, gain = loss.tie_order(), max(0.0, -float(loss.costs.min()))
-    for rows, posteriors in blocks:
-        losses = loss.costs if loss.examples is None else loss.costs[rows]
-        block = action_risks(losses, posteriors, out=risks[:, rows])
-        if order[-1] == len(order) - 1:
-            index[rows], risk[rows] = least_risk(block, gain)
-        else:  # "reject" is listed early, but must not win a tie
-            best, risk[rows] = least_risk(block[order], gain)
-            index[rows] = order[best]
+    order, gain = loss.tie_order(), loss.gain
+    with unbuffered(risks.size):
+        for rows, posteriors in blocks:
+            block = risks_under(loss.form_for(rows), posteriors, risks[:, rows])
+            if order[-1] == len(order) - 1:
+                index[rows], risk[rows] = least_risk(block, gain)
+            else:  # "reject" is listed early, but must not win a tie
+                best, risk[rows] = least_risk(block[order], gain)
+                index[rows] = order[best]
     prices = dict.fromkeys(limits, 0.0)
     if any(np.count_nonzero(index == a) > places for a, places in limits.items()):
         scarce = {a: places for a, places in limits.items() if places < n}
@@ -348,7 +367,9 @@ def label_choices(
 
 def first_true(flags: Mask) -> Array:
     """Find the first True in each column. This is `argmax(axis=0)`, which NumPy does slowly."""
-    count = len(flags)
+    count, n = flags.shape
+    if n < 32 or count * n < 1000:  # on a few columns, NumPy takes under half of the time
+        return flags.argmax(axis=0)
     countdown = np.arange(count, 0, -1, dtype=np.min_scalar_type(count))
     first: Array = count - (flags * countdown[:, None]).max(axis=0)
     return first

@@ -36,76 +36,16 @@ Derivation:
 import numpy as np
 
 from bayesdoc._core.inputs.per_class import read_per_class
-from bayesdoc._core.types import Array, Floats, PerClass, Priors
-from bayesdoc.decision._probabilities import Probabilities
+from bayesdoc._core.types import PerClass, Priors
 from bayesdoc.decision.bayes_rule import posterior
-from bayesdoc.decision.risk import Decision, action_risks, label_choices, least_risk
-
-
-def most_probable(posteriors: Floats) -> tuple[Array, Floats, Floats]:
-    r"""Choosing the most probable class makes the fewest mistakes.
-
-    This is the **maximum a posteriori (MAP) rule** (<span lang="zh">最大后验准则</span>), also
-    called the **minimum-error decision** (<span lang="zh">最小错误率决策</span>). "A posteriori"
-    means "after the measurement", and "arg max" means the class that gives the largest value:
-
-    $$
-    % result: MAP rule
-    \alpha^*(x) = \operatorname*{arg\,max}_{\omega_i} P(\omega_i \mid x)
-    $$
-
-    Derivation:
-        Let action $\alpha_i$ be "choose $\omega_i$", and use the 0-1 loss.
-
-        1. The loss is 0 for $j = i$, and 1 for every other class. So the conditional risk is
-           the sum of the other posteriors:
-
-            $$
-            R(\alpha_i \mid x) = \sum_{j \ne i} P(\omega_j \mid x)
-            $$
-
-        2. All the posteriors together sum to 1, so
-
-            $$
-            R(\alpha_i \mid x) = 1 - P(\omega_i \mid x)
-            $$
-
-        3. The least risk therefore belongs to the greatest posterior.
-        4. The mean of the 0-1 loss is the probability of a mistake. So the conditional risk
-           is $P(\text{error} \mid x)$. The expected risk is the **error rate**
-           (<span lang="zh">错误率</span>) $P(\text{error})$, which equals
-
-            $$
-            \int P(\text{error} \mid x)\, p(x)\, dx
-            $$
-
-        5. The minimum-risk rule has the least expected risk. So MAP has the lowest error rate
-           of all rules.
-
-        More generally, let every right answer cost $a$, and every mistake cost $b > a$. The
-        risk is then $b - (b - a)\, P(\omega_i \mid x)$, so the rule is still MAP.
-
-    Args:
-        posteriors: $P(\omega_i \mid x)$, of shape (K, n).
-
-    Returns:
-        The chosen class and $P(\text{error} \mid x)$, each of shape (n,), and the risks of all
-        the classes, of shape (K, n).
-    """
-    # Step 1: a class's risk sums the other posteriors.
-    zero_one = ~np.eye(len(posteriors), dtype=bool)
-    # Step 2's subtraction would round a tiny risk to 0.
-    risks = action_risks(zero_one, posteriors)
-    # Steps 3 to 5: the least risk is P(error | x).
-    best, error = least_risk(risks)
-    return best, error, risks
+from bayesdoc.decision.risk import Decision, decide
 
 
 def map_rule(likelihoods: PerClass, priors: Priors) -> Decision:
     r"""Choose the most probable class, $\arg\max_{\omega_i} P(\omega_i \mid x)$.
 
     Computed by:
-        `most_probable`, on the posteriors that Bayes' rule gives.
+        `zero_one_risks` and then `least_risk`, on the posteriors that Bayes' rule gives.
 
     Args:
         likelihoods: $p(x \mid \omega_i)$, of shape (K,) or (n, K), or labelled by class.
@@ -127,8 +67,7 @@ def map_rule(likelihoods: PerClass, priors: Priors) -> Decision:
     listed = priors is not None and not isinstance(priors, str)
     unnamed = listed and read_per_class(probabilities, "likelihoods")[1] is None
     classes = read_per_class(priors, "priors")[1] if unnamed else None
-    given = Probabilities(probabilities, None, classes)
-    return Decision(*label_choices(given.loss.actions, *most_probable(given.array.T), given.single))
+    return decide(probabilities, None, classes)
 
 
 def ml_rule(likelihoods: PerClass) -> Decision:

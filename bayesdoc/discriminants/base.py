@@ -25,9 +25,6 @@ from bayesdoc.decision.risk import TIE, Decision, choose, first_true
 from bayesdoc.discriminants.explanation import Explanation
 from bayesdoc.discriminants.scoring import largest_score
 
-# NumPy's argmax saves a fifth of the time on one row, but is 50 times slower on a long table.
-FEW_ROWS = 200
-
 
 class Classifier(Immutable, ABC):
     """What a `BayesClassifier` can do, and so can the `classifier_` of any fitted model.
@@ -48,10 +45,7 @@ class Classifier(Immutable, ABC):
     @cached_property
     def loss(self) -> Loss:
         """The loss, with its classes in class order."""
-        if self.given_loss is not None:
-            return self.given_loss
-        loss = Loss.zero_one(self.classes)
-        return loss.with_costs(loss.costs, self.classes)  # whose labels keep their own dtype
+        return Loss.zero_one_of(self.classes) if self.given_loss is None else self.given_loss
 
     @property
     def actions(self) -> Array:
@@ -81,16 +75,17 @@ class Classifier(Immutable, ABC):
             return self.decide(X).action
         rows, single = self.read_rows(X, lazy=True)
         index = np.empty(rows.shape[0], np.intp)
-        for block, scores in self.score_blocks(rows, from_largest=False):
-            best = scores >= scores.max(axis=0) - TIE
-            index[block] = best.argmax(axis=0) if len(index) < FEW_ROWS else first_true(best)
+        with unbuffered(len(index) * len(self.classes)):
+            for block, scores in self.score_blocks(rows, from_largest=False):
+                index[block] = first_true(scores >= np.maximum.reduce(scores) - TIE)
         return label_at(self.classes, index[0]) if single else self.classes.take(index)
 
     def decide(self, X: Data, loss: Loss | None = None, *, capacity: Capacity = None) -> Decision:
         """Return the action of least risk for each row, with the risk of every action.
 
         Computed by:
-            The model's scores, and then `softmax`, `action_risks` and `least_risk`.
+            The model's scores, and then `softmax`, `action_risks` and `least_risk`. The 0-1 loss
+            has `zero_one_risks` for its risks.
 
         Args:
             X: The points.
@@ -102,6 +97,8 @@ class Classifier(Immutable, ABC):
             >>> fish = bd.datasets.fish()
             >>> fish.decide([5, 7.1], fish.loss.with_reject(0.2)).action.tolist()
             ['salmon', 'reject']
+            >>> fish.decide(6.8, bd.Loss([[0, 5], [1, 0]], rows="action")).action
+            'sea bass'
         """
         rows, single = self.read_rows(X, lazy=True)
         loss = self._loss_in_force(loss).for_rows(None if single else X)
@@ -111,7 +108,7 @@ class Classifier(Immutable, ABC):
         """Show how one decision is reached, from each feature to the risk of each action.
 
         Computed by:
-            `log_softmax` for the posteriors, and `action_risks` and `least_risk`.
+            `log_softmax` for the posteriors, and `least_risk` for the action.
 
         Args:
             x: One point, or a table of one row.
@@ -196,7 +193,7 @@ class Classifier(Immutable, ABC):
         self, rows: Array, single: bool, loss: Loss, capacity: Capacity = None
     ) -> Decision:
         """Decide on rows that have been read, under a loss that is in class order."""
-        infinite = bool(np.isinf(loss.costs).any())  # then a posterior must not underflow to 0
+        infinite = loss.forbids  # then a posterior must not underflow to 0
         rule = from_scores if infinite else softmax
         blocks = ((block, rule(s)) for block, s in self.score_blocks(rows, from_largest=infinite))
         return Decision(*choose(blocks, rows.shape[0], loss, single, capacity))

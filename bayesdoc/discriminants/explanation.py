@@ -242,8 +242,7 @@ class Explanation:
         return int(self._ranking[1]) if len(self._ranking) > 1 else None
 
     def _costs(self, action: int) -> Floats:
-        costs: Floats = self._loss.costs.reshape(len(self.actions), -1)[action]
-        return costs
+        return self._loss.costs_of(np.array([action])).ravel()
 
     def _name(self, feature: int) -> Label:
         return feature if self.features is None else label_at(self.features, feature)

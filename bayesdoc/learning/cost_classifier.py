@@ -147,7 +147,7 @@ class CostClassifier(Learner):
     sparse matrix or a list of texts. After a fit to a frame, frames and dicts are matched by name.
 
     Computed by:
-        `softmax` of the `calibrated_scores`, and then `action_risks` and `least_risk`.
+        `softmax` of the `calibrated_scores`, and then `zero_one_risks` and `least_risk`.
 
     Args:
         estimator: A classifier or pipeline with `predict_proba` or `decision_function`. It is never

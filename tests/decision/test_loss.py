@@ -114,3 +114,48 @@ def test_a_loss_prints_as_the_call_that_makes_it():
     again = eval(repr(loss), {"Loss": bd.Loss})
     assert again.table(rows="action").tolist() == [[0, 1], [6, 0], [2, 3]]
     assert (again.classes.tolist(), again.actions.tolist()) == (["ill", "well"], list(COSTS))
+
+
+def with_table(loss):
+    """The same loss, made to multiply by its table."""
+    return loss.with_costs(loss.table(rows="action"), loss.actions)
+
+
+@pytest.mark.parametrize("fees", [(), (0.3,), (np.linspace(0, 0.6, 300), np.inf, 0.4)])
+@pytest.mark.parametrize("classes", ["abcde", "cadeb"])
+def test_the_zero_one_loss_decides_as_its_table_does(fees, classes):
+    P = np.random.default_rng(0).dirichlet(np.full(5, 0.05), 300)
+    P[:2] = [0.2] * 5, [0, 0.5, 0, 0.5, 0]
+    loss = bd.Loss.zero_one(list("abcde"))
+    for name, fee in enumerate(fees):
+        loss = loss.with_reject(fee, name)
+    short, long = (bd.decide(P, each, list(classes)) for each in (loss, with_table(loss)))
+    np.testing.assert_allclose(short.risks, long.risks, rtol=1e-14)
+    assert short.action.tolist() == long.action.tolist()
+    assert (bd.conditional_risk(P, loss, list(classes)) == short.risks).all()
+
+
+def test_a_typed_or_saved_zero_one_loss_gives_the_same_digits():
+    P = np.random.default_rng(0).dirichlet(np.ones(9), 50)
+    built = bd.Loss.zero_one(range(9)).with_reject(0.7)
+    typed = bd.Loss(1 - np.eye(9), rows="truth", classes=range(9)).with_reject(0.7)
+    for loss in typed, bd.from_json(built.to_json()):
+        assert loss == built == with_table(loss)
+        assert (bd.decide(P, loss).risks == bd.decide(P, built).risks).all()
+
+
+@pytest.mark.parametrize("table", [[[0, 1], [0, 1]], [[0, 0], [1, 1]], [[0, 1], [1, 0], [1, 2]]])
+def test_a_table_that_is_nearly_zero_one_keeps_its_costs(table):
+    risks = bd.conditional_risk([0.25, 0.75], bd.Loss(table, rows="action"))
+    assert risks.tolist() == (np.array(table) @ [0.25, 0.75]).tolist()
+
+
+def test_the_zero_one_loss_decides_among_more_classes_than_a_table_could_hold():
+    K = 100_000
+    P, loss = np.append(np.full(K - 1, 0.25 / (K - 1)), 0.75), bd.Loss.zero_one(range(K))
+    assert bd.decide(P).action == bd.decide(P, loss).action == bd.prior_rule(P).action == K - 1
+    assert bd.decide(P, loss.with_reject(0.2)).action == bd.reject_rule(P, 0.2).action == "reject"
+    test = np.array([np.arange(K) < K - 1, np.arange(K) == K - 1], float)
+    assert bd.value_of_information(P, test).value == pytest.approx(0.25 / (K - 1), rel=1e-4)
+    with pytest.raises(ValueError, match="whole 0-1 loss table"):
+        loss.table(rows="action")
