@@ -79,6 +79,12 @@ class Density(Immutable, ABC):
         """Return P(X ≤ x) and P(X > x) if they are known, by `_tails`."""
         return self._tails(x)
 
+    def feature_kinds(self, d: int) -> list[str]:
+        """Name what each of d features is. Likelihoods compare only where these agree."""
+        if self.vocabulary is not None:
+            return ["categorical"] * d
+        return ["a count" if self.discrete else "continuous"] * d
+
     def with_width(self, d: int) -> Self:
         """Tell another library's density, which may not know it, that there are d features."""
         return self._with(n_features=d)

@@ -85,6 +85,15 @@ class Independent(Density):
 
     # For the library's other parts.
 
+    def feature_kinds(self, d: int) -> list[str]:
+        """Let each part name its own features."""
+        kinds = [""] * d
+        for part, own in self.placed_parts():
+            for j, kind in zip(own, part.feature_kinds(len(own)), strict=True):
+                lenient = kind == "categorical" and self.unseen == "missing"
+                kinds[j] = "categorical with unseen='missing'" if lenient else kind
+        return kinds
+
     def with_parts(self, parts: tuple[Density, ...]) -> Self:
         """Return a product of other parts, which must have the same columns and outcomes."""
         return self._with(parts=parts)

@@ -100,6 +100,10 @@ class Multinomial(Density):
 
     # For the library's other parts.
 
+    def feature_kinds(self, d: int) -> list[str]:
+        """Counts of no fixed total compare only with their like."""
+        return ["a count with trials=None"] * d if self.trials is None else super().feature_kinds(d)
+
     def with_probabilities(self, p: Floats) -> Self:
         """Return a density of as many words and trials. `p` is neither checked nor copied."""
         return self._with(p=p)
@@ -239,6 +243,12 @@ class Presence(Bernoulli):
         return f"Presence({self.p.tolist()}, threshold={self.threshold})"
 
     # For the library's other parts.
+
+    def feature_kinds(self, d: int) -> list[str]:
+        """Flags compare only if they have the same threshold."""
+        if self.threshold is None:
+            return super().feature_kinds(d)
+        return [f"a flag with threshold={self.threshold}"] * d
 
     @cached_property
     def _logs(self) -> tuple[Floats, Floats]:

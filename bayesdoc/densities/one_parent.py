@@ -171,6 +171,10 @@ class OneParent(Density):
 
     grid: Grid
 
+    def feature_kinds(self, d: int) -> list[str]:
+        """Binned features compare only if they have the same cuts."""
+        return ["categorical" if own is None else f"cut at {own.tolist()}" for own in self.cuts]
+
     @classmethod
     def for_classes(cls, grid: Grid, naive: Floats, conditionals: Floats) -> list[Self]:
         """Make each class's density, with no checks, from tables by slot with the class last."""

@@ -20,7 +20,7 @@ on a **decision boundary** (<span lang="zh">决策面，决策边界</span>), wh
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, reduce
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Literal, Protocol, Self, TypeAlias
 
@@ -32,17 +32,14 @@ from bayesdoc._core.inputs.features import read_points
 from bayesdoc._core.inputs.labels import distinct_labels, to_list
 from bayesdoc._core.inputs.per_class import read_priors
 from bayesdoc._core.inputs.sparse import is_sparse
-from bayesdoc._core.inputs.vocabulary import Vocabulary
 from bayesdoc._core.limits import MOST_MATRIX_CELLS
 from bayesdoc._core.types import Array, Data, Floats, Label, Labels, PerRow, Priors, Seed
 from bayesdoc.decision.bayes_rule import log_joint_scores, log_sum_exp
 from bayesdoc.decision.calibration import LEAST_SLOPE, Calibration
 from bayesdoc.decision.loss import Loss
-from bayesdoc.densities.base import Density, as_density
+from bayesdoc.densities.base import Density
+from bayesdoc.densities.comparable import read_densities
 from bayesdoc.densities.gaussian import Gaussian
-from bayesdoc.densities.independent import Independent
-from bayesdoc.densities.multinomial import Multinomial, Presence
-from bayesdoc.densities.one_parent import OneParent
 from bayesdoc.discriminants.base import Classifier, read_loss
 from bayesdoc.discriminants.boundaries import Boundary, Region, find_boundary, find_regions
 from bayesdoc.discriminants.discrete_scores import fastest_scorer
@@ -392,44 +389,6 @@ def require_problem(problem: object, name: str = "problem") -> BayesClassifier:
     return found
 
 
-def read_densities(densities: Mapping[Any, Any]) -> tuple[Density, ...]:
-    """Return the densities in class order, all reading the same codes for named outcomes."""
-    if not isinstance(densities, Mapping) or len(densities) < 2:
-        raise ValueError(
-            "densities must be a dict of two or more classes, such as "
-            "{'salmon': bd.Gaussian(4, 1), 'sea bass': bd.Gaussian(10, 1)}."
-        )
-    members = {label: as_density(p, f"densities[{label!r}]") for label, p in densities.items()}
-    first_label, first = max(members.items(), key=lambda item: item[1].n_features > 0)
-    wanted = _kinds(first, first.n_features or 1)
-    for label, density in members.items():
-        if density.n_features not in (0, first.n_features):
-            raise ValueError(
-                f"densities[{label!r}] has {density.n_features} features and "
-                f"densities[{first_label!r}] has {first.n_features}: give every class the same."
-            )
-        if (kinds := _kinds(density, len(wanted))) != wanted:
-            j = next(j for j, kind in enumerate(kinds) if kind != wanted[j])
-            raise ValueError(
-                f"densities[{label!r}] and densities[{first_label!r}] cannot be compared: "
-                f"feature {j} is {kinds[j]} in one and {wanted[j]} in the other. "
-                "Make it the same kind in every class."
-            )
-    ranks = {label: p.rank for label, p in members.items() if isinstance(p, Gaussian)}
-    if len(set(ranks.values())) > 1:
-        fewest, most = min(ranks, key=ranks.__getitem__), max(ranks, key=ranks.__getitem__)
-        raise ValueError(
-            f"densities[{fewest!r}] and densities[{most!r}] cannot be compared: the first comes "
-            "from a fit that dropped directions in which no row varied. Take every class from "
-            "one fit, or leave out the constant and duplicate columns."
-        )
-    vocabularies = [p.vocabulary for p in members.values() if p.vocabulary is not None]
-    if all(vocabulary is first.vocabulary for vocabulary in vocabularies):
-        return tuple(members.values())
-    shared = reduce(Vocabulary.union, vocabularies)
-    return tuple(density.recoded(shared) for density in members.values())
-
-
 def _read_calibration(calibration: Calibration, classes: Array) -> Calibration:
     """Refuse numbers that would not keep the classes in the order of their likelihoods."""
     if np.shape(getattr(calibration, "biases", 0)) != classes.shape:
@@ -442,23 +401,3 @@ def _read_calibration(calibration: Calibration, classes: Array) -> Calibration:
         )
     biases = read_only(as_finite(calibration.biases, "calibration's biases").copy())
     return Calibration(float(slopes[0]), float(slopes[1]), biases)
-
-
-def _kinds(density: Density, d: int) -> list[str]:
-    """Name what each of d features is. Likelihoods compare only where these agree."""
-    if isinstance(density, Independent):
-        kinds = [""] * d
-        for part, own in density.placed_parts():
-            for j, kind in zip(own, _kinds(part, len(own)), strict=True):
-                lenient = kind == "categorical" and density.unseen == "missing"
-                kinds[j] = "categorical with unseen='missing'" if lenient else kind
-        return kinds
-    if isinstance(density, Multinomial) and density.trials is None:
-        return ["a count with trials=None"] * d
-    if isinstance(density, Presence) and density.threshold is not None:
-        return [f"a flag with threshold={density.threshold}"] * d
-    if isinstance(density, OneParent):
-        return ["categorical" if own is None else f"cut at {own.tolist()}" for own in density.cuts]
-    if density.vocabulary is not None:
-        return ["categorical"] * d
-    return ["a count" if density.discrete else "continuous"] * d

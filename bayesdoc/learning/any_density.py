@@ -19,13 +19,13 @@ from bayesdoc._core.types import Array, Floats, Mask, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities._fitting import constant_columns, resolution
 from bayesdoc.densities.base import Density
+from bayesdoc.densities.comparable import read_densities
 from bayesdoc.densities.discrete import Categorical
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.independent import Independent
 from bayesdoc.densities.kernel_density import KernelDensity
 from bayesdoc.densities.mixture import GaussianMixture
 from bayesdoc.densities.student import StudentT
-from bayesdoc.discriminants.classifier import read_densities
 from bayesdoc.learning.base import Calibrate, DensityEstimate, Estimator
 from bayesdoc.learning.examples import Examples, Summary, gather_moments, require_usable_ranges
 from bayesdoc.learning.sample import HeldOut
