@@ -12,14 +12,16 @@ from playground.engine.axes import Floats, steady
 from playground.engine.explaining import explained
 from playground.engine.stakes import REJECT, gaussians, labels
 from playground.engine.two_features.equation import boundary
-from playground.engine.two_features.state import State, classifier, entries
+from playground.engine.two_features.state import UNNAMED, State, classifier, entries
+
+_WHITENED = ("z₁ (whitened)", "z₂ (whitened)")
 
 
 def picture(state: State) -> dict[str, Any]:
     """All that must keep up with a drag."""
     problem = classifier(state)
     W, shown, window = _frame(state, problem)
-    names = ["z₁ (whitened)", "z₂ (whitened)"] if state["whiten"] else state["features"]
+    names = UNNAMED if problem.features is None else labels(problem.features)
     parts = {
         "regions": plane.regions(shown, window, plane.COARSE),
         "ellipses": plane.ellipses(shown),
@@ -34,7 +36,7 @@ def picture(state: State) -> dict[str, Any]:
             "shrunk": bool(model.shrinkage_.any()),
         }
     return {
-        "plane": plane.plane(shown, window, names or ["x₁", "x₂"], **parts),
+        "plane": plane.plane(shown, window, _WHITENED if state["whiten"] else names, **parts),
         "centres": [bell.mean for bell in gaussians(shown)],
         "queryAt": W @ np.array(state["query"]),
         "unwhiten": np.linalg.inv(W) if state["whiten"] else None,

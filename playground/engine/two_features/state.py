@@ -16,6 +16,7 @@ from playground.engine.settings import numbers, option, whole, window
 from playground.engine.stakes import (
     Stakes,
     build,
+    check_labels,
     fits,
     gaussians,
     labels,
@@ -25,6 +26,7 @@ from playground.engine.stakes import (
 from playground.engine.views import Scene
 
 SHARING = ("separate", "shared", "spherical")
+UNNAMED = ("x₁", "x₂")
 
 Typed = list[float | None]
 
@@ -135,7 +137,11 @@ def classifier(state: State) -> bd.BayesClassifier:
         count = state["samples"]["count"]
         if state["samples"]["shown"] and count not in range(FEWEST_SAMPLES, MOST_SAMPLES + 1):
             raise ValueError(f"Enter a whole number from {FEWEST_SAMPLES} to {MOST_SAMPLES:,}.")
-    return build(state, densities, complaints, state["features"])
+    features = state["features"]
+    if features is not None:
+        named = [name if name.strip() else x for name, x in zip(features, UNNAMED, strict=True)]
+        features = check_labels(named, "feature", complaints)
+    return build(state, densities, complaints, features)
 
 
 def entries(cov: Floats) -> Typed:

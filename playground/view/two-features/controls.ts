@@ -3,7 +3,16 @@
 import { html, nothing } from "lit-html";
 import type { Errors } from "../../worker/client";
 import { FEWEST_SAMPLES, MOST_CLASSES, MOST_SAMPLES } from "../limits";
-import { boxes, checkbox, choice, group, slider, type Typed } from "../parts/fields";
+import {
+  boxes,
+  checkbox,
+  choice,
+  errorMessage,
+  group,
+  slider,
+  type Typed,
+  textBox,
+} from "../parts/fields";
 import { type Point, snap } from "../parts/handle";
 import { icon, iconButton } from "../parts/icons";
 import { addClass, classGroup, lossControls, removeClass } from "../parts/stakes";
@@ -162,6 +171,24 @@ function newClass(state: State): void {
   state.covs.push([first, 0, second]);
 }
 
+function featureControls(errors: Errors) {
+  const names = store.state.value.features ?? ["", ""];
+  const box = (symbol: string, i: number) => {
+    const id = `feature-${i}`;
+    const rename = (name: string) => {
+      const next = names.with(i, name) as [string, string];
+      store.edit((state) => Object.assign(state, { features: next.join("") ? next : null }), id);
+    };
+    return html`
+      <div class="boxes">
+        <span>${symbol}</span>
+        ${textBox(`name of feature ${i + 1}`, names[i] ?? "", rename, errors[id] && `${id}-error`)}
+      </div>
+      ${errorMessage(`${id}-error`, errors[id])}`;
+  };
+  return group("Features", ["x₁", "x₂"].map(box));
+}
+
 export function controls() {
   const errors = picture.errors.value;
   const { classes } = store.state.value;
@@ -173,5 +200,5 @@ export function controls() {
         ${icon("plus")} Add a class
       </button>
     </div>
-    ${lossControls(store, errors)}`;
+    ${lossControls(store, errors)} ${featureControls(errors)}`;
 }
