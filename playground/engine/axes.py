@@ -20,8 +20,9 @@ def steady(held: Any, fitted: Floats, means: Floats) -> Floats:
 
 
 def drawn(values: Floats) -> Floats:
-    """Keep six digits of the largest value, which is ample for a picture and halves the JSON."""
-    largest = np.abs(values[np.isfinite(values)]).max(initial=0)
-    if not 1e-15 < largest < 1e15:
+    """Keep six digits of the values' range, which is ample for a picture and halves the JSON."""
+    finite = values[np.isfinite(values)]
+    span = np.ptp(finite) if finite.size else 0
+    if not 1e-15 < span < 1e15:
         return values
-    return values.round(5 - int(np.floor(np.log10(largest))))
+    return values.round(5 - int(np.floor(np.log10(span))))

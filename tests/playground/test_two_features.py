@@ -1,9 +1,11 @@
 """The two-feature engine, against closed forms and SciPy."""
 
+import re
 from base64 import b64decode
 
 import numpy as np
 import pytest
+import sympy
 from scipy.stats import multivariate_normal, norm
 
 from tests.playground.calls import answer, call, state_of
@@ -104,6 +106,56 @@ def test_shrinking_stops_at_three_samples():
 
 def test_a_boundary_that_is_no_conic_has_no_equation():
     assert picture("reject-region", pair=[0, 3])["boundary"]["tex"] is None
+
+
+def printed_crossings(tex, point, axis):
+    """Solve the printed equation exactly, on the line through a point along one axis."""
+    text = tex.removesuffix(" = 0").replace(r" {\times} ", "*").replace("^", "**")
+    text = re.sub(r"\\,|\\allowbreak", "*", text).translate(str.maketrans("{}", "()"))
+    x = sympy.symbols("x_1 x_2")
+    h = sympy.sympify(text, rational=True).subs(x[1 - axis], sympy.Rational(point[1 - axis]))
+    return [float(root) for root in sympy.real_roots(sympy.Poly(h, x[axis]))]
+
+
+@pytest.mark.parametrize("offset", [(0, 0), (200, 100), (1e6, -1e6), (3, 1e9)])
+@pytest.mark.parametrize(
+    ("apart", "covs", "priors"),
+    [
+        (0.7, [[1, 0, 1], [3, 0, 3]], [0.5, 0.5]),
+        (2.1, [[1.3, 0.4, 0.7], [0.9, -0.5, 3]], [0.4, 0.6]),
+        (2.1, [[1.3, 0.4, 0.7]] * 2, [0.4, 0.6]),
+        (2.1, [[3e-4, 0, 3e-4], [3, 0, 3]], [0.5, 0.5]),
+        (0, [[1, 0, 1], [3, 0, 3]], [0.2501, 0.7499]),  # a circle that has almost vanished
+    ],
+)
+def test_the_printed_equation_is_solved_by_the_true_boundary(offset, apart, covs, priors):
+    means = np.add(offset, [[4.3, 2.9], [4.3 + apart, 2.9 + apart / 3]])
+    shown = picture("circle", means=means.tolist(), covs=covs, priors=priors, window=None)
+    for axis, step in enumerate(np.eye(2)):
+        # The log odds along a line are a parabola, which three of SciPy's values fix.
+        first, second = (
+            multivariate_normal(mean - means[0], [[a, b], [b, c]]).logpdf([-step, 0 * step, step])
+            for mean, (a, b, c) in zip(means, covs, strict=True)
+        )
+        odds = np.polyfit([-1, 0, 1], first - second + np.log(priors[0] / priors[1]), 2)
+        true = np.sort(np.roots(odds.round(12)))
+        found = np.subtract(
+            printed_crossings(shown["boundary"]["tex"], means[0], axis), means[0, axis]
+        )
+        np.testing.assert_allclose(found, true, rtol=0.005)
+
+
+def test_the_axes_can_be_named_one_at_a_time():
+    assert picture("samples", features=[" ", "depth"])["plane"]["names"] == ["x₁", "depth"]
+    assert risks("samples", features=["length", "depth"]) == risks("samples")
+    twice = answer("two-features.picture", state_of("circle", features=["a", "a"]))
+    assert set(twice["errors"]) == {"feature-1"}
+
+
+def test_points_far_from_zero_keep_their_places():
+    means = np.add(state_of("samples")["means"], 1e6).tolist()
+    far, near = (picture("samples", **how)["plane"]["points"] for how in ({"means": means}, {}))
+    np.testing.assert_allclose(np.subtract(far["x"], 1e6), near["x"], atol=1e-3)
 
 
 def test_labels_never_reach_the_tex():
