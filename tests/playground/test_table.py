@@ -17,9 +17,22 @@ def test_cell_screening():
     assert stained["why"]["posteriors"] == pytest.approx([2 / 11, 9 / 11])
     assert stained["why"]["risks"] == pytest.approx([9 / 11, 12 / 11])
     assert shown["actions"][stained["why"]["action"]] == "flag"
-    assert shown["bayesRisk"] == pytest.approx(0.18 + 6 * 0.06)
-    assert shown["blindRisk"] == pytest.approx(0.6)
+    assert shown["test"].pop("actionWithout") == "pass"
+    assert shown["test"] == pytest.approx(
+        {"riskWithout": 0.6, "riskWith": 0.18 + 6 * 0.06, "worth": 0.06, "perfect": 0.6}
+    )
     assert picture("screening", loss=[[0, 1], [4, 0]])["outcomes"][0]["why"]["action"] == 1
+
+
+def test_a_test_that_changes_no_action_is_worth_nothing():
+    assert picture("screening", loss=[[0, 1], [4, 0]])["test"]["worth"] == 0
+
+
+def test_the_worth_of_a_test_when_mistakes_are_forbidden():
+    forbidden = [[0, "inf"], ["inf", 0]]
+    assert picture("screening", loss=forbidden)["test"] is None
+    sure = picture("screening", loss=forbidden, likelihoods=[[1, 0], [0, 1]])["test"]
+    assert (sure["riskWithout"], sure["riskWith"], sure["worth"]) == (None, 0, None)
 
 
 def test_counts_are_whole_and_add_up():

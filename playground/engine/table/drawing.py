@@ -18,7 +18,6 @@ def picture(state: State) -> dict[str, Any]:
     joint = problem.discriminants(state["outcomes"], form="joint")
     totals = _whole(CASES * problem.priors, CASES)
     counts = np.array([_whole(CASES * row, n) for row, n in zip(joint.T, totals, strict=True)]).T
-    blind = bd.decide(dict(zip(problem.densities, problem.priors, strict=True)), problem.loss)
     outcomes = [
         {"name": name, "counts": row, "why": explained(problem, name) if chances.any() else None}
         for name, row, chances in zip(state["outcomes"], counts, joint, strict=True)
@@ -28,8 +27,22 @@ def picture(state: State) -> dict[str, Any]:
         "actions": labels(problem.actions),
         "cases": CASES,
         "outcomes": outcomes,
-        "bayesRisk": bd.expected_risk(problem).value,
-        "blindRisk": blind.risk,
+        "test": _worth(problem, state),
+    }
+
+
+def _worth(problem: bd.BayesClassifier, state: State) -> dict[str, Any] | None:
+    """What seeing the outcome is worth. None if the risk is infinite even then."""
+    if bd.expected_risk(problem).value == np.inf:
+        return None
+    likelihoods = np.transpose(np.array(state["likelihoods"], dtype=float))
+    found = bd.value_of_information(problem.priors, likelihoods, problem.loss, problem.classes)
+    return {
+        "riskWithout": found.risk_without,
+        "riskWith": found.risk_with,
+        "worth": found.value,
+        "perfect": found.perfect,
+        "actionWithout": found.action_without,
     }
 
 

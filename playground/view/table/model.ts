@@ -23,9 +23,18 @@ export interface Outcome {
 export interface Picture extends Labels {
   cases: number;
   outcomes: Outcome[];
-  bayesRisk: number | null;
-  /** The least risk for someone who cannot see the outcome. */
-  blindRisk: number | null;
+  /** Null if the risk is infinite even after the test. */
+  test: Worth | null;
+}
+
+/** What it is worth to see the outcome before acting. Null is an infinite value. */
+export interface Worth {
+  riskWithout: number | null;
+  riskWith: number;
+  worth: number | null;
+  /** The worth of a test that always names the class. */
+  perfect: number | null;
+  actionWithout: string;
 }
 
 export const store = new Store<State>("table");
@@ -33,3 +42,7 @@ export const picture = new Query<State, Picture>(store, "picture");
 
 export const formatCount = (count: number) => count.toLocaleString("en");
 export const casesOf = ({ counts }: Outcome) => counts.reduce((sum, count) => sum + count, 0);
+
+/** An outcome's cases of each class. A few that round to none are not shown as none. */
+export const countTexts = ({ counts, why }: Outcome) =>
+  counts.map((count, j) => (count || !why?.posteriors[j] ? formatCount(count) : "< 1"));

@@ -8,18 +8,16 @@ import { statistic, workbench } from "../parts/workbench";
 import type { View } from "../shell/view";
 import { CAPTION, chart, GAP } from "./chart";
 import { controls } from "./controls";
-import { formatCount, type Outcome, type Picture, picture, store } from "./model";
+import { countTexts, formatCount, type Outcome, type Picture, picture, store } from "./model";
 
-function card({ name, counts, why }: Outcome, shown: Picture) {
+function card(outcome: Outcome, shown: Picture) {
+  const { name, why } = outcome;
   if (!why)
     return html`<div class="card"><h2>${name}</h2><p class="note">No class gives this outcome.</p></div>`;
-  const texts = counts.map((count, j) =>
-    count || !why.posteriors[j] ? formatCount(count) : "< 1",
-  );
   return html`
     <div class="card">
       <h2>${name} → <span class="decision">${shown.actions[why.action]}</span></h2>
-      ${explanation(why, shown, [[`Of ${formatCount(shown.cases)}`, texts]])}
+      ${explanation(why, shown, [[`Of ${formatCount(shown.cases)}`, countTexts(outcome)]])}
     </div>`;
 }
 
@@ -27,12 +25,22 @@ function cards(shown: Picture) {
   return html`<div class="cards">${shown.outcomes.map((outcome) => card(outcome, shown))}</div>`;
 }
 
-function totals({ bayesRisk, blindRisk }: Picture) {
+function totals({ test }: Picture) {
+  if (!test) return html`<p class="note">The risk is infinite, with or without the test.</p>`;
+  const advice =
+    test.worth === 0
+      ? "No outcome leads to a better one, so the test is worth nothing."
+      : "The test pays if it costs less than its worth, in the units of the losses.";
   return html`
-    <dl class="statistics headline">
-      ${statistic("bayes-risk", "Bayes risk", bayesRisk)}
-      ${statistic("blind-risk", "Risk from priors alone", blindRisk)}
-    </dl>`;
+    <div class="headline">
+      <dl class="statistics worth">
+        ${statistic("blind-risk", "Risk without the test", test.riskWithout)}
+        ${statistic("bayes-risk", "Risk with the test", test.riskWith)}
+        ${statistic("test-worth", "The test is worth", test.worth)}
+        ${statistic("perfect-worth", "A perfect test is worth", test.perfect)}
+      </dl>
+      <p class="note">Without the test, the best action is <b>${test.actionWithout}</b>. ${advice}</p>
+    </div>`;
 }
 
 function template() {
