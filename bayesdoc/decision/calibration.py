@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.types import Floats, Indices
-from bayesdoc.decision.bayes_rule import log_softmax
 
 LEAST_SLOPE = 1e-9  # above 0, so that the classes keep their order and the impossible stays so
 NO_EVIDENCE = 1e-12  # log likelihoods that are this close are equal, and leave the priors alone
@@ -23,7 +23,7 @@ WIDEST_GAP = 1e50  # in fitting, so that its square fits in a float
 SLOPE_PRECISION = 0.01
 BIAS_PRECISION = 4.0
 FEWEST_ROWS = 40
-SETTLED = 1e-3  # the log likelihood that one more Newton step could still gain
+SETTLED = 0.01  # a Newton step that gains less log likelihood than this is the last
 FEW_CLASSES = 200  # up to which the biases' cross terms are worth forming
 
 
@@ -39,6 +39,11 @@ class Calibration(NamedTuple):
     slope: float
     log_slope: float
     biases: Floats
+
+    def __repr__(self) -> str:
+        a, c, *b = (f"{round(x, 6) + 0.0:.3g}" for x in (self.slope, self.log_slope, *self.biases))
+        biases = ", ".join(b if len(b) <= 8 else [*b[:3], "...", *b[-3:]])
+        return f"Calibration(slope={a}, log_slope={c}, biases=[{biases}])"
 
 
 def calibrated_scores(scores: Floats, calibration: Calibration) -> Floats:
@@ -81,7 +86,7 @@ def calibrated_scores(scores: Floats, calibration: Calibration) -> Floats:
 
 
 def calibration_slopes(
-    inputs: Floats, posteriors: Floats, targets: Floats, weights: Floats
+    inputs: Floats, posteriors: Floats, weights: Floats
 ) -> tuple[Floats, Floats, Floats]:
     r"""The held-out log loss is convex in the numbers of the calibration.
 
@@ -103,7 +108,8 @@ def calibration_slopes(
         1. The loss is $\ln \sum_k e^{s'_k} - \sum_k y_k s'_k$. Its slope in $s'_k$ is
            $p_k - y_k$.
         2. The score $s'_k$ has slope 1 in $b_k$ and slope $u_{jk}$ in $\theta_j$. The chain rule
-           gives the gradient.
+           gives the gradient. Its terms in $y$ never change, so they are added up only once, by
+           the caller.
         3. The slope of $p_k$ in $\theta_i$ is $p_k (u_{ik} - \bar u_i)$. Summed over $k$, that is
            also the curvature between $\theta_i$ and each $b_k$.
         4. Differentiate step 2 again. The curvature is the covariance of the inputs under $p$,
@@ -113,19 +119,18 @@ def calibration_slopes(
     Args:
         inputs: $u_{jk}$ for each row, of shape (J, K, n).
         posteriors: $p_k$, of shape (K, n).
-        targets: $y_k$, of shape (K, n).
         weights: How many times each row counts, of shape (n,).
 
     Returns:
-        Sums over the rows: the gradient in $\theta$ and then $b$; the curvature in $\theta$, of
-        shape (J, J); and that between $\theta$ and $b$, of shape (J, K).
+        Sums over the rows: the terms in $p$ of the gradient, in $\theta$ and then $b$; the
+        curvature in $\theta$, of shape (J, J); and that between $\theta$ and $b$, of shape (J, K).
     """
-    errors = (posteriors - targets) * weights  # step 1
-    gradient = np.append(np.tensordot(inputs, errors), errors.sum(axis=1))  # step 2
-    centred = inputs - (inputs * posteriors).sum(axis=1, keepdims=True)
+    J, means = len(inputs), np.einsum("jkn,kn->jn", inputs, posteriors)
+    expected = np.concatenate([means @ weights, posteriors @ weights])  # steps 1 and 2
+    centred = inputs - means[:, None]
     changes = centred * (posteriors * weights)  # step 3
-    curvature = np.tensordot(changes, centred, ([1, 2], [1, 2]))  # step 4
-    return gradient, curvature, changes.sum(axis=2)
+    curvature = np.vecdot(changes.reshape(J, 1, -1), centred.reshape(J, -1))  # step 4
+    return expected, curvature, changes.sum(axis=2)
 
 
 def gain_by_chance(parameters: float) -> float:
@@ -161,15 +166,28 @@ def fit_calibration(
 
     Returns None unless the rows show a clear gain, or a gain of the share `enough` of the log loss.
     """
-    usable = np.isfinite(scores[truth, np.arange(len(truth))] - scores.max(axis=0, initial=-np.inf))
-    scores, truth, weights = scores[:, usable], truth[usable], weights[usable]
+    best = scores.max(axis=0, initial=-np.inf)
+    usable = np.isfinite(scores[truth, np.arange(len(truth))] - best)
+    if not usable.all():
+        scores, best, truth, weights = (x[..., usable] for x in (scores, best, truth, weights))
     if weights.sum() < FEWEST_ROWS:
         return None
-    possible = scores > -np.inf
-    gaps = np.where(possible, np.minimum(scores.max(axis=0) - scores, WIDEST_GAP), 0.0)
-    offsets = np.where(possible, log_priors[:, None], -np.inf)
-    fit = fit_softmax(-np.array([gaps, np.log1p(gaps)]), offsets, truth, weights, start=[0, 1])
-    before = log_softmax(offsets - gaps)[truth, np.arange(len(truth))] @ weights
+    inputs, offsets = np.empty((2, *scores.shape)), log_priors[:, None]
+    below = np.subtract(scores, best, out=inputs[0])  # minus the gaps
+    if (least := below.min()) == -np.inf:
+        offsets = np.where(scores > -np.inf, offsets, -np.inf)
+        below[scores == -np.inf] = 0.0
+    if least < -WIDEST_GAP:
+        np.maximum(below, -WIDEST_GAP, out=below)
+    np.log(np.subtract(1, below, out=inputs[1]), out=inputs[1])
+    inputs[1] *= -1
+    joint, own = below + offsets, (truth, np.arange(len(truth)))
+    before = joint[own] @ weights
+    before -= _normalise(joint) @ weights
+    # The true class's gap is as wide as the model expects if a = 1, and wider if it is too sure.
+    expected, seen = np.einsum("kn,kn->n", joint, below) @ weights, below[own] @ weights
+    trust = min(expected / (seen + below.mean() - NO_EVIDENCE), 1.0)
+    fit = fit_softmax(inputs, offsets, truth, weights, start=[trust**2, 1 - trust**2])
     if not fit.log_likelihood - before > min(gain_by_chance(fit.parameters), -before * enough):
         return None
     return Calibration(float(fit.slopes[0]), float(fit.slopes[1]), fit.biases)
@@ -192,73 +210,95 @@ def fit_softmax(
     One row's worth of each label is moved to the other classes. So even if every held-out row is
     right, n of them make the result about n / (n + 1) sure on average, and not certain.
     """
-    (J, K, _), own = inputs.shape, (truth, np.arange(len(truth)))
-    possible, moved = offsets > -np.inf, 1 / (weights.sum() + 2)
-    targets = possible * (moved / possible.sum(axis=0))
-    targets[own] += 1 - moved
-    precisions = np.append(np.full(J, SLOPE_PRECISION), np.full(K, BIAS_PRECISION))
-
-    def evaluate(theta: Floats) -> tuple[float, Floats]:
-        logs = log_softmax(np.tensordot(theta[:J], inputs, 1) + theta[J:, None] + offsets)
-        loss = -np.einsum("kn,kn->n", targets, np.where(possible, logs, 0.0)) @ weights
-        return float(loss + precisions @ theta**2 / 2), logs
-
-    theta = np.append(np.maximum(start, LEAST_SLOPE), np.zeros(K))
-    loss, logs = evaluate(theta)
-    for _ in range(100):
-        posteriors = np.exp(logs)
-        gradient, curvature, cross = calibration_slopes(inputs, posteriors, targets, weights)
-        gradient += precisions * theta
-        step = _newton_step(theta, gradient, curvature, cross, posteriors, weights)
-        if -gradient @ step < 2 * SETTLED:
-            break
-        for _ in range(60):
-            trial = theta + step
-            trial[:J] = np.maximum(trial[:J], LEAST_SLOPE)
-            if (found := evaluate(trial))[0] < loss:
+    (J, K, n), moved = inputs.shape, 1 / (weights.sum() + 2)
+    offsets, own = np.broadcast_to(offsets, (K, n)), (truth, np.arange(n))
+    # The terms in y, for the true labels and then for the moved ones.
+    seen = np.concatenate([inputs[:, *own] @ weights, np.bincount(truth, weights, K)])
+    shared = (offsets > -np.inf).astype(np.float64)
+    shared *= weights / shared.sum(axis=0)
+    spread = np.concatenate([inputs.reshape(J, -1) @ shared.ravel(), shared.sum(axis=1)])
+    targets = (1 - moved) * seen + moved * spread
+    precisions = np.repeat([SLOPE_PRECISION, BIAS_PRECISION], [J, K])
+    theta = np.concatenate([np.maximum(start, LEAST_SLOPE), np.zeros(K)])
+    sums = _sums(theta, inputs, offsets, weights)
+    for left in reversed(range(100)):
+        log_totals, expected, *curvatures = sums
+        gradient = expected - targets + precisions * theta
+        step, information = _newton_step(theta, gradient, *curvatures)
+        while left and -gradient @ step > 2 * SETTLED:
+            sums = _sums(theta + step, inputs, offsets, weights)
+            # The change in the loss keeps its digits beside a vast gap, where the loss does not.
+            if sums[0] - log_totals + (precisions * (theta + step / 2) - targets) @ step < 0:
                 break
             step /= 2
         else:
             break
-        theta, (loss, logs) = trial, found
-    information = (posteriors * (1 - posteriors)) @ weights
-    biases_decided = (information / (information + BIAS_PRECISION)).sum() * (K - 1) / K
-    return Softmax(theta[:J], theta[J:], float(logs[own] @ weights), J + float(biases_decided))
+        theta = theta + step
+    # The last step is small, so the quadratic tells what it gains.
+    likelihood = offsets[own] @ weights + seen @ theta - log_totals
+    likelihood += (seen - expected + gradient / 2) @ step
+    theta += step
+    decided = (information / (information + BIAS_PRECISION)).sum() * (K - 1) / K
+    return Softmax(np.maximum(theta[:J], LEAST_SLOPE), theta[J:], float(likelihood), J + decided)
+
+
+def _normalise(scores: Floats) -> Floats:
+    """Overwrite scores with their softmax, and return their `log_sum_exp`. One exp serves both."""
+    top = scores.max(axis=0)
+    scores -= top
+    totals = np.exp(scores, out=scores).sum(axis=0)
+    scores *= 1 / totals
+    log_totals: Floats = top + np.log(totals)
+    return log_totals
+
+
+def _sums(theta: Floats, inputs: Floats, offsets: Floats, weights: Floats) -> list[Floats]:
+    """Add up the rows' `log_sum_exp`, their `calibration_slopes`, and the curvature in b."""
+    J, K, n = inputs.shape
+    sums: list[Floats] = []
+    for block in row_blocks(n, J * K, least=64):
+        u, w = inputs[:, :, block], weights[block]
+        p = np.einsum("j,jkn->kn", theta[:J], u)
+        p += theta[J:, None]
+        p += offsets[:, block]
+        log_totals = _normalise(p) @ w
+        # No two of very many classes share much, and the diagonal keeps the work linear in them.
+        pairs = (p * w) @ p.T if K <= FEW_CLASSES else p**2 @ w
+        found = [log_totals, *calibration_slopes(u, p, w), pairs]
+        sums = list(map(np.add, sums, found)) if sums else found
+    totals, pairs = sums[1][J:], sums.pop()
+    return [*sums, (np.diag(totals) if pairs.ndim == 2 else totals) - pairs]
 
 
 def _newton_step(
-    theta: Floats,
-    gradient: Floats,
-    curvature: Floats,
-    cross: Floats,
-    posteriors: Floats,
-    weights: Floats,
-) -> Floats:
-    """Go to the bottom of the local quadratic, with any slope that would pass 0 stopped there."""
-    (J, K), weighted = cross.shape, posteriors * weights
-    totals, right = weighted.sum(axis=1) + BIAS_PRECISION, np.column_stack([cross.T, gradient[J:]])
-    if K <= FEW_CLASSES:
-        solved = np.linalg.solve(np.diag(totals) - weighted @ posteriors.T, right)
-    else:  # no two of so many classes share much, and this keeps the work linear in them
-        solved = right / (totals - np.einsum("kn,kn->k", weighted, posteriors))[:, None]
+    theta: Floats, gradient: Floats, curvature: Floats, cross: Floats, among: Floats
+) -> tuple[Floats, Floats]:
+    """Go to the bottom of the local quadratic, with any slope that would pass 0 stopped there.
+
+    `among` is the curvature in the biases, or its diagonal. That diagonal is returned too.
+    """
+    (J, K), right = cross.shape, np.concatenate([cross, gradient[None, len(cross) :]]).T
+    if among.ndim == 2:
+        solved, among = np.linalg.solve(among + BIAS_PRECISION * np.eye(K), right), among.diagonal()
+    else:
+        solved = right / (among + BIAS_PRECISION)[:, None]
     # With the biases eliminated, a small problem in the slopes is left.
     H = curvature + SLOPE_PRECISION * np.eye(J) - cross @ solved[:, :J]
     g = gradient[:J] - cross @ solved[:, J]
     step = _bounded_minimum(H, g, LEAST_SLOPE - theta[:J])
-    return np.append(step, -solved[:, J] - solved[:, :J] @ step)
+    return np.concatenate([step, -solved[:, J] - solved[:, :J] @ step]), among
 
 
 def _bounded_minimum(H: Floats, g: Floats, least: Floats) -> Floats:
     """Minimise gᵀx + ½xᵀHx over x ≥ least, by moving one bound at a time in or out of force."""
     sd = np.sqrt(np.maximum(H.diagonal(), SLOPE_PRECISION))
     H, g, least = H / sd / sd[:, None] + 1e-12 * np.eye(len(g)), g / sd, least * sd
-    free = np.ones(len(g), bool)
+    free, identity = (least < 0) | (g < 0), np.eye(len(g))
     for _ in range(10 * len(g)):
-        x = np.where(free, 0.0, least)
-        x[free] = np.linalg.solve(H[free][:, free], -(g + H @ x)[free])
+        x = np.linalg.solve(np.where(free[:, None], H, identity), np.where(free, -g, least))
         wrong = np.where(free, x < least, g + H @ x < 0)
         if not wrong.any():
             break
         free[wrong.argmax()] ^= True
-    result: Floats = np.maximum(x, least) / sd
+    result: Floats = np.where(free, np.maximum(x, least), least) / sd
     return result
