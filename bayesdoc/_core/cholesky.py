@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayesdoc._core.blocks import BLOCK_CELLS
 from bayesdoc._core.types import EPS, Floats, Indices
 
 
@@ -36,7 +37,8 @@ def diagonals(covs: Floats) -> Floats:
 def correlations(covs: Floats) -> tuple[Floats, Floats]:
     """Split covariances of shape (..., d, d) into correlations and standard deviations."""
     sd = np.sqrt(covs.diagonal(axis1=-2, axis2=-1))
-    return covs / (sd[..., :, None] * sd[..., None, :]), sd
+    products = sd[..., :, None] * sd[..., None, :]
+    return np.divide(covs, products, out=products), sd
 
 
 def factorise(covs: Floats, floor: Floats | float = 0.0) -> list[Factors] | None:
@@ -46,6 +48,9 @@ def factorise(covs: Floats, floor: Floats | float = 0.0) -> list[Factors] | None
     """
     if not (diagonals(covs) > floor).all():
         return None
+    if covs.ndim == 3 and len(covs) > 1 and covs.size > 8 * BLOCK_CELLS:  # 1.3 times as fast
+        first, second = (factorise(half) for half in np.array_split(covs, 2))
+        return first + second if first and second else None
     if covs.ndim == 2:
         roots = np.sqrt(covs)
         whiteners = 1 / roots
@@ -55,7 +60,7 @@ def factorise(covs: Floats, floor: Floats | float = 0.0) -> list[Factors] | None
             roots = np.linalg.cholesky(unit).astype(np.float64, copy=False)
         except np.linalg.LinAlgError:
             return None
-        whiteners = _invert_lower(roots)
+        whiteners = _invert_lower(roots, np.zeros(roots.shape))
         if _is_singular(unit, whiteners):
             return None
         roots *= sd[:, :, None]
@@ -67,24 +72,26 @@ def factorise(covs: Floats, floor: Floats | float = 0.0) -> list[Factors] | None
 def _is_singular(unit: Floats, whiteners: Floats) -> bool:
     """Compare extreme eigenvalues, where traces do not already prove them close enough."""
     d = unit.shape[-1]  # without the traces, QDA on 784 features takes 1.6 times as long to fit
-    unproven = ~(d * np.einsum("kij,kij->k", whiteners, whiteners) < 1 / rounding_level(d))
-    if not unproven.any():
+    most = 1 / (d * rounding_level(d)) if d else np.inf
+    if np.vdot(whiteners, whiteners) < most:  # the sum of all the traces
         return False
+    unproven = ~(np.einsum("kij,kij->k", whiteners, whiteners) < most)
     values = np.linalg.eigvalsh(unit[unproven])
     return bool((values[:, 0] <= rounding_level(d) * values[:, -1]).any())
 
 
-def _invert_lower(lower: Floats) -> Floats:
-    """Invert triangular matrices by halves. NumPy's own inverse ignores the zeros."""
+def _invert_lower(lower: Floats, inverse: Floats) -> Floats:
+    """Invert triangular matrices by halves, over zeros. NumPy's own inverse ignores the zeros."""
     d = lower.shape[-1]  # without the halves, QDA on 784 features takes 1.45 times as long to fit
     if d <= 24:
         # On an upper triangle, LU finds nothing to pivot, so the zeros stay exact.
-        return np.linalg.inv(lower.mT).mT.astype(np.float64, order="C")
+        inverse[:] = np.linalg.inv(lower.mT).mT
+        return inverse
     half = d // 2
-    inverse = np.zeros_like(lower)
-    top = inverse[:, :half, :half] = _invert_lower(lower[:, :half, :half])
-    bottom = inverse[:, half:, half:] = _invert_lower(lower[:, half:, half:])
-    inverse[:, half:, :half] = -bottom @ (lower[:, half:, :half] @ top)
+    top = _invert_lower(lower[:, :half, :half], inverse[:, :half, :half])
+    bottom = _invert_lower(lower[:, half:, half:], inverse[:, half:, half:])
+    product = lower[:, half:, :half] @ top
+    np.matmul(bottom, np.negative(product, out=product), out=inverse[:, half:, :half])
     return inverse
 
 
@@ -118,6 +125,8 @@ class Support:
 
     def project(self, vectors: Floats) -> Floats:
         """Take differences of points, shape (..., d), to coordinates, shape (..., rank)."""
+        if self._is_whole:
+            return vectors / self.scale
         free = vectors.take(self.free, axis=-1) / self.scale[self.free]
         if not len(self.tied):
             return free
@@ -128,6 +137,8 @@ class Support:
         """Take a stack of covariances, (K, d, d) or (K, d) of diagonals, to coordinates."""
         if covs.ndim == 2:
             return self.project(covs / self.scale)
+        if self._is_whole:
+            return covs / np.outer(self.scale, self.scale)
         return self.project(self.project(covs).mT)
 
     def lift(self, factors: Factors) -> Factors:
@@ -140,10 +151,21 @@ class Support:
     @cached_property
     def log_volume(self) -> float:
         """Twice the log of the volume, in the features' own units, of a unit cube."""
-        sides = np.linalg.qr(self.basis * self.scale[self.tied, None]).R.diagonal()
-        return 2 * float(np.log(self.scale[self.free]).sum() + np.log(abs(sides)).sum())
+        sides = self.scale[self.free]
+        if len(self.tied):
+            R = np.linalg.qr(self.basis * self.scale[self.tied, None], mode="r")
+            sides = np.append(sides, abs(R.diagonal()))
+        return 2 * float(np.log(sides).sum())
+
+    @property
+    def _is_whole(self) -> bool:
+        return len(self.free) == len(
+            self.scale
+        )  # copying columns makes a wide fit 1.2 times as slow
 
     def _spread(self, coordinates: Floats) -> Floats:
+        if self._is_whole:
+            return coordinates
         vectors = np.zeros((*coordinates.shape[:-1], len(self.scale)))
         vectors[..., self.free] = coordinates[..., : len(self.free)]
         vectors[..., self.tied] = coordinates[..., len(self.free) :] @ self.basis.T

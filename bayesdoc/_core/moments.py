@@ -116,7 +116,8 @@ def moments_from_sums(
         $\delta_k$ and $S_k$.
     """
     delta = s / n  # step 1
-    S = Q - outer_products(np.sqrt(n) * delta, structure)  # step 2
+    S = outer_products(np.sqrt(n) * delta, structure)
+    np.subtract(Q, S, out=S)  # step 2
     return delta, S
 
 
@@ -234,6 +235,20 @@ class Moments:
             remainders=pad(self.remainders),
             scatter=scatter,
             present=None if self.present is None else pad(self.present),
+        )
+
+    def take(self, classes: Indices) -> Self:
+        """Return the moments of some classes, each of which has a scatter of its own."""
+        scatter = self.scatter
+        return replace(
+            self,
+            counts=self.counts[classes],
+            means=self.means[classes],
+            remainders=self.remainders[classes],
+            scatter=[scatter[k] for k in classes]
+            if isinstance(scatter, list)
+            else scatter[classes],
+            present=None if self.present is None else self.present[classes],
         )
 
     def reorder(self, columns: Indices) -> Self:

@@ -14,7 +14,15 @@ covariance has fewer than nine rows for each feature, the estimators try weights
    rows and at most four features is too small to show a gain. It keeps the unshrunk estimate if
    that has an inverse.
 
-`GaussianNB` does the same if its classes average fewer than 30 rows. With fewer than $9d$, it also
+Two rules keep the search short.
+
+- Take a small table with at least $3d$ rows a class, none of them weighted or repeated. `QDA` first
+  counts the held-out errors of the unshrunk estimate. If there is at most one, it tries no weight.
+- Each covariance of `QDA` needs its own decomposition, and most errors are between neighbours. So
+  with many classes or features, only the classes nearest the centre of the table take part. There
+  are at least three of them, with at least 512 rows in all.
+
+`GaussianNB` searches too if its classes average fewer than 30 rows. With fewer than $9d$, it also
 does so if some variance is zero.
 """
 
@@ -22,8 +30,14 @@ import numpy as np
 
 from bayesdoc._core.types import Array, Floats, Indices
 from bayesdoc.decision.bayes_rule import log_softmax
+from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.estimation.covariance import rows_behind
-from bayesdoc.estimation.downdate import Downdate
+from bayesdoc.estimation.downdate import (
+    LEAST_LEFT,
+    Downdate,
+    distance_without_row,
+    moments_without_row,
+)
 from bayesdoc.estimation.shrinkage import (
     FEWEST_TO_FADE,
     Estimate,
@@ -37,6 +51,8 @@ CLEAR_GAIN, LEAST_GAIN = 4.0, -2.0
 FEW_FEATURES = 4  # with which a handful of rows is a sum done by hand
 MOST_ROWS = 1024
 MOST_CELLS = 1 << 23  # rows times classes times features, which lowers the rows to 256 at the least
+FEWEST_CLASSES, MOST_CLASSES = 3, 32  # unless more are needed for half of MOST_ROWS
+MOST_CUBES = 1 << 23  # classes times features cubed, which is what their decompositions cost
 WIDEST_GAP = 30  # in typical gaps, so that one impossible row cannot decide
 RIDGE = 0.1
 
@@ -74,12 +90,38 @@ def tempered(scores: Floats, truth: Array, weights: Floats) -> Floats:
     typical = np.median(np.partition(gaps, 1, axis=0)[1], axis=1, keepdims=True)
     u = np.log1p(np.fmin(gaps / np.where(typical > 0, typical, 1.0), WIDEST_GAP))  # step 1
     own, c = u[truth, :, np.arange(len(truth))].T, np.ones(scores.shape[1])
+    rough = u.astype(np.float32)  # which finds c to six digits, three times as fast
     for _ in range(5):
-        p = np.exp(-c[:, None] * u)
-        mean, square = (np.einsum("kbn,kbn->bn", w, u) / p.sum(axis=0) for w in (p, p * u))
+        p = np.exp(-c[:, None].astype(np.float32) * rough)
+        total = p.sum(axis=0)
+        p *= rough
+        mean, square = p.sum(axis=0) / total, np.einsum("kbn,kbn->bn", p, rough) / total
         slope = (own - mean) @ weights + RIDGE * c  # step 2
-        c = np.maximum(c - slope / ((square - mean**2) @ weights + RIDGE), c / 4)  # step 3
+        c = np.maximum(c - slope / (abs(square - mean**2) @ weights + RIDGE), c / 4)  # step 3
     return log_softmax(-c[:, None] * u)
+
+
+@np.errstate(all="ignore")
+def is_hard_to_beat(
+    gaussians: list[Gaussian], counts: Floats, ddof: int, X: Array, codes: Array
+) -> bool:
+    """Tell whether the unshrunk QDA gets at most one held-out row wrong, with no row repeated."""
+    # `Downdate` gives the same scores, but doubles the time of a small fit.
+    Y = (X - np.array([[g.mean] for g in gaussians])) @ np.array(
+        [g.factors.whitener.T for g in gaussians]
+    )
+    r2, own = np.einsum("knj,knj->kn", Y, Y), (codes, np.arange(len(codes)))
+    constants = np.array([g.factors.log_det for g in gaussians]) - 2 * np.log(counts)
+    costs, zz, m = r2 + constants[:, None], r2[own], counts - ddof  # twice the negative scores
+    stretch, g = moments_without_row(counts, 1.0)
+    kept = 1 - 1 / m  # of the divisor
+    distances, left = distance_without_row(zz, zz, zz, (g / m).take(codes))
+    constants += X.shape[1] * np.log(1 / kept)
+    held_out = distances * (stretch**2 * kept).take(codes) + np.log(left) + constants.take(codes)
+    costs[own] = np.inf
+    right = np.count_nonzero((held_out < costs.min(axis=0)) & (left > LEAST_LEFT))
+    zz.sort()  # copies of a row are equally far from their mean
+    return bool(right >= len(X) - 1 and (zz[1:] > zz[:-1] * (1 + 1e-9)).all())
 
 
 @np.errstate(all="ignore")
@@ -93,7 +135,7 @@ def choose_weight(
 ) -> float | None:
     """Return the weight that held-out rows choose, or None to keep to the rule by counts."""
     moments, d = downdate.moments, downdate.support.rank
-    rows, some = rows_behind(moments), _some_rows(downdate, X, codes, removed)
+    rows = rows_behind(moments)
     usual = (
         weights_by_count(moments, d, rows, judged=True)
         if by_em is None
@@ -101,7 +143,13 @@ def choose_weight(
     )
     has_textbook = rows @ (usual == 0) > rows.sum() / 2
     is_tiny = d <= FEW_FEATURES and rows.sum() < FEWEST_TO_FADE
-    if not (d and len(some)) or (has_textbook and is_tiny):
+    if not d or (has_textbook and is_tiny):
+        return None
+    some = np.flatnonzero(moments.counts[codes] > removed * (1 + 1e-9))  # others are left
+    if by_em is None and len(classes := _some_classes(downdate, codes[some])) < len(usual):
+        some, downdate = some[np.isin(codes[some], classes)], downdate.among(classes)
+        usual, codes = usual[classes], classes.searchsorted(codes)
+    if not len(some := some[_some_rows(downdate, X[some], codes[some])]):
         return None
     X, codes, removed, evidence = X[some], codes[some], removed[some], evidence[some]
     if by_em is None:
@@ -129,13 +177,29 @@ def choose_weight(
     return float(weights[best])
 
 
-def _some_rows(downdate: Downdate, X: Array, codes: Array, removed: Floats) -> Indices:
-    """Pick rows that leave their class some others, whatever their order and their units."""
+def _some_classes(downdate: Downdate, codes: Array) -> Indices:
+    """Pick the most central class, and as many of its neighbours as the search needs."""
+    centres, K = downdate.centres, len(downdate.centres)
+    cost = 1 if downdate.diagonal else downdate.support.rank**3
+    least = max(FEWEST_CLASSES, min(MOST_CLASSES, MOST_CUBES // cost))
+    if downdate.shared or least >= K:
+        return np.arange(K)
+
+    def nearest_to(point: Floats) -> Indices:
+        return ((centres - point) ** 2).sum(axis=1).astype(np.float32).argsort(kind="stable")
+
+    order = nearest_to(centres[nearest_to(centres.mean(axis=0))[0]])
+    enough = np.bincount(codes, minlength=K)[order].cumsum().searchsorted(MOST_ROWS // 2) + 1
+    return np.sort(order[: max(least, int(enough))])
+
+
+def _some_rows(downdate: Downdate, X: Array, codes: Array) -> Indices:
+    """Pick rows at even steps, whatever their order and their units."""
     moments, support = downdate.moments, downdate.support
-    rows = np.flatnonzero(moments.counts[codes] > removed * (1 + 1e-9))
-    most = min(MOST_ROWS, max(MOST_CELLS // (len(moments.counts) * support.rank or 1), 256))
-    if len(rows) <= most:
-        return rows
+    passes = len(moments.counts) + (4 * len(WEIGHTS) if downdate.diagonal else 0)
+    most = min(MOST_ROWS, max(MOST_CELLS // (passes * support.rank), 256))
+    if len(X) <= most:
+        return np.arange(len(X))
     distances = np.nansum(((X - moments.means[codes]) / support.scale) ** 2, axis=1)
-    rows = rows[np.lexsort((distances[rows].astype(np.float32), codes[rows]))]
+    rows = np.lexsort((distances.astype(np.float32), codes))
     return rows[((np.arange(most) + 0.5) * len(rows) / most).astype(np.intp)]

@@ -4,6 +4,7 @@ Then we find the new covariance. Last, we find the distance and the determinant 
 needs. Removing a sample from a fit in this way is called a **downdate**.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.cholesky import Support, diagonals, rounding_level
 from bayesdoc._core.moments import Moments
-from bayesdoc._core.types import Array, Floats, Mask
+from bayesdoc._core.types import Array, Floats, Indices, Mask
 from bayesdoc.densities.conditioning import condition_rows
 from bayesdoc.estimation.covariance import is_short_of_rows, rounding_variance, rows_behind
 from bayesdoc.estimation.shrinkage import (
@@ -31,7 +32,7 @@ LEAST_LEFT = 1e-4
 NOTHING_LEFT = 1e-9
 
 
-def moments_without_row(n: Floats, r: Floats) -> tuple[Floats, Floats]:
+def moments_without_row(n: Floats, r: Floats | float) -> tuple[Floats, Floats]:
     r"""Removing a sample moves the mean away from it, and reduces the scatter.
 
     A class has $n$ samples and the mean $\mu$. Its **scatter** is
@@ -189,7 +190,9 @@ class Downdate:
         self.scatter, self.counts = scatter_in(moments, support), counts_in(moments, support)
         self.divisors = borrow(self.counts - regularisation.ddof, self.alpha)
         self.rows = borrow(moments.counts, self.alpha)
-        self.variance = mean_variance(moments, self.scatter, support, regularisation.ddof)
+        self.variance = regularisation.variance or mean_variance(
+            moments, self.scatter, support, regularisation.ddof
+        )
         self.centres = support.project(moments.means - moments.means[0])
 
     def along_path(self, X: Array, codes: Array, removed: Floats, betas: Floats) -> Terms:
@@ -214,13 +217,23 @@ class Downdate:
             inexact |= self._sets_the_units(X, removed, reach=bool(estimate.shrinkage.any()))
         return terms._replace(inexact=inexact)
 
-    def _decomposed(self, j: int, betas: Floats) -> _Shape:
-        scatter = self.scatter[j]
-        if self.alpha and not self.shared:
-            scatter = (1 - self.alpha) * scatter + self.alpha * self.scatter.sum(axis=0)
+    def among(self, classes: Indices) -> "Downdate":
+        """Keep only some classes, whose covariances are not pooled."""
+        regularisation = self.regularisation._replace(variance=self.variance)
+        return Downdate(self.moments.take(classes), regularisation, self.support)
+
+    @cached_property
+    def _scatters(self) -> Floats:
+        """The scatter behind each covariance, after pooling, with no variance of mere rounding."""
         if self.diagonal:
-            noise = self.support.project_covariances(rounding_variance(self.moments)[j : j + 1])
-            return _Shape(scatter * (scatter > noise[0] * self.divisors[j]), np.empty(0), betas)
+            noise = self.support.project_covariances(rounding_variance(self.moments))
+            return self.scatter * (self.scatter > noise * self.divisors)
+        return borrow(self.scatter, self.alpha) if self.alpha and not self.shared else self.scatter
+
+    def _decomposed(self, j: int, betas: Floats) -> _Shape:
+        scatter = self._scatters[j]
+        if self.diagonal:
+            return _Shape(scatter, np.empty(0), betas)
         spectrum, axes = np.linalg.eigh(scatter)
         return _Shape(
             spectrum * (spectrum > rounding_level(1) * spectrum.max(initial=0)), axes, betas
@@ -274,12 +287,14 @@ class Downdate:
                 elif self.shared:
                     if k == 0:
                         Z, centres = z @ shape.axes, self.centres @ shape.axes
-                    U = Z + (centres - centres[k]).take(own, axis=0)
+                        own_centres = centres[own]
+                    U = Z + (own_centres - centres[k])
                 else:
-                    U = z + (self.centres - self.centres[k]).take(own, axis=0)
+                    steps = self.centres.take(own, axis=0) - self.centres[k]
+                    U = z + steps
                     Z = U = U if self.diagonal else U @ shape.axes
                     if self.alpha:
-                        Z = U - ((self.centres - self.centres[k]) @ shape.axes).take(own, axis=0)
+                        Z = z @ shape.axes
                 r2, log_dets, unsafe = self._class_terms(k, shape, U, Z, own, r, v, exact=exact)
                 terms.distances[k, :, block], terms.log_dets[k, :, block] = r2, log_dets + extra
                 terms.inexact[block] |= unsafe
@@ -328,13 +343,13 @@ class Downdate:
         if self.diagonal and np.isnan(U).any():
             known = ~np.isnan(U)
             U, Z = np.where(known, U, 0.0), None if Z is None else np.where(known, Z, 0.0)
-        too_few = self._by_count(self.rows[k] - lost)[:, 0] > 0 if Z is not None else unsafe
         if self.diagonal and Z is not None:  # each feature is a Gaussian of its own
-            distances, left = distance_without_row(U * U / D, U * Z / D, Z * Z / D, c)
-            flat = ~(left > NOTHING_LEFT * (betas == 0))
-            distances, D = np.where(flat, U * U * m, distances), np.where(flat, 1 / m, D * left)
-            unsafe = np.asarray(~(left > shape.least_left).all(axis=(0, 2)))
-            distances = np.where(flat.any(axis=2) & too_few, np.inf, distances.sum(axis=2))
+            left = 1 - c / D * (Z * Z)
+            unsafe = ~(left.min(axis=(0, 2), initial=1) > shape.least_left)
+            D, flat = D * left, ~(left > NOTHING_LEFT * (betas == 0))
+            np.copyto(D, 1 / m, where=flat)
+            distances = (U * U / D).sum(axis=2)
+            distances[flat.any(axis=2) & self._too_few(k, lost)] = np.inf
             return distances, np.log(D).sum(axis=2, where=True if known is None else known), unsafe
         inverse = 1 / D
         distances = _dots(U * U, inverse)
@@ -348,7 +363,9 @@ class Downdate:
         unshrunk = betas[..., 0] == 0
         lost_direction = ~(left > NOTHING_LEFT * unshrunk)
         distances[lost_direction], log_dets[lost_direction] = np.inf, 0.0
-        for b, i in zip(*np.nonzero(lost_direction & unshrunk & ~too_few & (c > 0)), strict=True):
+        if lost_direction.any():
+            lost_direction &= unshrunk & ~self._too_few(k, lost) & (c > 0)
+        for b, i in zip(*np.nonzero(lost_direction), strict=True):
             # This row alone reaches some direction, which a refit would repair.
             inverse_i, m_i = inverse[b, i % inverse.shape[1]], m[i % len(m), 0]
             flat = shape.axes @ (Z[i] * inverse_i)
@@ -357,6 +374,9 @@ class Downdate:
             distances[b, i] = rest**2 @ inverse_i + m_i * along**2 * square
             log_dets[b, i] = np.log(c[b, i] * square / m_i) - np.log(inverse_i).sum()
         return distances, log_dets, np.asarray(~(left > shape.least_left).all(axis=0))
+
+    def _too_few(self, k: int, lost: Floats) -> Mask:
+        return self._by_count(self.rows[k] - lost)[:, 0] > 0
 
     def _by_count(self, rows: Floats) -> Floats:
         return weights_by_count(self.moments, self.support.rank, rows, judged=self.judged)

@@ -151,9 +151,10 @@ def shrink(covs: Floats, weights: Floats, variance: float) -> Floats:
         >>> model.shrinkage_, model.predict([[0, 3], [6, 1]]).tolist()
         (array([0.5, 0.5]), ['a', 'b'])
     """
-    identity = np.eye(covs.shape[1]) if covs.ndim == 3 else 1.0
-    beta = weights.reshape(-1, *[1] * (covs.ndim - 1))
-    return (1 - beta) * covs + beta * variance * identity  # step 3
+    shrunk = (1 - weights).reshape(-1, *[1] * (covs.ndim - 1)) * covs  # step 3
+    diagonal = np.einsum("kjj->kj", shrunk) if covs.ndim == 3 else shrunk
+    diagonal += weights[:, None] * variance
+    return shrunk
 
 
 def repair(cov: Floats, flat: Floats, m: Floats) -> Floats:
@@ -285,7 +286,9 @@ def estimate_gaussians(
     # Steps 1 and 2: measure in range units, along the directions in which some row varies.
     support = support or find_support(moments)
     scatter, d = scatter_in(moments, support), support.rank
+    v = v or mean_variance(moments, scatter, support, ddof)
     covs = covariance(scatter, counts_in(moments, support), ddof)
+    del scatter  # which may be large
 
     # Step 3: shrink.
     counts, betas = degrees_of_freedom(moments.counts, ddof), np.zeros(len(covs))
@@ -294,7 +297,6 @@ def estimate_gaussians(
         if isinstance(shrinkage, str)
         else shrinkage
     )
-    v = v or mean_variance(moments, scatter, support, ddof)
     if alpha:
         covs = pool_and_shrink(covs, counts, alpha, betas, v)
     elif betas.any():

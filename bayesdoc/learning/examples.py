@@ -132,10 +132,10 @@ def refuse_missing(examples: Examples, cure: str) -> NoReturn:
     raise ValueError(f"X holds NaN in {where}. {cure}")
 
 
+@np.errstate(all="ignore")
 def require_usable_ranges(moments: Moments, names: Array | None) -> None:
     """Refuse a column whose variance would overflow or underflow."""
-    with np.errstate(all="ignore"):
-        spans = moments.high - moments.low
+    spans = moments.high - moments.low
     unusable = (spans >= WIDEST_RANGE) | ((spans <= 1 / WIDEST_RANGE) & (spans > 0))
     if unusable.any():
         j = int(unusable.argmax())

@@ -19,9 +19,6 @@ from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.estimation.covariance import (
     CovarianceEstimate,
-    is_past_shrinking,
-    is_short_of_rows,
-    textbook_gaussians,
 )
 from bayesdoc.estimation.downdate import Downdate
 from bayesdoc.estimation.shrinkage import (
@@ -34,7 +31,6 @@ from bayesdoc.learning.examples import (
     Summary,
     gather_moments,
     refuse_missing,
-    require_usable_ranges,
 )
 from bayesdoc.learning.gaussian_fit import Choice, fit_gaussians
 from bayesdoc.learning.predictive import predictive_density, predictive_scores
@@ -176,13 +172,8 @@ class GaussianEstimator(Estimator):
     ) -> GaussianEstimate:
         """Estimate each class's Gaussian from the moments, or by EM if values are missing."""
         most = as_count(self.max_iter, "max_iter", least=1)
-        moments, found, rounds, converged, chose = summary.statistics, None, 1, True, False
-        if isinstance(moments, Moments):
-            require_usable_ranges(moments, summary.names)
-            found = _textbook(moments, regularisation, chooses=choice is not None)
-        if found is None:
-            fit = fit_gaussians(summary, self.structure, regularisation, most, choice)
-            (moments, found, rounds, converged), regularisation, chose = fit
+        fit = fit_gaussians(summary, self.structure, regularisation, most, choice)
+        (moments, found, rounds, converged), regularisation, chose = fit
         if not converged:
             message = (
                 f"EM has not converged on the missing values of X in {rounds} rounds, so the "
@@ -230,20 +221,6 @@ class GaussianEstimator(Estimator):
         stack = np.full((len(self.classes_), *values[0].shape), np.nan)
         stack[self.class_counts_ > 0] = values
         return stack
-
-
-def _textbook(
-    moments: Moments, regularisation: Regularisation, *, chooses: bool
-) -> Estimate | None:
-    """Take the textbook's estimate, if it plainly serves."""
-    # `fit_gaussians` alone gives the same numbers, but takes twice as long on a small table.
-    (ddof, shrinkage, pooling, _, covariance), K = regularisation, len(moments.counts)
-    if pooling or (chooses and is_short_of_rows(moments, fewer=1)):
-        return None
-    plain = is_past_shrinking(moments) if isinstance(shrinkage, str) else not shrinkage
-    if plain and (gaussians := textbook_gaussians(moments, covariance, ddof)):
-        return Estimate(gaussians, np.zeros(K), np.zeros(K, np.intp), None)
-    return None
 
 
 def read_shrinkage(shrinkage: object) -> float | Literal["repair"]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.inputs.arrays import is_frame
 from bayesdoc._core.inputs.frames import columns_of, plain_numbers
 from bayesdoc._core.inputs.sparse import Sparse
@@ -17,7 +18,7 @@ from bayesdoc._core.inputs.vocabulary import encode_column
 from bayesdoc._core.types import Array, Floats, Indices
 
 MOST_ROWS = 4096
-MOST_CELLS = 1 << 22  # which lowers the rows of a very wide table, to 1,024 at the least
+MOST_CELLS = 1 << 22  # which lowers the rows, to 1,024 at the least, for many features or classes
 GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread evenly, and follow no pattern in the rows
 ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -59,6 +60,8 @@ class HeldOut(NamedTuple):
 
 def take_rows(X: Any, rows: Indices) -> Any:
     """Pick rows by position from an array, a sparse matrix, a frame, a Series or a list."""
+    if type(X) is np.ndarray and X.flags.c_contiguous:
+        return X.take(rows, axis=0)  # indexing is several times as slow on short rows
     if isinstance(X, list | tuple):
         return [X[row] for row in rows.tolist()]
     if hasattr(X, "tocsr"):
@@ -159,7 +162,9 @@ def fingerprints(X: Any) -> Array:
         X = np.fromiter(map(first.setdefault, X, range(len(X))), np.intp)[:, None]
     elif is_frame(X) or X.dtype.kind not in "biuf":
         X = np.column_stack([encode_column(column, "X")[1] for column in columns_of(X)])
-    prints: Array = _scrambled(X, np.arange(X.shape[1])).sum(axis=1)
+    prints, columns = np.empty(len(X), np.uint64), np.arange(X.shape[1])
+    for block in row_blocks(len(X), 8 * len(columns)):
+        prints[block] = _scrambled(X[block], columns).sum(axis=1)
     return prints
 
 
@@ -174,7 +179,7 @@ def as_cells_of(X: Any) -> Any:
 
 def _room(X: Any, sizes: Array) -> int:
     width = 0 if isinstance(X, Sparse) or len(X.shape) == 1 else X.shape[1]
-    return int(min(MOST_ROWS, max(MOST_CELLS // (width + len(sizes)), 1024)))
+    return int(min(MOST_ROWS, max(MOST_CELLS // (width + 4 * len(sizes)), 1024)))
 
 
 def _shares(room: int, sizes: Array) -> Floats:

@@ -188,10 +188,9 @@ def _encode_by_search(cells: Array) -> tuple[Array, Array]:
 
     Sorting every row, as `np.unique` does, makes a fit with text labels 1.7 times as slow.
     """
-    labels = distinct(cells[:: max(1, len(cells) // 256)])
+    labels = distinct(cells[:: (step := max(1, len(cells) // 256))])
     codes = labels.searchsorted(cells)
-    unmatched = labels.take(codes, mode="clip") != cells
-    if unmatched.any():
+    if step > 1 and (unmatched := labels.take(codes, mode="clip") != cells).any():
         labels = np.union1d(labels, cells[unmatched])
         codes = labels.searchsorted(cells)
     return labels[labels == labels], codes.astype(_code_type(len(labels)))  # NaN sorts last
