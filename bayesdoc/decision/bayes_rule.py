@@ -19,7 +19,7 @@ probability.
 
 import numpy as np
 
-from bayesdoc._core.inputs.arrays import log
+from bayesdoc._core.inputs.arrays import exp_of_gaps, log
 from bayesdoc._core.inputs.per_class import labelled_like, read_per_class, read_priors
 from bayesdoc._core.types import Floats, Labelled, PerClass, PerRow, Priors
 
@@ -81,7 +81,7 @@ def log_sum_exp(scores: Floats) -> Floats:
     """
     m = scores.max(axis=0)
     m = np.where(np.isfinite(m), m, 0.0)  # as ∞ - ∞ is NaN
-    total = np.exp(scores - m).sum(axis=0)  # steps 1 and 2
+    total = exp_of_gaps(scores - m).sum(axis=0)  # steps 1 and 2
     log_evidence: Floats = m + log(total)  # step 3
     return log_evidence
 
@@ -134,12 +134,14 @@ def softmax(scores: Floats, out: Floats | None = None) -> Floats:
 
     Args:
         scores: $s_j$, with the classes on the first axis.
-        out: An array of the same shape to hold the result.
+        out: An array of the same shape to hold the result. It may be `scores`.
     """
     joint: Floats = np.empty_like(scores, float) if out is None else out
-    short = scores.size < 1000
-    if short or not scores.max() < scores[0].min() + 600:
-        np.exp(scores - scores.max(axis=0), out=joint)  # step 1
+    # Step 1. Where it is safe, the number to subtract is the first score, or for many classes 0.
+    if scores.size < 1000 or not -340 < scores.min() <= scores.max() < 340:
+        exp_of_gaps(scores - np.maximum.reduce(scores), joint)
+    elif len(scores) > 10:  # a fifth faster than the line above
+        np.exp(scores, out=joint)
     else:  # the first class needs no exp: up to twice as fast
         np.exp(scores[1:] - scores[0], out=joint[1:])
         joint[0] = 1
@@ -213,7 +215,7 @@ def log_softmax(scores: Floats, out: Floats | None = None) -> Floats:
     """
     scores = scores - scores.max(axis=0)  # step 1
     largest = scores == 0  # step 2; classes may tie
-    r = (np.exp(scores) - largest).sum(axis=0) + (largest.sum(axis=0) - 1)
+    r = (exp_of_gaps(scores) - largest).sum(axis=0) + (largest.sum(axis=0) - 1)
     logs: Floats = np.subtract(scores, np.log1p(r), out=out)  # step 3
     return logs
 

@@ -47,7 +47,7 @@ Batch: TypeAlias = tuple[Indices, Indices]
 Ending: TypeAlias = Literal["converged", "unfinished", "singular"]
 
 
-def project_out(Y: Floats, moves: Floats) -> tuple[Floats, Floats]:
+def project_out(Y: Floats, moves: Floats) -> tuple[Floats, Floats, Floats]:
     r"""Condition on the observed features, without inverting their covariance.
 
     Let $\Sigma = L L^\top$ and $W = L^{-1}$. Put each missing value at its mean, and whiten the
@@ -81,11 +81,20 @@ def project_out(Y: Floats, moves: Floats) -> tuple[Floats, Floats]:
         moves: $W_b^\top$, of shape (..., q, d).
 
     Returns:
-        $e$ for each row, and $R$.
+        $e$ for each row, $R$ and $Q$.
     """
     Q, R = np.linalg.qr(moves.mT)  # step 1
     residuals = Y - (Y @ Q) @ Q.mT  # step 2
-    return residuals, R
+    return residuals, R, Q
+
+
+class Projection(NamedTuple):
+    """What `project_out` finds for n rows."""
+
+    residuals: Floats  # e
+    log_dets: Floats  # of the covariance of what each row has present
+    ranks: Indices  # its dimension
+    lost: Floats  # |Qᵀu|² for each of some whitened vectors u, of shape (vectors, n)
 
 
 def condition_rows(Z: Floats, factors: Factors) -> tuple[Floats, Floats, Indices]:
@@ -93,36 +102,49 @@ def condition_rows(Z: Floats, factors: Factors) -> tuple[Floats, Floats, Indices
 
     Return each row's residual e, and the log determinant and dimension of what it has present.
     """
+    return project_rows(Z, factors, factors.whitener.T[:0])[:3]
+
+
+def project_rows(Z: Floats, factors: Factors, vectors: Floats) -> Projection:
+    """Do as `condition_rows`, and find how much each row's projection takes from the `vectors`."""
     whitener, support, missing = factors.whitener, factors.support, np.isnan(Z)
     Z, rank = np.where(missing, 0.0, Z), len(whitener)
     if support is not None:
         missing[:, support.constant] = False
     ties = support if support is not None and len(support.tied) else None
     Y, counts, log_volume = Z @ whitener.T, missing.sum(axis=1), np.zeros(len(Z))
+    lost = np.zeros((len(vectors), len(Z)))
     few = (counts <= FEW_MISSING) & (ties is None)
     if few.any():
         rows = np.flatnonzero(few)[(-counts[few]).astype(np.int8).argsort(kind="stable")]
-        Y[rows], log_volume[rows] = _gram_schmidt(Y[rows].T.copy(), missing[rows], whitener)
+        found = _gram_schmidt(Y[rows].T.copy(), missing[rows], whitener, vectors)
+        Y[rows], log_volume[rows], lost[:, rows] = found
     others = np.flatnonzero(~few & (counts > 0))
     for columns, among in pattern_batches(missing[others]):
         rows = others[among]
         whitened, moves = Y[rows], whitener.T[columns]
         if ties is not None:
             whitened, moves, counts[rows] = _respect_ties(Z[rows], whitened, moves, columns, ties)
-        residuals, R = project_out(whitened, moves)
+        residuals, R, Q = project_out(whitened, moves)
         Y[rows] = residuals[..., :rank]
         log_volume[rows] = np.log(abs(R.diagonal(axis1=1, axis2=2))).sum(axis=1, keepdims=True)
-    return Y, factors.log_det + 2 * log_volume, rank - counts
+        if len(vectors):
+            along = vectors @ Q[:, :rank]
+            lost[:, rows] = np.einsum("pkq,pkq->kp", along, along)[:, :, None]
+    return Projection(Y, factors.log_det + 2 * log_volume, rank - counts, lost)
 
 
-def _gram_schmidt(Y: Floats, missing: Mask, whitener: Floats) -> tuple[Floats, Floats]:
-    """Find e and ln |R| for all rows at once. Those with most missing values must come first.
+def _gram_schmidt(
+    Y: Floats, missing: Mask, whitener: Floats, vectors: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Find e, ln |R| and |Qᵀu|² for all rows. Those with most missing values must come first.
 
     Step j takes the j-th missing value of every row that has one. In the benchmark of missing
     values, where most rows have a pattern of their own, this is 3 times as fast as `project_out`.
     """
     counts, columns = missing.sum(axis=1), missing.nonzero()[1]
     starts, log_volume = counts.cumsum() - counts, np.zeros(len(missing))
+    lost = np.zeros((len(vectors), len(missing)))
     basis: list[Floats] = []
     for j in range(counts[0]):
         n = np.count_nonzero(counts > j)
@@ -133,8 +155,9 @@ def _gram_schmidt(Y: Floats, missing: Mask, whitener: Floats) -> tuple[Floats, F
         move /= length
         log_volume[:n] += np.log(length)
         Y[:, :n] -= move * np.einsum("rn,rn->n", move, Y[:, :n])
+        lost[:, :n] += (vectors @ move) ** 2
         basis.append(move)
-    return Y.T, log_volume
+    return Y.T, log_volume, lost
 
 
 def _respect_ties(

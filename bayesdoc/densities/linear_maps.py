@@ -177,7 +177,7 @@ def conditional(gaussian: Gaussian, x: Data) -> Gaussian:
     whitener = joint.whitener_matrix
     with np.errstate(all="ignore"):
         y = whitener @ np.where(missing, 0.0, rows[0] - joint.mean)
-        residual, R = project_out(y, whitener.T[missing])
+        residual, R, _ = project_out(y, whitener.T[missing])
         mean, root = joint.mean + _root(joint) @ residual, np.linalg.inv(R)
     return Gaussian(mean[missing], root @ root.T)
 

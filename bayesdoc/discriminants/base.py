@@ -74,11 +74,12 @@ class Classifier(Immutable, ABC):
         if self.given_loss is not None:
             return self.decide(X).action
         rows, single = self.read_rows(X, lazy=True)
-        index = np.empty(rows.shape[0], np.intp)
-        with unbuffered(len(index) * len(self.classes)):
+        labels = np.empty(rows.shape[0], self.classes.dtype)
+        with unbuffered(len(labels) * len(self.classes)):
             for block, scores in self.score_blocks(rows, from_largest=False):
-                index[block] = first_true(scores >= np.maximum.reduce(scores) - TIE)
-        return label_at(self.classes, index[0]) if single else self.classes.take(index)
+                best = first_true(scores >= np.maximum.reduce(scores) - TIE)
+                self.classes.take(best, out=labels[block], mode="clip")
+        return label_at(labels, 0) if single else labels
 
     def decide(self, X: Data, loss: Loss | None = None, *, capacity: Capacity = None) -> Decision:
         """Return the action of least risk for each row, with the risk of every action.
@@ -194,8 +195,10 @@ class Classifier(Immutable, ABC):
     ) -> Decision:
         """Decide on rows that have been read, under a loss that is in class order."""
         infinite = loss.forbids  # then a posterior must not underflow to 0
-        rule = from_scores if infinite else softmax
-        blocks = ((block, rule(s)) for block, s in self.score_blocks(rows, from_largest=infinite))
+        blocks = (
+            (block, from_scores(scores) if infinite else softmax(scores, scores))
+            for block, scores in self.score_blocks(rows, from_largest=infinite)
+        )
         return Decision(*choose(blocks, rows.shape[0], loss, single, capacity))
 
     @abstractmethod

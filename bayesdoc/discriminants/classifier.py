@@ -43,6 +43,7 @@ from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.discriminants.base import Classifier, read_loss
 from bayesdoc.discriminants.boundaries import Boundary, Region, find_boundary, find_regions
 from bayesdoc.discriminants.discrete_scores import fastest_scorer
+from bayesdoc.discriminants.likelihoods import restored_log_likelihoods
 from bayesdoc.discriminants.scoring import Scorer, gaussian_scorer, score_blocks
 
 
@@ -156,9 +157,12 @@ class BayesClassifier(Classifier):
             >>> bd.datasets.fish().replace(priors=[0.99, 0.01]).predict(7.5)
             'salmon'
         """
+        priors: Any = self.priors
+        if "densities" in changes:  # whose classes may come in another order
+            priors = dict(zip(to_list(self.classes), priors, strict=True))
         kept = {
             "densities": self._checked,
-            "priors": dict(zip(to_list(self.classes), self.priors, strict=True)),
+            "priors": priors,
             "loss": self.given_loss,
             "features": self.features,
             "calibration": None if "densities" in changes else self.calibration,
@@ -211,7 +215,7 @@ class BayesClassifier(Classifier):
         if form == "posterior":  # step 2
             return self.predict_proba(X)
         rows, single = self.read_rows(X)
-        scores = log_joint_scores(self.log_likelihoods(rows).T, self.priors).T  # step 4
+        scores = log_joint_scores(self._fast_log_likelihoods(rows).T, self.priors).T  # step 4
         if self.calibration is not None:  # the same evidence, shared out by the posteriors in use
             scores = log_sum_exp(scores.T)[:, None] + self.predict_log_proba(X)
         scores = scores[0] if single else scores
@@ -344,7 +348,7 @@ class BayesClassifier(Classifier):
 
     def read_rows(self, X: Data, *, lazy: bool = False) -> tuple[Array, bool]:
         """Read X in the densities' codes. It stays sparse if they can all read it so."""
-        sparse = all(p.reads_sparse for p in self.class_densities) and is_sparse(X)
+        sparse = is_sparse(X) and all(p.reads_sparse for p in self.class_densities)
         vocabulary = self.class_densities[0].vocabulary
         return read_points(X, self.n_features, self.features, vocabulary, sparse=sparse, lazy=lazy)
 
@@ -354,13 +358,19 @@ class BayesClassifier(Classifier):
 
     def log_evidence(self, rows: Array) -> Floats:
         """Return ln p(x) for rows that have been read. A calibration does not change it."""
-        return log_sum_exp(log_joint_scores(self.log_likelihoods(rows).T, self.priors))
+        return log_sum_exp(log_joint_scores(self._fast_log_likelihoods(rows).T, self.priors))
 
     def _model_scores(self, rows: Array, log_priors: Floats) -> Iterator[tuple[slice, Floats]]:
         return score_blocks(self.scorer, log_priors, rows, self.features)
 
     def _bayes_terms(self, row: Array) -> tuple[Floats, Floats]:
-        return self.priors, self.log_likelihoods(row)[:, 0]
+        return self.priors, self._fast_log_likelihoods(row)[:, 0]
+
+    def _fast_log_likelihoods(self, rows: Array) -> Floats:
+        """Do as `log_likelihoods`, to about 1e-11. At 300 classes this is 50 times as fast."""
+        if len(self.classes) > 4 and type(rows) is np.ndarray and type(self.scorer) is not Scorer:
+            return restored_log_likelihoods(self.scorer, rows)
+        return self.log_likelihoods(rows)
 
 
 class FittedModel(Protocol):

@@ -31,7 +31,8 @@ def qdf(problem: Problem) -> dict[Label, Quadric]:
         `qdf_coefficients`.
 
     Args:
-        problem: A classifier or fitted estimator whose classes are $N(\mu_i, \Sigma_i)$.
+        problem: A classifier or fitted estimator whose classes are $N(\mu_i, \Sigma_i)$. If it
+            is calibrated, it must have two classes, and the constants then include the calibration.
 
     Returns:
         $g_i$ for each class, by label.
@@ -59,7 +60,8 @@ def ldf(problem: Problem) -> dict[Label, Quadric]:
         `ldf_coefficients`.
 
     Args:
-        problem: A classifier or fitted estimator whose classes are $N(\mu_i, \Sigma)$.
+        problem: A classifier or fitted estimator whose classes are $N(\mu_i, \Sigma)$. If it
+            is calibrated, it must have two classes, as for `qdf`.
 
     Returns:
         $g_i$ for each class, by label, with a zero quadratic part.
@@ -128,13 +130,19 @@ def _read(problem: Problem, purpose: str) -> tuple[BayesClassifier, list[Gaussia
     gaussians = [density for density in known.class_densities if isinstance(density, Gaussian)]
     if len(gaussians) < len(known.classes):
         raise ValueError(f"{purpose} needs every class's density to be a bd.Gaussian.")
+    if known.calibration is not None and len(gaussians) > 2:
+        raise ValueError(
+            f"{purpose} cannot describe a calibrated model of three or more classes, whose scores "
+            "are not polynomials in x. Use classifier_.discriminants(X) for their values, or pass "
+            "classifier_.replace(calibration=None) for the functions before the calibration."
+        )
     return known, gaussians, np.array([gaussian.mean for gaussian in gaussians])
 
 
 def _log_priors(known: BayesClassifier, gaussians: list[Gaussian]) -> Floats:
     """Return the log priors that, with no calibration, rank two classes as the classifier does."""
     logs, first, second = known.log_priors, gaussians[0], gaussians[-1]
-    if known.calibration is None or len(logs) > 2 or not known.priors.all():
+    if known.calibration is None or not known.priors.all():
         return logs
     if np.array_equal(first.mean, second.mean) and _same_covariance(first, second):
         return logs

@@ -12,15 +12,16 @@ posterior, and keeps the numbers small when the data lie far from zero.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
-from bayesdoc._core.blocks import centred, deviations, row_blocks
+from bayesdoc._core.blocks import BLOCK_CELLS, centred, deviations, row_blocks
 from bayesdoc._core.inputs.features import refuse_infinity
 from bayesdoc._core.types import EPS, Array, Floats, Indices
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
+from bayesdoc.discriminants.missing_scores import Form, diagonal_form, shared_form
 from bayesdoc.discriminants.quadric import ldf_coefficients, qdf_coefficients
 
 # A fast form adds terms that cancel. While they stay below this size, a log posterior is off by
@@ -28,6 +29,8 @@ from bayesdoc.discriminants.quadric import ldf_coefficients, qdf_coefficients
 CANCELLATION = 1e5
 # Scores this large have lost the digits that decide a close call.
 FAR = 1e12
+# Scores this close may be a tie that rounding has broken.
+CLOSE = 1e-9
 
 
 def linear_scores(weights: Floats, offsets: Floats, Z: Floats) -> Floats:
@@ -45,13 +48,19 @@ def linear_scores(weights: Floats, offsets: Floats, Z: Floats) -> Floats:
         1. Stack the $w_k$ as the rows of one matrix, and the points $z$ as the columns of another.
            Their product holds $w_k^\top z$ for every class and every point.
         2. The offset $b_k$ does not depend on the point, so add it along row $k$.
+        3. With two classes, subtract the mean of $w_1$ and $w_2$ from both. That changes no
+           posterior, and leaves opposite weights. So one product with a vector gives both scores.
 
     Args:
-        weights: $w_k$, of shape (K, d).
+        weights: $w_k$, of shape (K, d). For step 3, it is $(w_2 - w_1) / 2$, of shape (d,).
         offsets: $b_k$, of shape (K, 1).
         Z: The points $z$, of shape (d, n).
     """
-    scores = weights @ Z  # step 1
+    if weights.ndim == 1:  # step 3: twice as fast at 50 features
+        scores = np.empty((2, Z.shape[1]))
+        np.negative(np.matmul(weights, Z, out=scores[1]), out=scores[0])
+    else:
+        scores = weights @ Z  # step 1
     scores += offsets  # step 2
     return scores
 
@@ -175,11 +184,32 @@ class Scorer:
         self.width = len(densities) + densities[0].n_features  # working cells for each row
 
     def __call__(self, X: Array, log_priors: Floats) -> Floats:
+        return self.direct(X, log_priors)
+
+    def direct(self, X: Array, log_priors: Floats) -> Floats:
+        """Score by the densities themselves."""
         return np.array([density.log_density(X) for density in self.densities]) + log_priors
+
+    @cached_property
+    def missing_form(self) -> Form | None:
+        """A fast form that integrates missing values out, if there is one."""
+        return None
+
+    def incomplete(self, X: Array, log_priors: Floats) -> Floats:
+        """Score the rows on which the usual form failed, such as those with missing values."""
+        if self.missing_form is None:
+            return self.direct(X, log_priors)
+        scores = self.missing_form(X) + log_priors
+        # Classes that differ only in what is missing must tie exactly, as their densities do.
+        top = scores.max(axis=0)
+        if (unsure := ~np.isfinite(top) | ((scores >= top - CLOSE).sum(axis=0) > 1)).any():
+            scores[:, unsure] = self.direct(X[unsure], log_priors)
+        return scores
 
     def blocks(self, X: Array) -> Iterator[slice]:
         """Cut the rows into blocks of a size that suits this scorer."""
-        return row_blocks(X.shape[0], self.width // 2, self.least_rows)
+        least = min(self.least_rows, max(64, 4 * BLOCK_CELLS // len(self.densities)))
+        return row_blocks(X.shape[0], self.width // 2, least)
 
     def refuse(self, X: Array, first_row: int, names: Array | None) -> None:
         """Raise for a cell that no class could have produced, and say where it is."""
@@ -193,8 +223,12 @@ class Linear(Scorer):
 
     def __init__(self, gaussians: Sequence[Gaussian], means: Floats, centre: Floats) -> None:
         super().__init__(gaussians)
+        self.gaussians = gaussians
         w, b = ldf_coefficients(means - centre, gaussians[0].solve, 0.0)
         self.size, self.centre, self.weights = -2 * b.min(), centre, np.asfortranarray(w)
+        if len(w) == 2:
+            self.weights = w[1] / 2 - w[0] / 2
+            w = np.array([-self.weights, self.weights])
         # Where few digits would cancel, wᵀc goes into the offsets, and X is used as it is.
         self.uncentred = (abs(w) @ abs(centre)).max() < CANCELLATION
         self.offsets = (b - b.max() - (w @ centre if self.uncentred else 0))[:, None]
@@ -202,6 +236,11 @@ class Linear(Scorer):
     def __call__(self, X: Array, log_priors: Floats) -> Floats:
         Z = X.T.astype(np.float64, copy=False) if self.uncentred else centred(X, self.centre)
         return linear_scores(self.weights, self.offsets + log_priors, Z)
+
+    @cached_property
+    def missing_form(self) -> Form | None:
+        form = diagonal_form if self.gaussians[0].is_diagonal else shared_form
+        return form(self.gaussians, self.centre) if self.size < CANCELLATION else None
 
 
 class Anchored(Scorer):
@@ -231,6 +270,7 @@ class Expanded(Scorer):
     def __init__(self, gaussians: Sequence[Gaussian], means: Floats, centre: Floats) -> None:
         super().__init__(gaussians)
         self.centre, diagonal = centre, all(g.is_diagonal for g in gaussians)
+        self.gaussians, self.diagonal = gaussians, diagonal
         W = np.array([g.factors.whitener if diagonal else g.whitener_matrix for g in gaussians])
         precisions = W**2 if diagonal else W.mT @ W
         log_dets = -2 * np.array([g.log_peak for g in gaussians])
@@ -249,6 +289,10 @@ class Expanded(Scorer):
 
     def __call__(self, X: Array, log_priors: Floats) -> Floats:
         return expanded_scores(self.weights, self.offsets + log_priors, deviations(X, self.centre))
+
+    @cached_property
+    def missing_form(self) -> Form | None:
+        return diagonal_form(self.gaussians, self.centre) if self.diagonal else None
 
 
 class Whitened(Scorer):
@@ -324,9 +368,8 @@ def _checked_scores(
     if np.vdot(scores, scores) < FAR**2 or abs(scores.max(axis=0)).max() < FAR:
         return scores
     scorer.refuse(X, first_row, names)
-    # Only the densities themselves can integrate out a missing value.
     if (failed := ~np.isfinite(scores.max(axis=0))).any():
-        scores[:, failed] = Scorer(scorer.densities)(X[failed], log_priors)
+        scores[:, failed] = scorer.incomplete(X[failed], log_priors)
     return scores - largest_score(scores, first_row)
 
 

@@ -25,7 +25,7 @@ def test_a_projection_gives_the_conditional_and_the_marginal():
     W, slope = np.linalg.inv(L), np.linalg.solve(seen, S[~b][:, b]).T
     R, e = linalg.qr(W[:, b], mode="economic")[1], W @ z
     e -= W[:, b] @ linalg.lstsq(W[:, b], e)[0]
-    for residual, root in (e, R), project_out(W @ z, W.T[b]):
+    for residual, root in (e, R), project_out(W @ z, W.T[b])[:2]:
         assert_allclose((L @ residual)[b], slope @ z[~b])
         assert_allclose(np.linalg.inv(root.T @ root), S[b][:, b] - slope @ S[~b][:, b])
         assert_allclose(residual @ residual, z[~b] @ np.linalg.solve(seen, z[~b]))

@@ -96,3 +96,35 @@ def test_categories_add_their_log_probabilities():
     assert_allclose(np.log(p[:, 0, X[:, 0]]) + np.log(p[:, 1, X[:, 1]]), logs)
     densities = [bd.Independent(list(map(bd.Categorical, tables))) for tables in p]
     check("table_scores", densities, X, logs)
+
+
+def check_missing(form, covs, rng):
+    """Rows lack from none to all of their values. SciPy scores the features that are left."""
+    K, d = covs.shape[:2]
+    means, X = rng.normal(5, 1, (K, d)), rng.normal(5, 1, (d, d))
+    X[rng.permuted(np.tri(d, k=-1, dtype=bool), axis=1)] = np.nan
+    seen = ~np.isnan(X)
+    logs = [
+        [stats.multivariate_normal(mean[o], cov[o][:, o]).logpdf(x[o]) for x, o in zip(X, seen)]  # noqa: B905
+        for mean, cov in zip(means, covs, strict=True)
+    ]
+    X, logs = np.vstack([X, np.full(d, np.nan)]), np.column_stack([logs, np.zeros(K)])
+    check(form, list(map(bd.Gaussian, means, covs)), X, logs)
+
+
+@pytest.mark.result("Linear scores with missing values")
+def test_one_projection_serves_classes_that_share_a_covariance():
+    Q, y, u = sp.Matrix([2, 3, 6]) / 7, z, m
+    e = y - Q @ Q.T @ y
+    residual = (y - u) - Q @ Q.T @ (y - u)
+    score = u.dot(e) - (u.dot(u) - Q.dot(u) ** 2) / 2
+    assert not sp.expand(score + residual.dot(residual) / 2).has(*u)
+    rng = np.random.default_rng(0)
+    root = rng.normal(size=(14, 30))
+    check_missing("projected_scores", np.array([root @ root.T / 30] * 3), rng)
+
+
+@pytest.mark.result("Diagonal scores with missing values")
+def test_a_missing_independent_feature_drops_its_terms():
+    rng = np.random.default_rng(0)
+    check_missing("masked_scores", rng.uniform(0.5, 2, (3, 6, 1)) * np.eye(6), rng)

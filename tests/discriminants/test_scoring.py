@@ -9,6 +9,7 @@ from scipy import special, stats
 from scipy.special import log_softmax
 
 import bayesdoc as bd
+from bayesdoc.decision.calibration import Calibration
 
 CASES = [
     ("shared", 3, 2, 0, 0, "Linear"),
@@ -122,3 +123,58 @@ def test_a_far_class_costs_the_near_ones_no_digits(gap):
     problem = numbered(*(bd.Gaussian([m, 0], v) for m, v in [(0, 1), (1, 2), (gap, 1)]))
     X = np.random.default_rng(0).normal(size=(300, 2))
     np.testing.assert_allclose(problem.predict_proba(X), direct(problem, X), atol=1e-9)
+
+
+def awkward_table(K=7, spread=1.0):
+    """Return rows with a constant column, a duplicate, a one-hot group and unequal units."""
+    rng = np.random.default_rng(0)
+    y = np.arange(900) % K
+    X = (rng.normal(size=(900, 12)) + spread * rng.normal(size=(K, 12))[y]) * np.logspace(-4, 4, 12)
+    X = np.column_stack([X, np.full(900, 0.1), X[:, 3], np.eye(3)[rng.integers(3, size=900)]])
+    lacking = rng.random((200, X.shape[1])) < np.linspace(0, 1, 200)[:, None]
+    return X, y, np.where(lacking, np.nan, X[:200])
+
+
+@pytest.mark.parametrize("model", [bd.LDA, bd.QDA, bd.GaussianNB])
+@pytest.mark.parametrize("spread", [1, 20, 1e4])
+def test_the_fast_forms_agree_with_each_density_whatever_is_missing(model, spread):
+    X, y, queries = awkward_table(spread=spread)
+    queries[:20, :3] *= 50
+    classifier = model().fit(X, y).classifier_
+    joint = np.column_stack([p.logpdf(queries) for p in classifier.densities.values()])
+    joint += np.log(classifier.priors)
+    np.testing.assert_allclose(classifier.discriminants(queries), joint, rtol=1e-10, atol=1e-9)
+    expected = bd.log_posterior(joint)
+    np.testing.assert_allclose(classifier.predict_log_proba(queries), expected, 1e-9, 1e-9)
+
+
+@pytest.mark.parametrize("cov", [[[1, 0.3], [0.3, 2]], [0.7, 1.3]])
+def test_classes_that_differ_only_in_what_is_missing_tie_exactly(cov):
+    grid = bd.BayesClassifier({k: bd.Gaussian([k // 3 * 1.1, k % 3 * 7.3], cov) for k in range(9)})
+    X = np.column_stack([np.linspace(-3, 5, 200), np.full(200, np.nan)])
+    assert set(grid.predict(X).tolist()) == {0, 3, 6}
+
+
+def test_many_log_likelihoods_keep_their_far_tails_and_refuse_infinity():
+    problem = bd.BayesClassifier({k: bd.Gaussian(k, 1) for k in range(6)})
+    x = np.array([0, 2.5, 1e9, -1e200])
+    expected = np.column_stack([p.logpdf(x) for p in problem.densities.values()]) - np.log(6)
+    np.testing.assert_allclose(problem.discriminants(x), expected, rtol=1e-13)
+    assert problem.discriminants(np.empty(0)).shape == (0, 6)
+    with pytest.raises(ValueError, match="infinity in row 1"):
+        problem.discriminants([0, np.inf])
+
+
+def test_tiny_posteriors_keep_their_relative_accuracy_in_a_long_table():
+    x = np.linspace(-150, 150, 3001)
+    fish = bd.datasets.fish()
+    expected = np.exp(fish.predict_log_proba(x))
+    assert (expected == 0).any()
+    np.testing.assert_allclose(fish.predict_proba(x), expected, rtol=1e-14, atol=1e-323)
+
+
+@pytest.mark.parametrize("functions", [bd.qdf, bd.ldf])
+def test_a_calibrated_model_of_three_classes_has_no_polynomials(functions):
+    plain = bd.LDA().fit(*bd.datasets.iris()).classifier_
+    with pytest.raises(ValueError, match="calibrated model of three or more classes"):
+        functions(plain.replace(calibration=Calibration(0.5, 1.0, np.zeros(3))))

@@ -187,6 +187,16 @@ def log(values: Array) -> Floats:
     return result
 
 
+def exp_of_gaps(gaps: Floats, out: Floats | None = None) -> Floats:
+    """Take the exponentials of numbers up to 0."""
+    if gaps.size < 1000 or gaps.min() > -512:
+        return np.exp(gaps, out=out)
+    # The C library is 4 times slower further down. Squaring gets there, and loses one bit.
+    roots = np.maximum(gaps, -800.0, out=out)
+    roots *= 0.5
+    return np.square(np.exp(roots, out=roots), out=roots)
+
+
 def distinct(*arrays: Any) -> Array:
     """Sort the values, and keep one of each. `np.unique` would import numpy.ma, which is slow."""
     values = np.sort(np.concatenate(arrays, axis=None))
