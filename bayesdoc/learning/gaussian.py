@@ -184,7 +184,7 @@ class LDA(GaussianEstimator):
     def _linear_terms(self) -> Floats:
         if self.gaussians() is not self.estimate_.densities:
             raise AttributeError("With predictive=True, LDA's scores are not linear in x.")
-        terms = np.array([[g.constant, *g.linear] for g in ldf(self).values()])
+        terms = np.array([[g.constant, *g.linear] for g in ldf(self.textbook_).values()])
         return np.diff(terms, axis=0) if len(terms) == 2 else terms
 
     def _coordinates(self) -> Coordinates:
