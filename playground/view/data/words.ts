@@ -4,7 +4,7 @@ import { html, nothing, svg } from "lit-html";
 import { across } from "../parts/axes";
 import { explanation } from "../parts/explanation";
 import { figure, type Size } from "../parts/figure";
-import { fitLabel } from "../parts/format";
+import { fitLabel } from "../parts/labels";
 import { series } from "../parts/series";
 import { type Score, set, store, type Text } from "./model";
 

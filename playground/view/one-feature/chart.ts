@@ -3,10 +3,11 @@ import { signal } from "@preact/signals-core";
 import { scaleLinear } from "d3-scale";
 import { area, line } from "d3-shape";
 import { nothing, svg } from "lit-html";
-import { across, type Scale, upward } from "../parts/axes";
+import { across, leftMargin, type Scale, upward } from "../parts/axes";
 import type { Size } from "../parts/figure";
-import { fitLabel, formatNumber, labelWidth } from "../parts/format";
-import { pointOf } from "../parts/handle";
+import { formatNumber, formatTick } from "../parts/format";
+import { pointOf, snap } from "../parts/handle";
+import { type Entry, hatchSample, key, labelWidth, lineSample } from "../parts/labels";
 import { hatch, series, seriesOfActions } from "../parts/series";
 import { bellHandles, cutHandles } from "./handles";
 import type { Curves, Picture } from "./model";
@@ -19,9 +20,8 @@ interface Panel {
   y: Scale;
 }
 
-const MARGIN = { top: 22, right: 8, bottom: 36, left: 40 };
+const MARGIN = { top: 22, right: 8, bottom: 36 };
 const TITLE_HEIGHT = 24;
-const SHORT_LABEL = 66;
 
 /** The value of x under the pointer. */
 const pointer = signal<number | undefined>(undefined);
@@ -70,9 +70,27 @@ function panels(picture: Picture, height: number): [Panel, Panel, Panel] {
   ];
 }
 
-export function chart(picture: Picture, feature: string, { width, height }: Size) {
-  const x = scaleLinear(picture.window, [MARGIN.left, width - MARGIN.right]).clamp(true);
+function entries({ classes, actions, cuts, best, rejected }: Picture): Entry[] {
+  const labels = [...new Set([...classes, ...actions])];
+  const all = seriesOfActions(labels, classes).map((look, i) => ({
+    label: labels[i] ?? "",
+    sample: lineSample(`curve ${series(look)}`),
+  }));
+  if (rejected.length) all.push({ label: "rejected", sample: hatchSample("rejected-hatch") });
+  if (`${cuts}` !== `${best.cuts}`) all.push({ label: "best cut", sample: lineSample("best-cut") });
+  return all;
+}
+
+export function chart(picture: Picture, feature: string, size: Size) {
+  const legend = key(entries(picture), size.width, size.height / 3);
+  const height = size.height - legend.height;
+  return [stack(picture, feature, { ...size, height }), legend.at(0, height + 4)];
+}
+
+function stack(picture: Picture, feature: string, { width, height }: Size) {
   const all = panels(picture, height);
+  const left = Math.max(40, ...all.map(({ y }) => leftMargin(y.domain(), false)));
+  const x = scaleLinear(picture.window, [left, width - MARGIN.right]).clamp(true);
   const [density, posterior, risk] = all;
   const ceiling = (risk.y.range()[1] ?? 0) - 2;
   const bottom = height - MARGIN.bottom;
@@ -103,12 +121,12 @@ export function chart(picture: Picture, feature: string, { width, height }: Size
     ${cutLines(picture.cuts, "cut", x, bottom)}
     ${all.map(
       ({ title, symbols, y }) => svg`
-        <text class="label" x=${MARGIN.left + 6} y=${(y.range()[1] ?? 0) - 7}>
+        <text class="label" x=${left + 6} y=${(y.range()[1] ?? 0) - 7}>
           ${title} <tspan class="soft" dx="3" font-weight="400">${width > 420 ? symbols : ""}</tspan>
         </text>`,
     )}
-    <rect class="screen-only" fill="transparent" x=${MARGIN.left} height=${bottom}
-      width=${width - MARGIN.left - MARGIN.right} @pointermove=${point} @pointerleave=${point} />
+    <rect class="screen-only" fill="transparent" x=${left} height=${bottom}
+      width=${width - left - MARGIN.right} @pointermove=${point} @pointerleave=${point} />
     ${pointer.value === undefined ? nothing : probe(picture, all, pointer.value, x, bottom)}
     ${cutHandles(picture, x, MARGIN.top, bottom, density.y(0))}
     ${bellHandles(picture, x, density.y)}`;
@@ -125,15 +143,15 @@ function bands(picture: Picture, x: Scale, bottom: number) {
   });
   const shown = all.filter(({ width }) => width > 0);
   return shown.map(({ action, left, width, text }, i) => {
-    // A short label may overflow into the room that its neighbours' labels leave.
+    // A label may overflow into the room that its neighbours' leave. Else the key must serve.
     const spare = Math.min(...[i - 1, i + 1].map((j) => shown[j]?.spare ?? MARGIN.right));
     const needed = labelWidth(text);
-    const fits = needed <= Math.min(SHORT_LABEL, width + 2 * spare);
+    const fits = needed <= Math.max(width, width + 2 * spare);
     return svg`
       <g class="band ${series(looks[action] ?? 0)}">
         <rect x=${left} width=${width} height=${bottom} />
         <rect x=${left} width=${width} height=${MARGIN.top - 2} />
-        <text x=${left + width / 2} y="14">${fits ? text : fitLabel(text, width)}</text>
+        <text x=${left + width / 2} y="14">${fits ? text : ""}</text>
       </g>`;
   });
 }
@@ -148,12 +166,16 @@ function cutLines(cuts: number[], kind: string, x: Scale, bottom: number) {
     );
 }
 
+/** The curves come with six digits, so these two values are seldom exact. */
+const reading = (value: number) =>
+  value === 0 || value === 1 ? `≈ ${value}` : formatNumber(value, 3);
+
 /** The values of all the curves at the computed point that is nearest to the pointer. */
 function probe(picture: Picture, all: Panel[], target: number, x: Scale, bottom: number) {
   const distances = picture.x.map((value) => Math.abs(value - target));
   const at = distances.indexOf(Math.min(...distances));
   const left = x(picture.x[at] ?? 0);
-  const side = left > (x.range()[1] ?? 0) - 70 ? -1 : 1;
+  const side = left > (x.range()[1] ?? 0) - 80 ? -1 : 1;
   const readings = ({ curves, series: looks, y }: Panel) => {
     let below = (y.range()[0] ?? 0) + 9;
     const rising = curves
@@ -165,13 +187,13 @@ function probe(picture: Picture, all: Panel[], target: number, x: Scale, bottom:
       below = Math.min(level + 4, below - 13);
       return svg`
         ${level > y(value) ? nothing : svg`<circle class="marker ${look}" r="3.5" cy=${level} />`}
-        <text class="label reading ${look}" x=${8 * side} y=${below}>${value ? formatNumber(value, 3) : "≈ 0"}</text>`;
+        <text class="label reading ${look}" x=${8 * side} y=${below}>${reading(value)}</text>`;
     });
   };
   return svg`
     <g class="probe screen-only" transform="translate(${left})" text-anchor=${side > 0 ? "start" : "end"}>
       <line y1=${MARGIN.top} y2=${bottom} />
-      <text class="label at" y=${bottom + 17}>${formatNumber(picture.x[at] ?? 0)}</text>
+      <text class="label at" y=${bottom + 17}>${formatTick(snap(picture.x[at] ?? 0, x.invert(left + 1) - x.invert(left - 1)))}</text>
       ${all.map(readings)}
     </g>`;
 }

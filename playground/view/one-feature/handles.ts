@@ -1,12 +1,15 @@
 /** What can be dragged: each class's peak and shoulder, and each cut. */
 import { nothing, svg } from "lit-html";
 import type { Scale } from "../parts/axes";
-import { fitLabel, formatNumber } from "../parts/format";
+import { formatNumber } from "../parts/format";
 import { handle, snap } from "../parts/handle";
+import { labelWidth } from "../parts/labels";
 import { marker, series } from "../parts/series";
 import { type Picture, setCut, setDensity, store } from "./model";
 
 const LEAST_SPREAD = 3;
+/** The width of a finger. Cuts that are closer have their knobs at different heights. */
+const FINGER = 44;
 
 function perPixel(x: Scale): number {
   const [[first = 0, last = 0], [left = 0, right = 0]] = [x.domain(), x.range()];
@@ -27,20 +30,22 @@ export function bellHandles(picture: Picture, x: Scale, y: Scale) {
     const variance = variances[i] ?? 0;
     const spread = variance > 0 ? Math.sqrt(variance) : bell.spread;
     const name = picture.classes[i] ?? "";
+    // A name that would pass the picture's edge is left to the key.
+    const room = 2 * Math.min(...x.range().map((end) => Math.abs(end - x(mean)) + 8));
     const widen = (left: number) => {
       const next = Math.max(x.invert(left) - mean, LEAST_SPREAD * perPixel(x));
       setDensity("variances", i, snap(next ** 2, next * perPixel(x)));
     };
     return svg`
       <text class="label" text-anchor="middle" x=${x(mean)} y=${y(bell.peak) - 12}>
-        ${fitLabel(name, 110)}
+        ${labelWidth(name) < room ? name : nothing}
       </text>
       ${handle({
         name: `${name} spread`,
         value: spread,
         text: `standard deviation ${formatNumber(spread)}`,
         at: [x(mean + spread), y(bell.shoulder)],
-        shape: svg`<circle class="knob" r="4.5" />`,
+        shape: svg`<circle class="knob screen-only" r="4.5" />`,
         classes: series(i),
         sideways: true,
         onMove: ([left]) => widen(left),
@@ -58,12 +63,15 @@ export function bellHandles(picture: Picture, x: Scale, y: Scale) {
   });
 }
 
-export function cutHandles(picture: Picture, x: Scale, top: number, bottom: number, level: number) {
+export function cutHandles(picture: Picture, x: Scale, top: number, bottom: number, axis: number) {
   const { rule, hand } = store.state.value;
   const own = rule === "hand" && hand?.cuts.length === picture.cuts.length ? hand.cuts : [];
   const cuts = picture.cuts.map((cut, i) => own[i] ?? cut);
+  let row = 0;
   return cuts.map((cut, i) => {
     if (cut < picture.window[0] || cut > picture.window[1]) return nothing;
+    row = i > 0 && x(cut) - x(cuts[i - 1] ?? cut) < FINGER ? (row + 1) % 3 : 0;
+    const level = axis + row * FINGER;
     const between = (value: number) =>
       Math.min(Math.max(value, cuts[i - 1] ?? value), cuts[i + 1] ?? Number.POSITIVE_INFINITY);
     return handle({

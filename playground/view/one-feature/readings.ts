@@ -4,7 +4,7 @@ import { line } from "d3-shape";
 import { html, nothing, svg } from "lit-html";
 import { axes } from "../parts/axes";
 import { figure, type Size } from "../parts/figure";
-import { fitLabel, formatNumber } from "../parts/format";
+import { formatNumber, formatShare } from "../parts/format";
 import { lineSwatch } from "../parts/series";
 import { datum, statistic } from "../parts/workbench";
 import type { Picture, Roc } from "./model";
@@ -27,13 +27,13 @@ function rates({ classes, actions, rates }: Picture) {
       <table class="numbers" id="rates">
         <tr>
           <th scope="col">Truth</th>
-          ${actions.map((action) => html`<th scope="col" title=${action}>${action}</th>`)}
+          ${actions.map((action) => html`<th scope="col">${action}</th>`)}
         </tr>
         ${classes.map(
           (label, j) => html`
             <tr>
-              <th scope="row" title=${label}>${lineSwatch(j)} ${label}</th>
-              ${rates[j]?.map((rate) => html`<td>${formatNumber(rate, 3)}</td>`)}
+              <th scope="row">${lineSwatch(j)} ${label}</th>
+              ${rates[j]?.map((_, i, row) => html`<td>${formatShare(row, i)}</td>`)}
             </tr>`,
         )}
       </table>
@@ -42,17 +42,19 @@ function rates({ classes, actions, rates }: Picture) {
 
 function rocChart(roc: Roc, { classes, rates }: Picture, { width, height }: Size) {
   const side = Math.min(width - 56, height - 44);
-  const x = scaleLinear([0, 1], [46, 46 + side]);
+  const left = (width - side + 40) / 2;
+  const x = scaleLinear([0, 1], [left, left + side]);
   const y = scaleLinear([0, 1], [8 + side, 8]);
   const path = line<number>(x, (_, i) => y(roc.detection[i] ?? 0)).digits(1);
   const [falseAlarm = 0, detection = 0] = rates.map((row) => row[1]);
   return svg`
-    ${axes(x, y, { x: "False alarms", y: fitLabel(`${classes[1]} detected`, side) })}
+    ${axes(x, y, { x: "False alarms", y: `${classes[1]} detected` })}
     <line class="best-cut" x1=${x(0)} y1=${y(0)} x2=${x(1)} y2=${y(1)} />
     <path class="curve series-1 solid" d=${path(roc.falseAlarm)} />
     <circle class="best-point" r="7.5" cx=${x(roc.best[0])} cy=${y(roc.best[1])} />
     <circle id="roc-point" class="rule-point" r="4.5" cx=${x(falseAlarm)} cy=${y(detection)} />
-    <g transform="translate(${x(1) - 70} ${y(0) - 30})">
+    <g transform="translate(${x(1) - 82} ${y(0) - 30})">
+      <text class="slide-only" x="-6" y="-13">area ${formatNumber(roc.area)}</text>
       <circle class="rule-point" r="4.5" />
       <text x="12" y="4">this rule</text>
       <circle class="best-point" r="6" cy="17" />

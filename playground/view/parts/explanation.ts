@@ -1,6 +1,6 @@
 /** What `explain` says of one decision: from the priors to the risk of each action. */
 import { html, nothing } from "lit-html";
-import { formatNumber } from "./format";
+import { formatNumber, formatShare } from "./format";
 import { markerSwatch } from "./series";
 
 /** playground/engine/explaining.py writes this. Actions are given by index. */
@@ -25,8 +25,8 @@ export function explanation(
   { classes, actions }: Labels,
   columns: [string, string[]][],
 ) {
-  const value = (kind: string, value: number | null = null) =>
-    html`<td><data class=${kind} value=${value ?? "Infinity"}>${formatNumber(value, 3)}</data></td>`;
+  const value = (kind: string, value: number | null = null, text = formatNumber(value, 3)) =>
+    html`<td><data class=${kind} value=${value ?? "Infinity"}>${text}</data></td>`;
   const verdict = (i: number) => {
     if (i === why.action) return why.margin === 0 ? "chosen, in a tie" : "chosen";
     return i === why.runnerUp && why.margin ? `${formatNumber(why.margin, 3)} more` : "";
@@ -42,9 +42,9 @@ export function explanation(
         ${classes.map(
           (label, j) => html`
             <tr>
-              <th scope="row" title=${label}>${markerSwatch(j)} ${label}</th>
+              <th scope="row">${markerSwatch(j)} ${label}</th>
               ${columns.map(([, texts]) => html`<td>${texts[j]}</td>`)}
-              ${value("posterior", why.posteriors[j])}
+              ${value("posterior", why.posteriors[j], formatShare(why.posteriors, j))}
             </tr>`,
         )}
       </table>
@@ -53,7 +53,7 @@ export function explanation(
         ${actions.map(
           (label, i) => html`
             <tr class=${i === why.action ? "chosen" : nothing}>
-              <th scope="row" title=${label}>${classes.includes(label) ? markerSwatch(classes.indexOf(label)) : nothing} ${label}</th>
+              <th scope="row">${classes.includes(label) ? markerSwatch(classes.indexOf(label)) : nothing} ${label}</th>
               <td class="verdict">${verdict(i)}</td>
               ${value("risk", why.risks[i])}
             </tr>`,

@@ -2,6 +2,7 @@
 import { html, noChange, nothing } from "lit-html";
 import { live } from "lit-html/directives/live.js";
 import type { Errors } from "../../worker/client";
+import { digitsFor } from "./format";
 import { snap } from "./handle";
 
 /** Null when a box holds no number. */
@@ -29,6 +30,8 @@ export interface SliderField extends Omit<NumberField, "refusedBy"> {
   track?: Pick<NumberField, "value" | "step" | "onInput">;
 }
 
+const TYPED_DIGITS = 8;
+
 function numberIn(input: HTMLInputElement): Typed {
   return Number.isFinite(input.valueAsNumber) ? input.valueAsNumber : null;
 }
@@ -37,11 +40,23 @@ function listener(field: Pick<NumberField, "onInput">) {
   return (event: Event) => field.onInput(numberIn(event.target as HTMLInputElement));
 }
 
-/** Few enough digits to fit a box, though never so few as to hide a whole number's last. */
-function brief(value: Typed): string {
+/** A value in full if someone may have typed it, and otherwise to well within a step. */
+function brief({ value, step }: Pick<NumberField, "value" | "step">): string {
   if (value === null) return "";
-  const whole = Math.ceil(Math.log10(Math.abs(value) + 1));
-  return String(Number(value.toPrecision(Math.min(17, Math.max(4, whole + 2)))));
+  const size = Math.abs(value);
+  const needed = Math.ceil(Math.log10(Math.max(size / step, 10 * size, 1))) + 1;
+  const typed = Number(value.toPrecision(TYPED_DIGITS)) === value;
+  const digits = typed ? TYPED_DIGITS : digitsFor(value, Math.min(17, Math.max(4, needed)));
+  return String(Number(value.toPrecision(digits)));
+}
+
+/** A box is as large as an unseen copy of its text, so the text is never cut short. */
+function sized(kind: string, text: string, box: unknown) {
+  return html`<span class="box ${kind}" data-text=${live(text)} @input=${resize}>${box}</span>`;
+}
+
+function resize({ target, currentTarget }: Event): void {
+  (currentTarget as HTMLElement).dataset.text = (target as HTMLInputElement).value;
 }
 
 export function numberBox(field: NumberField) {
@@ -55,25 +70,32 @@ export function numberBox(field: NumberField) {
     event.preventDefault();
     field.onInput(snap((field.value ?? 0) + sign * field.step, field.step / 1e6));
   };
-  return html`
+  const input = html`
     <input type="number" id=${field.id} step="any" placeholder=${field.placeholder ?? nothing}
       aria-label=${field.name} aria-invalid=${field.refusedBy !== undefined}
       aria-describedby=${field.refusedBy ?? nothing}
-      .value=${current ? noChange : live(brief(field.value))}
+      .value=${current ? noChange : live(brief(field))}
       @input=${listener(field)} @keydown=${step} />`;
+  return sized("number", current ? box.value : brief(field), input);
 }
 
+/** A name. It is one line of text, which wraps if it is long. */
 export function textBox(
   name: string,
   value: string,
   onInput: (value: string) => void,
   refusedBy?: string,
 ) {
-  return html`
-    <input type="text" aria-label=${name} maxlength="200" autocomplete="off" spellcheck="false"
+  const typed = ({ target }: { target: HTMLTextAreaElement }) =>
+    onInput(target.value.replaceAll("\n", " "));
+  const enter = (event: KeyboardEvent) => {
+    if (event.key === "Enter" && !event.isComposing) event.preventDefault();
+  };
+  const area = html`
+    <textarea rows="1" aria-label=${name} maxlength="200" autocomplete="off" spellcheck="false"
       aria-invalid=${refusedBy !== undefined} aria-describedby=${refusedBy ?? nothing}
-      .value=${live(value)}
-      @input=${({ target }: { target: HTMLInputElement }) => onInput(target.value)} />`;
+      .value=${live(value)} @input=${typed} @keydown=${enter}></textarea>`;
+  return sized("text", value, area);
 }
 
 export function errorMessage(id: string, message: string | undefined) {
@@ -89,7 +111,7 @@ export function slider(field: SliderField) {
       <label for=${field.id}>${field.label}</label>
       <input type="range" aria-label=${field.name}
         min=${field.range[0]} max=${field.range[1]} step=${track.step}
-        aria-valuetext=${brief(field.value)}
+        aria-valuetext=${brief(field)}
         .value=${track.value === null ? noChange : live(String(track.value))}
         @input=${listener(track)} />
       ${numberBox({ ...field, refusedBy: field.error ? errorId : undefined })}
@@ -105,10 +127,15 @@ export function boxes(
 ) {
   const controls = fields.map(({ id, control }) => control ?? id);
   const box = (field: (typeof fields)[number], i: number) => html`
-    ${field.label ? html`<label for=${field.id} class="inner">${field.label}</label>` : nothing}
-    ${numberBox({ ...field, refusedBy: errors[controls[i] ?? ""] && `${controls[i]}-error` })}`;
+    <div>
+      ${field.label ? html`<label for=${field.id}>${field.label}</label>` : nothing}
+      ${numberBox({ ...field, refusedBy: errors[controls[i] ?? ""] && `${controls[i]}-error` })}
+    </div>`;
   return html`
-    <div class="boxes ${label ? "" : "bare"}">${label ? html`<span>${label}</span>` : nothing}${fields.map(box)}</div>
+    <div class="boxes ${label ? "" : "bare"}">
+      ${label ? html`<span>${label}</span>` : nothing}
+      <div class="wrapping">${fields.map(box)}</div>
+    </div>
     ${[...new Set(controls)].map((control) => errorMessage(`${control}-error`, errors[control]))}`;
 }
 

@@ -20,7 +20,10 @@ export interface Figure {
   caption?: unknown;
   /** Buttons that stand beside the export menu. */
   tools?: unknown;
-  /** The contents of the <svg>. Parts of class "screen-only" are left out of exports. */
+  /**
+   * The contents of the <svg>, with a `key`. An export calls it again with the size of a slide,
+   * and has the parts of class "slide-only" in place of those of class "screen-only".
+   */
   draw(size: Size): unknown;
 }
 
@@ -45,14 +48,12 @@ function newGauge(): Gauge {
   return { size, attach };
 }
 
-export function figure({ id, title, caption, tools, draw }: Figure) {
+export function figure(spec: Figure) {
+  const { id, title, caption, tools, draw } = spec;
   const gauge = gauges.get(id) ?? newGauge();
   gauges.set(id, gauge);
   const size = gauge.size.value;
-  const save = (as: typeof saveSvg) => () => {
-    const picture = document.querySelector<SVGSVGElement>(`#${id} .plot`);
-    if (picture) as(`bayesdoc-${id}`, picture);
-  };
+  const commands = { "Save as SVG": () => saveSvg(spec), "Save as PNG": () => savePng(spec) };
   const label = `Export ${title}`;
   const opener = html`
     <summary class="icon-button" aria-label=${label} title=${label}>${icon("save")}</summary>`;
@@ -64,7 +65,7 @@ export function figure({ id, title, caption, tools, draw }: Figure) {
     <figure id=${id}>
       <figcaption>
         <span><b>${title}</b> ${caption}</span>
-        ${tools} ${menu(opener, { "Save as SVG": save(saveSvg), "Save as PNG": save(savePng) })}
+        ${tools} ${menu(opener, commands)}
       </figcaption>
       <div class="canvas" ${ref(gauge.attach)}>${size ? plot(size) : nothing}</div>
     </figure>`;

@@ -1,42 +1,43 @@
+/** Numbers as text. They are rounded, but never to 0 or 1. */
+
+/** Closer to 1 than this, a number is written as its distance from 1. */
+const NEAR_ONE = 1e-6;
+/** Closer than this, the distance is only the rounding of arithmetic. */
+const ROUNDING = 1e-14;
+
+/** `digits`, or as many more as tell a number just below 1 from 1. */
+export function digitsFor(value: number, digits: number): number {
+  const gap = 1 - Math.abs(value);
+  while (gap > ROUNDING && Math.abs(Number(value.toPrecision(digits))) === 1) digits++;
+  return digits;
+}
+
 /** Four significant digits. The engine sends null for a number that is not finite. */
 export function formatNumber(value: number | null, digits = 4): string {
   if (value === null) return "∞";
   const size = Math.abs(value);
   if (size === 0) return "0";
+  if (ROUNDING < 1 - value && 1 - value < NEAR_ONE) return belowOne(1 - value);
   if (size < 1e-4 || size >= 1e7) return withMinus(value.toExponential(digits - 2));
-  return withMinus(size < 10 ** digits - 1 ? value.toPrecision(digits) : value.toFixed(0));
+  if (size >= 10 ** digits - 1) return withMinus(value.toFixed(0));
+  return withMinus(value.toPrecision(digitsFor(value, digits)));
+}
+
+/** One of several shares of 1. The others say how far from 1 it is, when it cannot itself. */
+export function formatShare(shares: number[], index: number): string {
+  const rest = shares.reduce((sum, share, i) => (i === index ? sum : sum + share), 0);
+  return 0 < rest && rest < NEAR_ONE ? belowOne(rest) : formatNumber(shares[index] ?? 0, 3);
 }
 
 /** As few digits as an axis needs. */
 export function formatTick(value: number): string {
-  const size = Math.abs(value);
-  const rounded = Number(value.toPrecision(12));
-  const plain = size === 0 || (size >= 1e-4 && size < 1e6);
-  return withMinus(plain ? String(rounded) : rounded.toExponential());
+  const rounded = Number(value.toPrecision(15));
+  const [plain, power] = [String(rounded), rounded.toExponential()];
+  return withMinus(plain.length <= power.length + 2 ? plain : power);
 }
 
-/** About how wide a label is, in the units of a picture. Chinese and its kin are the wider. */
-export function labelWidth(label: string): number {
-  return [...label].reduce((sum, letter) => sum + (letter > "\u2e7f" ? 12 : 6.5), 0);
-}
-
-/** The width to which the longest of a row of labels must shrink, for all to fit in `room`. */
-export function widthForEach(labels: string[], room: number): number {
-  const widths = labels.map((label) => labelWidth(label) + 6).sort((a, b) => a - b);
-  let left = room;
-  for (const [i, width] of widths.entries()) {
-    if (width > left / (widths.length - i)) return left / (widths.length - i);
-    left -= width;
-  }
-  return room;
-}
-
-/** Shorten a label to fit a width. */
-export function fitLabel(label: string, width: number): string {
-  if (labelWidth(label) <= width) return label;
-  const kept = [...label].slice(0, Math.max(0, Math.floor(width / 6.5)));
-  while (kept.length && labelWidth(`${kept.join("")}..`) > width) kept.pop();
-  return kept.length ? `${kept.join("")}…` : "";
+function belowOne(gap: number): string {
+  return withMinus(`1-${gap.toExponential(0)}`);
 }
 
 function withMinus(text: string): string {

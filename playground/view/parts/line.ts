@@ -2,10 +2,9 @@
 import { scaleLinear } from "d3-scale";
 import { line as path } from "d3-shape";
 import { nothing, svg } from "lit-html";
-import { across, type Scale, upward } from "./axes";
+import { across, leftMargin, type Scale, upward } from "./axes";
 import type { Size } from "./figure";
-import { fitLabel } from "./format";
-import { key } from "./plane";
+import { fitLabel, key, regionEntries } from "./labels";
 import { hatch, marker, series, seriesOfActions } from "./series";
 
 /** playground/engine/line.py writes this. */
@@ -21,7 +20,7 @@ export interface Line {
   regions: [number, number, number][];
 }
 
-const MARGIN = { top: 24, right: 8, bottom: 36, left: 48 };
+const MARGIN = { right: 8, bottom: 36 };
 const MOST_NAMED = 12;
 
 function curves(spec: Line, x: Scale, y: Scale) {
@@ -58,11 +57,15 @@ const width = (x: Scale) => (x.range()[1] ?? 0) - (x.range()[0] ?? 0);
 export function line(id: string, spec: Line, size: Size) {
   const [pad, bottom] = [spec.outcomes ? 0.5 : 0, size.height - MARGIN.bottom];
   const ends = [(spec.x[0] ?? 0) - pad, (spec.x.at(-1) ?? 1) + pad];
-  const x = scaleLinear(ends, [MARGIN.left, size.width - MARGIN.right]).clamp(true);
-  const top = Math.max(...spec.weighted.map((curve) => Math.max(...curve))) || 1;
-  const y = scaleLinear([0, 1.1 * top], [bottom, MARGIN.top]);
+  const heights = [0, 1.1 * (Math.max(...spec.weighted.map((curve) => Math.max(...curve))) || 1)];
+  const left = leftMargin(heights, false);
+  const x = scaleLinear(ends, [left, size.width - MARGIN.right]).clamp(true);
+  const entries = regionEntries(spec.classes, spec.actions, `${id}-hatch`);
+  const legend = key(entries, width(x), size.height / 4);
+  const top = legend.height;
+  const y = scaleLinear(heights, [bottom, top]);
   const looks = seriesOfActions(spec.actions, spec.classes);
-  const band = (from: number, to: number) => `M${from} ${MARGIN.top}H${to}V${bottom}H${from}Z`;
+  const band = (from: number, to: number) => `M${from} ${top}H${to}V${bottom}H${from}Z`;
   const regions = spec.regions.map(([lower, upper, action]) => {
     const [look, d] = [looks[action] ?? 0, band(x(lower), x(upper))];
     return look < 0
@@ -72,15 +75,14 @@ export function line(id: string, spec: Line, size: Size) {
   const cuts = spec.regions
     .slice(1)
     .map(([cut]) =>
-      x(cut) > MARGIN.left && x(cut) < MARGIN.left + width(x)
-        ? svg`<path class="edge" d="M${x(cut)} ${MARGIN.top}V${bottom}" />`
+      x(cut) > left && x(cut) < left + width(x)
+        ? svg`<path class="edge" d="M${x(cut)} ${top}V${bottom}" />`
         : nothing,
     );
-  const rejects = looks.map((look) => look < 0);
   return svg`
     ${hatch(`${id}-hatch`)} ${regions} ${upward(x, y)} ${cuts}
     ${(spec.outcomes ? stems : curves)(spec, x, y)} ${named(spec, x, bottom)}
-    <text class="label" x=${MARGIN.left + 6} y=${MARGIN.top + 15}>Density × prior</text>
-    <path class="plane-frame" d=${band(MARGIN.left, MARGIN.left + width(x))} />
-    ${key({ ...spec, regions: { rejects } }, id, { x, y })}`;
+    <text class="label" x=${left + 6} y=${top + 15}>Density × prior</text>
+    <path class="plane-frame" d=${band(left, left + width(x))} />
+    ${legend.at(left, 0)}`;
 }

@@ -4,11 +4,11 @@ import { contours } from "d3-contour";
 import { scaleLinear } from "d3-scale";
 import { nothing, svg } from "lit-html";
 import { ASPECT } from "../limits";
-import { axes, type Scale } from "./axes";
+import { axes, leftMargin, type Scale } from "./axes";
 import type { Size } from "./figure";
-import { fitLabel, labelWidth, widthForEach } from "./format";
 import type { Point } from "./handle";
-import { hatch, marker, relativeMarker, series, seriesOfActions } from "./series";
+import { type Entry, entryWidth, key, regionEntries } from "./labels";
+import { hatch, relativeMarker, series, seriesOfActions } from "./series";
 
 /** These four shapes are written by playground/engine/plane.py. */
 export interface Regions {
@@ -48,16 +48,30 @@ export interface Scales {
   y: Scale;
 }
 
-/** Width over height. playground/engine/plane.py gives its windows the same shape. */
-const MARGIN = { top: 24, right: 6, bottom: 36, left: 48 };
+/** Where a plane and its key go. */
+export interface Layout extends Scales {
+  key: unknown;
+}
 
-export function planeScales({ window }: Plane, { width, height }: Size): Scales {
-  const room = width - MARGIN.left - MARGIN.right;
-  const wide = Math.min(room, ASPECT * (height - MARGIN.top - MARGIN.bottom));
-  const left = MARGIN.left + (room - wide) / 2;
+const MARGIN = { top: 6, right: 8, bottom: 36 };
+const HATCH = "plane-hatch";
+
+/** The key goes beside the plane if there is room, and otherwise above. `more` is added to it. */
+export function planeScales(spec: Plane, { width, height }: Size, more: Entry[] = []): Layout {
+  const entries = [...regionEntries(spec.classes, spec.actions, HATCH), ...more];
+  const margin = leftMargin(spec.window[1]);
+  const [room, tall] = [width - margin - MARGIN.right, height - MARGIN.top - MARGIN.bottom];
+  const column = Math.min(room / 3, Math.max(...entries.map(entryWidth)) + 16);
+  const beside = room - column > 0.9 * ASPECT * tall;
+  const legend = beside ? key(entries, column - 15, tall, true) : key(entries, room, height / 4);
+  const [top, aside] = beside ? [MARGIN.top, column] : [legend.height, 0];
+  // playground/engine/plane.py gives its windows the same shape.
+  const wide = Math.min(room - aside, ASPECT * (height - top - MARGIN.bottom));
+  const left = margin + (room - aside - wide) / 2;
   return {
-    x: scaleLinear(window[0], [left, left + wide]),
-    y: scaleLinear(window[1], [MARGIN.top + wide / ASPECT, MARGIN.top]),
+    x: scaleLinear(spec.window[0], [left, left + wide]),
+    y: scaleLinear(spec.window[1], [top + wide / ASPECT, top]),
+    key: beside ? legend.at(left + wide + 16, top) : legend.at(margin, 0),
   };
 }
 
@@ -110,35 +124,11 @@ function scatter(points: Points, { x, y }: Scales) {
   return [...paths].map(([index, { d }]) => svg`<path class="points ${series(index)}" d=${d} />`);
 }
 
-type Keyed = Pick<Plane, "classes" | "actions"> & { regions: Pick<Regions, "rejects"> | null };
-
-export function key({ classes, actions, regions }: Keyed, id: string, { x }: Scales) {
-  const [left = 0, right = 0] = x.range();
-  const labels = [...new Set([...classes, ...actions])];
-  const looks = seriesOfActions(labels, classes);
-  const shown = labels.slice(0, Math.floor((right - left) / 40));
-  const longest = widthForEach(shown, right - left - 18 * shown.length + 12);
-  let next = left;
-  return shown.map((label, i) => {
-    const [text, start, look] = [fitLabel(label, longest), next, looks[i] ?? 0];
-    next += 18 + Math.min(longest, labelWidth(text) + 6);
-    const sample = regions?.rejects[actions.indexOf(label)]
-      ? svg`<rect class="plane-frame" x="-6" y="-6" width="12" height="12" style="fill: url(#${id}-hatch)" />`
-      : classes.includes(label)
-        ? svg`<path class="marker" d=${marker(look, 60)} />`
-        : svg`<rect class="region" x="-6" y="-6" width="12" height="12" stroke="var(--series)" />`;
-    return svg`
-      <g class=${series(look)} transform="translate(${start + 6} 10)">
-        ${sample}<text x="10" y="4">${text}</text>
-      </g>`;
-  });
-}
-
 /**
  * Draw the plane, within a `figure` of that `id`. `inside` is drawn on top of it and clipped to
  * the window. Handles, which should not be clipped, go after it.
  */
-export function plane(id: string, spec: Plane, scales: Scales, inside: unknown = nothing) {
+export function plane(id: string, spec: Plane, scales: Layout, inside: unknown = nothing) {
   const [[left = 0, right = 0], [bottom = 0, top = 0]] = [scales.x.range(), scales.y.range()];
   const box = `M${left} ${top}H${right}V${bottom}H${left}Z`;
   const { regions, ellipses, points } = spec;
@@ -149,9 +139,9 @@ export function plane(id: string, spec: Plane, scales: Scales, inside: unknown =
   );
   return svg`
     <clipPath id="${id}-clip"><path d=${box} /></clipPath>
-    ${hatch(`${id}-hatch`)}
+    ${hatch(HATCH)}
     <g clip-path="url(#${id}-clip)" fill-rule="evenodd">
-      ${regions?.rejects.includes(true) ? svg`<path d=${box} fill="url(#${id}-hatch)" />` : nothing}
+      ${regions?.rejects.includes(true) ? svg`<path d=${box} fill="url(#${HATCH})" />` : nothing}
       ${edges.map((d, i) => svg`<path class="region ${series(looks[i] ?? 0)}" d=${d} />`)}
       ${ellipses.map(
         (ellipse) => svg`
@@ -166,5 +156,5 @@ export function plane(id: string, spec: Plane, scales: Scales, inside: unknown =
     </g>
     ${axes(scales.x, scales.y, { x: spec.names[0], y: spec.names[1] })}
     <path class="plane-frame" d=${box} />
-    ${key(spec, id, scales)}`;
+    ${scales.key}`;
 }

@@ -65,8 +65,8 @@ export function relativeMarker(index: number, area: number): string {
 /** The stripes of rejection, to be used as `fill="url(#id)"`. */
 export function hatch(id: string) {
   return svg`
-    <pattern id=${id} width="6" height="6" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">
-      <line class="hatch" x1="3" x2="3" y2="6" />
+    <pattern id=${id} width="8" height="8" patternUnits="userSpaceOnUse">
+      <path class="hatch" d="M-1 1L1-1M0 8L8 0M7 9L9 7" />
     </pattern>`;
 }
 

@@ -122,7 +122,7 @@ export function frame() {
 /** Ctrl+Z and its kin, except in a text editor, which has an undo of its own. */
 export function undoKeys(event: KeyboardEvent): void {
   const key = event.key.toLowerCase();
-  const editor = (event.target as Element).closest?.("textarea, [contenteditable]");
+  const editor = (event.target as Element).closest?.("textarea:not(.box > *), [contenteditable]");
   if (!(event.ctrlKey || event.metaKey) || event.altKey || editor) return;
   if (key !== "z" && key !== "y") return;
   event.preventDefault();

@@ -1,13 +1,19 @@
 /** Ten thousand cases as a grid of squares, gathered by outcome and coloured by class. */
 import { nothing, svg } from "lit-html";
 import type { Size } from "../parts/figure";
-import { fitLabel, labelWidth } from "../parts/format";
-import { marker, series } from "../parts/series";
-import { casesOf, formatCount, type Outcome, type Picture } from "./model";
+import { fitLabel, key, labelWidth, markerSample } from "../parts/labels";
+import { series } from "../parts/series";
+import { casesOf, countTexts, formatCount, type Outcome, type Picture } from "./model";
 
-/** The room above each block for its two lines of text, and the gap below it. */
-export const CAPTION = 38;
-export const GAP = 10;
+/** The height of each block's heading, and the gap below the block. */
+const HEADING = 18;
+const GAP = 8;
+
+/** The height that the text of all the blocks needs, on a phone. */
+export function textHeight(picture: Picture): number {
+  const heights = picture.outcomes.map((outcome) => counts(outcome, picture, 288).height);
+  return heights.reduce((sum, height) => sum + HEADING + height + GAP, 0);
+}
 
 /** The outline of the cells from `start` up to `end`, counted along the rows. */
 function run(start: number, end: number, columns: number, cell: number): string {
@@ -17,31 +23,38 @@ function run(start: number, end: number, columns: number, cell: number): string 
   return `M${x0} ${y0}H${columns * cell}V${y1}H${x1}v${cell}H0V${y0 + cell}H${x0}Z`;
 }
 
-function caption(outcome: Outcome, { classes, actions }: Picture, width: number) {
+/** The lines between the cells. */
+function lines(rows: number, columns: number, cell: number): string {
+  const each = (count: number, line: (at: string) => string) =>
+    Array.from({ length: count + 1 }, (_, i) => line((i * cell).toFixed(2))).join("");
+  const [width, height] = [columns, rows].map((count) => (count * cell).toFixed(2));
+  return each(rows, (y) => `M0 ${y}H${width}`) + each(columns, (x) => `M${x} 0V${height}`);
+}
+
+/** The count of each class, which is also the key to the colours. */
+function counts(outcome: Outcome, { classes }: Picture, width: number) {
+  const entries = countTexts(outcome).map((count, j) => ({
+    label: `${count} ${classes[j]}`,
+    sample: markerSample(j),
+  }));
+  return key(entries, width, Infinity);
+}
+
+function heading(outcome: Outcome, { actions }: Picture, width: number) {
   const decision = outcome.why ? `→ ${actions[outcome.why.action]}` : "never happens";
-  const longest = width / classes.length - 16;
-  let next = 0;
-  const counts = classes.map((label, j) => {
-    const count = formatCount(outcome.counts[j] ?? 0);
-    const [text, start] = [`${count} ${fitLabel(label, longest - labelWidth(count) - 8)}`, next];
-    next += 16 + Math.min(longest, labelWidth(text) + 10);
-    return svg`
-      <g class=${series(j)} transform="translate(${start + 5} 27)">
-        <path class="marker" d=${marker(j, 55)} /><text x="10" y="4">${text}</text>
-      </g>`;
-  });
+  const name = `${outcome.name}: ${formatCount(casesOf(outcome))}`;
+  const share = width / 1.2 / (labelWidth(name) + labelWidth(decision));
+  const fitted = (text: string) => fitLabel(text, share * labelWidth(text));
   return svg`
-    <text class="outcome" y="13">
-      ${fitLabel(outcome.name, width * 0.33)}
-      <tspan class="soft" dx="3" font-weight="400">${formatCount(casesOf(outcome))}</tspan>
-    </text>
-    <text class="outcome" x=${width} y="13" text-anchor="end">${fitLabel(decision, width * 0.42)}</text>
-    ${counts}`;
+    <text class="outcome" y="13">${fitted(name)}</text>
+    <text class="outcome" x=${width} y="13" text-anchor="end">${fitted(decision)}</text>`;
 }
 
 export function chart(picture: Picture, { width, height }: Size) {
   const { outcomes, cases } = picture;
-  const room = Math.max(height - outcomes.length * (CAPTION + GAP) + GAP, 20);
+  const keys = outcomes.map((outcome) => counts(outcome, picture, width));
+  const text = keys.reduce((sum, { height }) => sum + HEADING + height + GAP, -GAP);
+  const room = Math.max(height - text, 20);
   const rowsOf = (outcome: Outcome, columns: number) => Math.ceil(casesOf(outcome) / columns);
   const fits = (columns: number) =>
     outcomes.reduce((rows, outcome) => rows + rowsOf(outcome, columns), 0) * (width / columns) <=
@@ -51,9 +64,9 @@ export function chart(picture: Picture, { width, height }: Size) {
   const cell = width / columns;
 
   let top = 0;
-  const blocks = outcomes.map((outcome) => {
-    const place = top;
-    top += CAPTION + rowsOf(outcome, columns) * cell + GAP;
+  const blocks = outcomes.map((outcome, k) => {
+    const [place, caption] = [top, HEADING + (keys[k]?.height ?? 0)];
+    top += caption + rowsOf(outcome, columns) * cell + GAP;
     let start = 0;
     const runs = outcome.counts.map((count, j) => {
       start += count;
@@ -62,15 +75,13 @@ export function chart(picture: Picture, { width, height }: Size) {
     });
     return svg`
       <g transform="translate(0 ${place})">
-        ${caption(outcome, picture, width)}
-        <g transform="translate(0 ${CAPTION})">
-          ${runs}<path fill="url(#cells)" d=${run(0, start, columns, cell)} />
+        ${heading(outcome, picture, width)} ${keys[k]?.at(0, HEADING)}
+        <g transform="translate(0 ${caption})">
+          ${runs}
+          <path class="cell-lines" stroke-width=${cell / 5} d=${lines(rowsOf(outcome, columns), columns, cell)} />
         </g>
       </g>`;
   });
-  return svg`
-    <pattern id="cells" width=${cell} height=${cell} patternUnits="userSpaceOnUse">
-      <rect class="cell" width=${cell} height=${cell} stroke-width=${cell / 5} />
-    </pattern>
-    ${blocks}`;
+  // A great many outcomes are scaled down to fit a slide.
+  return svg`<g transform="scale(${Math.min(1, height / (top - GAP))})">${blocks}</g>`;
 }

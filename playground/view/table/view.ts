@@ -6,7 +6,7 @@ import { explanation } from "../parts/explanation";
 import { figure } from "../parts/figure";
 import { statistic, workbench } from "../parts/workbench";
 import type { View } from "../shell/view";
-import { CAPTION, chart, GAP } from "./chart";
+import { chart, textHeight } from "./chart";
 import { controls } from "./controls";
 import { countTexts, formatCount, type Outcome, type Picture, picture, store } from "./model";
 
@@ -45,7 +45,7 @@ function totals({ test }: Picture) {
 
 function template() {
   const shown = picture.result.value;
-  const height = ((shown?.outcomes.length ?? 2) * (CAPTION + GAP)) / 16;
+  const height = shown ? textHeight(shown) / 16 : 6;
   const cases = figure({
     id: "cases",
     title: `Out of ${formatCount(CASES)} cases`,

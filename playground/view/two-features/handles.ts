@@ -14,6 +14,8 @@ const QUARTER = Math.PI / 2;
 /** Where each class's first axis last pointed, so that its handles never trade places. */
 const headings: number[] = [];
 
+export const QUERY = svg`<circle class="knob" r="8.5" /><text y="4">?</text>`;
+
 const whole = (values: readonly (number | null)[]) => values.every((value) => value !== null);
 const pair = ([x, y]: readonly (number | null)[]) =>
   `${formatNumber(x ?? 0)}, ${formatNumber(y ?? 0)}`;
@@ -78,7 +80,7 @@ function covFrom(heading: number, [first, second]: Point, scales: Scales): Cov<n
     ((p - q) * Number((cos * sin).toFixed(9))) / (across * down),
     (p * sin ** 2 + q * cos ** 2) / down ** 2,
   ];
-  return cov.map((value) => Number(value.toPrecision(7))) as Cov<number>;
+  return cov.map((value) => Number(value.toPrecision(12))) as Cov<number>;
 }
 
 function axisHandles(index: number, centre: Point, shown: Picture, scales: Scales) {
@@ -139,7 +141,7 @@ export function handles(shown: Picture, scales: Scales) {
       value: query[0] ?? 0,
       text: `${pair(query)}: ${shown.plane.actions[shown.why.action]}`,
       at: inWindow(placeOf(query, shown.queryAt, shown, scales), scales),
-      shape: svg`<circle class="knob" r="8.5" /><text y="4">?</text>`,
+      shape: QUERY,
       classes: "query",
       onMove: (to) =>
         move((state) => Object.assign(state, { query: valueAt(to, shown, scales) }), "query"),

@@ -3,7 +3,7 @@ import { html, nothing } from "lit-html";
 import { live } from "lit-html/directives/live.js";
 import { explanation } from "../parts/explanation";
 import { boxes, errorMessage, type Typed } from "../parts/fields";
-import { formatNumber } from "../parts/format";
+import { formatNumber, formatShare } from "../parts/format";
 import { maths } from "../parts/maths";
 import { statistic } from "../parts/workbench";
 import { step } from "./controls";
@@ -64,14 +64,13 @@ function query({ why, plane }: Picture) {
     onInput: (value: Typed) =>
       move((state) => state.query.splice(feature, 1, value), `query-${feature}`),
   }));
-  const texts = (values: (number | null)[]) => values.map((value) => formatNumber(value, 3));
   return html`
     <div id="query">
       <h2>At the query point: <span id="decision">${plane.actions[why.action]}</span></h2>
       ${boxes("Point", fields, picture.errors.value)}
       ${explanation(why, plane, [
-        ["Prior", texts(why.priors)],
-        ["Density", texts(why.likelihoods)],
+        ["Prior", why.priors.map((_, j) => formatShare(why.priors, j))],
+        ["Density", why.likelihoods.map((value) => formatNumber(value, 3))],
       ])}
     </div>`;
 }

@@ -3,11 +3,12 @@ import "./style.css";
 import { nothing, svg } from "lit-html";
 import { figure, type Size } from "../parts/figure";
 import { iconButton } from "../parts/icons";
+import { lineSample } from "../parts/labels";
 import { outlines, plane, planeScales } from "../parts/plane";
 import { workbench } from "../parts/workbench";
 import type { View } from "../shell/view";
 import { controls } from "./controls";
-import { handles } from "./handles";
+import { handles, QUERY } from "./handles";
 import { detail, type Picture, picture, risks, store } from "./model";
 import { readings } from "./readings";
 
@@ -21,17 +22,17 @@ function refined(shown: Picture): Picture {
 }
 
 function draw(shown: Picture, size: Size) {
-  const scales = planeScales(shown.plane, size);
-  const [left = 0, bottom = 0] = [scales.x.range()[0], scales.y.range()[0]];
-  const fitted =
-    shown.fit &&
-    svg`
-      <path class="fitted" d=${outlines(shown.fit.regions, scales).join("")} />
-      <g transform="translate(${left + 8} ${bottom - 44})">
-        <rect class="inset" width="104" height="36" rx="4" />
-        <path class="fitted" d="M7 11h18" /><text x="31" y="15">fitted ${shown.fit.model}</text>
-        <path class="edge" d="M7 26h18" /><text x="31" y="30">optimum</text>
-      </g>`;
+  const { fit } = shown;
+  const boundaries = [
+    { label: `fitted ${fit?.model}`, sample: lineSample("fitted") },
+    { label: "optimum", sample: lineSample("edge") },
+  ];
+  const query = {
+    label: "query",
+    sample: svg`<g class="query" transform="scale(0.8)">${QUERY}</g>`,
+  };
+  const scales = planeScales(shown.plane, size, [query, ...(fit ? boundaries : [])]);
+  const fitted = fit && svg`<path class="fitted" d=${outlines(fit.regions, scales).join("")} />`;
   return svg`
     <g class=${shown.fit ? "sampled" : nothing}>${plane("plane", shown.plane, scales, fitted)}</g>
     ${handles(shown, scales)}`;
