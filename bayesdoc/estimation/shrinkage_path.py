@@ -56,7 +56,8 @@ def path_log_densities(Y: Floats, spectra: Floats) -> Floats:
     squares = np.square(Y)  # the same for every β
     r2 = (1 / spectra) @ squares.mT
     log_dets = np.log(spectra).sum(axis=2, keepdims=True)
-    logs: Floats = -0.5 * (r2 + log_dets)  # step 2
+    r2 += log_dets
+    logs: Floats = np.multiply(r2, -0.5, out=r2)  # step 2
     return logs
 
 
@@ -86,7 +87,8 @@ class ShrinkagePath:
         usable = (spectra > floor).all(axis=(0, 2))
         spectra[:, ~usable] = 1
         centres = support.project(means - means[0])[:, None] @ axes
-        for block in row_blocks(len(X), len(means) * (support.rank + len(betas)) // 8, least=256):
+        width = len(means) * (support.rank + len(betas)) // 8
+        for block in row_blocks(len(X), width, least=min(max(support.rank, 16), 256)):
             rows = X[block]
             scores = path_log_densities(support.project(rows - means[0]) @ axes - centres, spectra)
             missing = np.isnan(rows)

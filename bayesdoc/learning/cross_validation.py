@@ -1,26 +1,26 @@
 """Cross-validate pooling and shrinkage together."""
 
 import math
-from functools import reduce
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from bayesdoc._core.inputs.arrays import log
 from bayesdoc._core.moments import Moments, class_members, class_moments
 from bayesdoc._core.progress import track
 from bayesdoc._core.types import Array, Floats, Indices
-from bayesdoc.decision._probabilities import from_scores
-from bayesdoc.decision.loss import Loss
-from bayesdoc.decision.risk import choose
+from bayesdoc.decision.bayes_rule import log_softmax
 from bayesdoc.estimation.choice import tempered
 from bayesdoc.estimation.missing import expectation_maximisation
 from bayesdoc.estimation.shrinkage import Regularisation
 from bayesdoc.estimation.shrinkage_path import ShrinkagePath
 from bayesdoc.learning.examples import Examples
+from bayesdoc.learning.sample import fingerprints
 
 ROWS_TO_CALIBRATE = 256  # which are gathered across the folds before they are judged
+MOST_CELLS = 1 << 22  # held-out rows, times classes, times the numbers that each pair needs
+FEWEST_HELD_OUT = 1000  # rows, however many cells they take
+RIVALS = 16  # the classes among which a row's posteriors are judged
 FOLD_ROUNDS = 50  # of EM in a fold, which needs only to rank the candidates
 
 
@@ -30,9 +30,10 @@ class Search(NamedTuple):
     Attributes:
         pooling: The values of $\alpha$ tried, in rising order, of shape (A,).
         shrinkage: The values of $\beta$ tried, in rising order, of shape (B,).
-        risk: The mean held-out loss, of shape (A, B). It is infinite where a covariance was
-            singular, or a forbidden action was taken.
-        brier: The mean squared error of the held-out posteriors, of shape (A, B).
+        risk: The held-out error rate, of shape (A, B). It is infinite where a covariance was
+            singular.
+        brier: The mean squared error of the held-out posteriors, of shape (A, B). With over 16
+            classes, each row's posteriors are among its own class and the 15 likeliest others.
     """
 
     pooling: Floats
@@ -49,27 +50,34 @@ class Search(NamedTuple):
         return list(zip(alphas.take(order).tolist(), betas.take(order).tolist(), strict=True))
 
 
-class Judge(NamedTuple):
-    """The priors and the loss that judge held-out scores, and whether to calibrate them."""
+def _likeliest(scores: Floats, truth: Array) -> tuple[Floats, Array]:
+    """Keep each row's own class, and those that come nearest to winning at some weight."""
+    if len(scores) <= RIVALS:
+        return scores, truth
+    gaps = (scores.max(axis=0) - scores).min(axis=1)
+    gaps[truth, np.arange(len(truth))] = -1
+    kept = np.sort(gaps.argpartition(RIVALS, axis=0)[:RIVALS], axis=0)
+    return np.take_along_axis(scores, kept[:, None], 0), (kept == truth).argmax(axis=0)
 
-    priors: Floats
-    loss: Loss
-    calibrates: bool
 
-    def totals(self, scores: Floats, truth: Array, weights: Floats, rows: float) -> Floats:
-        """Weigh and add the loss and the squared error of scores (K, betas, n), for each beta.
+def _totals(scores: Floats, truth: Array, weights: Floats, *, calibrates: bool) -> Floats:
+    """Add up the errors and the squared errors of log joint scores (K, betas, n), for each beta."""
+    errors = scores.argmax(axis=0) != truth
+    P = np.exp(tempered(scores, truth, weights) if calibrates else log_softmax(scores))
+    P[truth, :, np.arange(len(truth))] -= 1
+    return np.array([errors @ weights, np.einsum("kbn,kbn->bn", P, P) @ weights])
 
-        A weight of 1 stands for so many `rows`.
-        """
-        scores = np.fmax(scores, -1e300) + log(self.priors)[:, None, None]  # too far is a guess
-        if self.calibrates:
-            scores = np.where(scores > -np.inf, tempered(scores, truth, weights * rows), -np.inf)
-        P = from_scores(scores - scores.max(axis=0))
-        flat = P.reshape(len(P), -1)
-        actions = choose([(slice(None), flat)], flat.shape[1], self.loss, False)[1]
-        costs = self.loss.costs[actions.reshape(P.shape[1:]), truth]
-        P[truth, :, np.arange(len(truth))] -= 1
-        return np.array([costs @ weights, np.einsum("kbn,kbn->bn", P, P) @ weights])
+
+def _held_out_rows(shares: Floats, n_classes: int, d: int) -> dict[int, Indices]:
+    """Take as many folds as the search needs, or a part of one, and list the rows of each."""
+    folds = {f: np.flatnonzero(share) for f, share in enumerate(shares[:-1]) if share.any()}
+    most = max(FEWEST_HELD_OUT, MOST_CELLS // (n_classes * (d + 16)))
+    size = max(map(len, folds.values()), default=1)
+    wanted, step = max(1, round(most / size)), max(1, size / most)
+    return {
+        f: rows[np.arange(0, len(rows) - 0.5, step).astype(np.intp)]
+        for f, rows in list(folds.items())[:wanted]
+    }
 
 
 def cross_validate(
@@ -77,52 +85,45 @@ def cross_validate(
     dealt: tuple[Indices, Floats],
     grid: tuple[Floats, Floats],
     ddof: int,
-    judge: Judge,
+    *,
+    calibrates: bool,
 ) -> Search:
-    """Hold out each fold in turn, and total the loss of the decisions made without it."""
-    (rows, shares), (alphas, betas), priors, K = dealt, grid, judge.priors, len(judge.priors)
+    """Hold out each fold in turn, and count the errors of the model that is fitted without it."""
+    (rows, shares), (alphas, betas), K = dealt, grid, len(examples.classes)
     X, codes = examples.X[rows], examples.codes[rows]
-    parts = None if np.isnan(X).any() else [_moments(X, codes, K, share) for share in shares]
-    # Weigh each class's rows to add up to its prior, so that the total is the expected loss.
-    tested = np.bincount(codes, shares[:-1].sum(axis=0), K)
-    worth = np.divide(priors, tested, out=np.zeros(K), where=tested > 0)
-    worth /= worth @ tested or 1.0
-    totals, singular = (
-        np.zeros((2, len(alphas), len(betas))),
-        np.zeros((len(alphas), len(betas)), bool),
-    )
+    log_priors = np.log(examples.counts)[:, None, None]
+    folds, complete = _held_out_rows(shares, K, X.shape[1]), not np.isnan(X).any()
+    totals = np.zeros((2, len(alphas), len(betas)))
+    singular = np.zeros((len(alphas), len(betas)), bool)
     waiting: list[list[tuple[Floats, Array, Floats]]] = [[] for _ in alphas]
 
     def judge_waiting(a: int) -> None:
         joined = (np.concatenate(each, axis=-1) for each in zip(*waiting[a], strict=True))
-        scores, truth, weights = joined
-        totals[:, a] += judge.totals(scores, truth, weights, tested.sum())
+        totals[:, a] += _totals(*joined, calibrates=calibrates)
         waiting[a].clear()
 
-    folds = [f for f, share in enumerate(shares[:-1]) if share @ worth[codes] > 0]
     for f, a in track(list(product(folds, range(len(alphas)))), examples.progress):
         if a == 0:
-            if parts is None:
-                rest = _completed(X, codes, np.delete(shares, f, axis=0).sum(axis=0))
-            else:
-                rest = reduce(Moments.merge, filter(None, parts[:f] + parts[f + 1 :]))
+            others = np.delete(shares, f, axis=0).sum(axis=0)
+            rest = _moments(X, codes, K, others) if complete else _completed(X, codes, others)
             path = ShrinkagePath(rest, ddof, betas)
-            held = np.flatnonzero(weights := shares[f] * worth[codes])
-            tests, truth, weights = X[held], codes[held], weights[held]
+            tests, truth, weights = X[folds[f]], codes[folds[f]], shares[f, folds[f]]
         with np.errstate(all="ignore"):
             for block, scores, usable in path.log_densities(tests, alphas[a]):
                 singular[a] |= ~usable
-                waiting[a].append((scores, truth[block], weights[block]))
+                scores += log_priors
+                np.fmax(scores, -1e300, out=scores)  # too far is a guess
+                waiting[a].append((*_likeliest(scores, truth[block]), weights[block]))
                 if sum(len(part[1]) for part in waiting[a]) >= ROWS_TO_CALIBRATE:
                     judge_waiting(a)
-            if f == folds[-1] and waiting[a]:
+            if f == max(folds) and waiting[a]:
                 judge_waiting(a)
+    totals /= sum(shares[f, held].sum() for f, held in folds.items()) or 1.0
     return Search(alphas, betas, *np.where(singular, np.inf, totals))
 
 
-def _moments(X: Array, codes: Array, n_classes: int, weights: Floats) -> Moments | None:
-    if not len(rows := np.flatnonzero(weights)):
-        return None
+def _moments(X: Array, codes: Array, n_classes: int, weights: Floats) -> Moments:
+    rows = np.flatnonzero(weights)
     present, own = np.unique(codes[rows], return_inverse=True)
     moments = class_moments(X[rows], own, len(present), "full", weights[rows])
     return moments.expand(present.astype(np.intp), n_classes)
@@ -145,8 +146,9 @@ def deal(examples: Examples, folds: int, rng: "np.random.Generator") -> tuple[In
     last fold is never held out, and takes any class that has only one distinct row.
     """
     kept, totals, shuffled = [], [], []
+    prints = fingerprints(examples.X)
     for members in class_members(examples.codes, len(examples.classes)):
-        first, which = _distinct(examples.X[members])
+        first, which = _distinct(prints[members])
         order = first.argsort()[rng.permutation(len(first))]
         weights = None if examples.weights is None else examples.weights[members]
         kept.append(members[first[order]])
@@ -161,11 +163,9 @@ def deal(examples: Examples, folds: int, rng: "np.random.Generator") -> tuple[In
     return rows, np.vstack([shares.clip(0) * dealt, ~dealt]) * weight
 
 
-def _distinct(X: Array) -> tuple[Indices, Indices]:
+def _distinct(prints: Array) -> tuple[Indices, Indices]:
     """Return where each distinct row first appears, and which of them each row is."""
-    cells = np.ascontiguousarray(X + 0)  # adding 0 turns -0.0 into 0.0
-    keys = cells.view(f"V{cells.itemsize * cells.shape[1]}")[:, 0]
-    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+    _, first, which = np.unique(prints, return_index=True, return_inverse=True)
     return first, which
 
 

@@ -26,11 +26,11 @@ from bayesdoc._core.inputs.arrays import as_count, as_fraction, as_generator, re
 from bayesdoc._core.limits import MOST_FOLDS
 from bayesdoc._core.moments import Moments
 from bayesdoc._core.types import Floats, Priors, Seed
-from bayesdoc.decision.loss import Loss, require_loss
+from bayesdoc.decision.loss import Loss
 from bayesdoc.estimation.covariance import class_covariances
 from bayesdoc.estimation.shrinkage import Regularisation, singular
-from bayesdoc.learning.base import Calibrate, priors_in_use
-from bayesdoc.learning.cross_validation import Judge, Search, cross_validate, deal
+from bayesdoc.learning.base import Calibrate
+from bayesdoc.learning.cross_validation import Search, cross_validate, deal
 from bayesdoc.learning.examples import Examples, Summary, gather_moments, require_usable_ranges
 from bayesdoc.learning.gaussian_base import GaussianEstimate, GaussianEstimator
 
@@ -58,9 +58,11 @@ class RDA(GaussianEstimator):
     range, and $v$ is the mean variance within classes, so no answer depends on units.
 
     By default, cross-validation chooses both weights. The rows of each class are dealt into
-    folds, and each fold is decided by a model of the others. The pair with the least mean `loss`
-    under the `priors` wins. A tie goes to the pair whose posteriors have the least squared error.
-    Since the model will be calibrated, so are the posteriors of each pair, by `tempered`.
+    folds, and each fold is decided by a model of the others. The pair with the fewest errors
+    wins. A tie goes to the pair whose posteriors have the least squared error. Since the model will
+    be calibrated, so are the posteriors of each pair, by `tempered`. The loss and the priors play
+    no part, so `replace` gives the same model as a new fit. In a large table, the search holds out
+    only some of the folds, or about 1,000 rows at the least.
 
     Copies of a row stay in one fold, unless the features take so few values that rows repeat by
     chance. If values are missing, each fold's moments come from one run of EM for all the pairs.
@@ -72,7 +74,7 @@ class RDA(GaussianEstimator):
         pooling: $\alpha$, from 0 to 1. A list gives the values to try, and "cv" tries six.
         shrinkage: $\beta$, from 0 to 1. A list gives the values to try, and "cv" tries sixteen.
         priors: As in `QDA`.
-        loss: The loss that `predict`, `decide` and the search minimise.
+        loss: The loss that `predict` and `decide` minimise.
         ddof: As in `QDA`.
         folds: The number of folds, from 2 to 100.
         rng: The seed that deals the folds. The same rows in the same order give the same model.
@@ -82,8 +84,8 @@ class RDA(GaussianEstimator):
     Attributes:
         pooling_: The $\alpha$ in use.
         shrinkage_: The $\beta$ in use, once for each class, of shape (K,).
-        search_: The `Search`, with the risk at every pair. None if both weights were given, and
-            only then can the model `partial_fit` and `merge`.
+        search_: The `Search`, with the error rate at every pair. None if both weights were given,
+            and only then can the model `partial_fit` and `merge`.
 
     Examples:
         Learn from a quarter of the wines, and score them all.
@@ -170,14 +172,8 @@ class RDA(GaussianEstimator):
         if (folds := as_count(self.folds, "folds", least=2)) > MOST_FOLDS:
             raise ValueError(f"folds must be at most {MOST_FOLDS}; got {folds}.")
         require_usable_ranges(gather_moments(examples, "diagonal"), examples.names)
-        classes = examples.classes
-        loss = Loss.zero_one(classes) if self.loss is None else require_loss(self.loss)
-        if loss.examples is not None:
-            raise ValueError("loss has one table per example: pass it as decide(X, loss=loss).")
-        priors = priors_in_use(self.priors, classes, examples.counts)
         dealt = deal(examples, folds, as_generator(self.rng))
-        judge = Judge(priors, loss.for_classes(classes), self.calibrates(self.loss))
-        return cross_validate(examples, dealt, grid, ddof, judge)
+        return cross_validate(examples, dealt, grid, ddof, calibrates=self.calibrates(None))
 
 
 def _values(given: Any, usual: Sequence[float], name: str) -> Floats:

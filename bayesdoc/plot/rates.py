@@ -98,9 +98,9 @@ def _well_spaced(points: Floats) -> list[int]:
 
 
 def search(model: RDA, *, ax: "Axes | None" = None) -> "Axes":
-    """Draw the held-out risk at each pair of weights that an `RDA` tried, and ring its choice.
+    """Draw the held-out error at each pair of weights that an `RDA` tried, and ring its choice.
 
-    Darker is better. A cross marks a pair whose risk is infinite, as for a singular covariance.
+    Darker is better. A cross marks a pair that leaves a covariance singular.
 
     Args:
         model: An `RDA` that was fitted with at least one weight left to cross-validation.
@@ -119,7 +119,7 @@ def search(model: RDA, *, ax: "Axes | None" = None) -> "Axes":
     # The weights are far from evenly spaced, so each gets one cell.
     edges = (np.arange(count + 1) - 0.5 for count in risk.shape[::-1])
     cells = canvas.ax.pcolormesh(*edges, risk, cmap="cividis", edgecolors="face", lw=0.2)
-    bar = canvas.ax.figure.colorbar(cells, ax=canvas.ax, label="held-out risk")
+    bar = canvas.ax.figure.colorbar(cells, ax=canvas.ax, label="held-out error")
     bar.ax.spines[:].set_visible(False)
     rows, columns = np.nonzero(np.ma.getmaskarray(risk))
     canvas.ax.plot(columns, rows, "x", color=canvas.grey, ms=5, gid="singular")

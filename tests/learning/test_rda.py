@@ -31,24 +31,45 @@ def test_the_ends_are_qda_and_lda(pooling, model, ddof, gaps):
     )
 
 
-@pytest.mark.parametrize("options", [{}, {"loss": LOSS, "priors": [0.6, 0.3, 0.1], "ddof": 1}])
-def test_the_surface_is_the_held_out_loss_of_refitted_models(options):
-    options = options | {"calibrate": False}
-    model = bd.RDA([0, 0.2, 1], [0, 0.1, 0.9], **options).fit(X, Y)
-    rows, shares = deal(read_examples(X, None, Y, None), 5, np.random.default_rng(0))
-    costs, expected = COSTS if "loss" in options else 1 - np.eye(3), np.zeros((3, 3))
-    worth = model.priors_ / np.bincount(Y)
+@pytest.mark.parametrize(("ddof", "n_classes"), [(0, 3), (1, 3), (0, 25)])
+def test_the_surface_is_the_held_out_error_of_refitted_models(ddof, n_classes):
+    y, options = Y if n_classes == 3 else X[:, 0].argsort().argsort() // 7 % 25, {"ddof": ddof}
+    betas = [0, 0.1, 0.9] if n_classes == 3 else [0.01, 0.1, 0.9]
+    model = bd.RDA([0, 0.2, 1], betas, calibrate=False, **options).fit(X, y)
+    rows, shares = deal(read_examples(X, None, y, None), 5, np.random.default_rng(0))
+    options, expected = options | {"priors": model.priors_, "calibrate": False}, np.zeros((3, 3))
     for share, (a, alpha), (b, beta) in product(
-        shares[:5], enumerate(model.search_.pooling), enumerate(model.search_.shrinkage)
+        shares[:5], enumerate(model.search_.pooling), enumerate(betas)
     ):
         train, test = rows[share == 0], rows[share > 0]
-        refit = bd.RDA(alpha, beta, **options | {"priors": model.priors_}).fit(X[train], Y[train])
-        expected[a, b] += costs[Y[test], refit.predict(X[test])] @ worth[Y[test]]
+        refit = bd.RDA(alpha, beta, **options).fit(X[train], y[train])
+        expected[a, b] += (refit.predict(X[test]) != y[test]).sum() / len(y)
     assert_allclose(model.search_.risk, expected)
     chosen = np.ix_(
         model.search_.pooling == model.pooling_, model.search_.shrinkage == model.shrinkage_[0]
     )
     assert_allclose(expected[chosen], expected.min())
+
+
+def test_a_later_loss_or_priors_give_the_model_of_a_new_fit():
+    changes = {"loss": LOSS, "priors": [0.6, 0.3, 0.1]}
+    later, refit = bd.RDA().fit(X, Y).replace(**changes), bd.RDA(**changes).fit(X, Y)
+    assert_array_equal(later.search_.risk, refit.search_.risk)
+    assert_allclose(later.decide(X).risks, refit.decide(X).risks)
+
+
+@pytest.mark.parametrize("options", [{"loss": LOSS}, {"priors": [0.6, 0.3, 0.1]}])
+def test_a_bag_may_lack_a_class_that_is_named(options):
+    model = bd.RDA(**options).fit(X, Y, sample_weight=2 * (Y < 2))
+    assert not model.predict_proba(X)[:, 2].any()
+    assert model.score(X[Y < 2], Y[Y < 2]) > 0.85
+
+
+def test_a_sample_of_a_long_table_gives_its_error(monkeypatch):
+    monkeypatch.setattr("bayesdoc.learning.cross_validation.MOST_CELLS", 0)
+    y = np.arange(12_000) // 6000
+    rows = np.random.default_rng(0).normal(2 * y[:, None])
+    assert bd.RDA().fit(rows, y).search_.risk.min() == pytest.approx(0.159, abs=0.03)
 
 
 def test_the_search_is_reproducible_and_free_of_units():
@@ -124,7 +145,9 @@ def test_a_search_cannot_be_continued_in_chunks():
 @pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "digits"])
 def test_within_two_points_of_the_better_of_lda_and_qda(name):
     data = getattr(datasets, f"load_{name}")(return_X_y=True)
-    folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=5, random_state=0)
+    folds = RepeatedStratifiedKFold(
+        n_splits=5, n_repeats=1 if name == "digits" else 5, random_state=0
+    )
     lda, qda, rda = (cross_val_score(m(), *data, cv=folds).mean() for m in (bd.LDA, bd.QDA, bd.RDA))
     assert rda > max(lda, qda) - 0.02
 

@@ -223,7 +223,7 @@ def test_the_search_shows_each_risk_and_rings_the_choice(ax, pooling):
     assert len(named(ax, "singular")[0].get_xdata()) == np.isinf(found.risk).sum()
     column, row = named(ax, "chosen")[0].get_xydata()[0].astype(int)
     assert (found.pooling[row], found.shrinkage[column]) == (model.pooling_, model.shrinkage_[0])
-    assert "held-out risk" in words(ax)
+    assert "held-out error" in words(ax)
 
 
 def test_a_model_that_made_no_search_is_refused(ax):
