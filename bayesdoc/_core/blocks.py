@@ -10,6 +10,7 @@ from bayesdoc._core.types import Array, Floats
 BLOCK_CELLS = 1 << 17
 # Rows this short make NumPy's inner loops too brief to be fast, so they are laid out by column.
 NARROW = 24
+_AS_IT_IS = nullcontext()
 
 # glibc hands freed memory back to the system until it has seen a larger piece freed. Without this
 # one, which is never touched, every block pays for new pages: 3 times slower on 20,000 rows.
@@ -18,6 +19,8 @@ np.empty(16 * BLOCK_CELLS)
 
 def row_blocks(n: int, width: int, least: int = 1) -> Iterator[slice]:
     """Cut n rows into blocks, where each row needs `width` cells of working memory."""
+    if 0 < n <= least:
+        return iter((slice(0, n),))
     step = max(least, BLOCK_CELLS // max(width, 1))
     if step > 256:
         # An odd number of cache lines, or each class's row would fight for the same ones.
@@ -28,7 +31,7 @@ def row_blocks(n: int, width: int, least: int = 1) -> Iterator[slice]:
 def unbuffered(cells: int) -> AbstractContextManager[None]:
     """For long work, stop NumPy from copying short rows into its buffer just to join them up."""
     # Without this, QDA scores 20 features and 10 classes 1.19 times slower.
-    return nullcontext() if cells < BLOCK_CELLS // 8 else _small_buffer()
+    return _AS_IT_IS if cells < BLOCK_CELLS // 8 else _small_buffer()
 
 
 @contextmanager

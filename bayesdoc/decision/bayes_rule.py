@@ -17,11 +17,14 @@ small $p$ is a density. For a discrete feature, such as a count, replace each de
 probability.
 """
 
+from collections.abc import Callable, Iterator
+
 import numpy as np
 
+from bayesdoc._core.blocks import row_blocks, unbuffered
 from bayesdoc._core.inputs.arrays import exp_of_gaps, log
 from bayesdoc._core.inputs.per_class import labelled_like, read_per_class, read_priors
-from bayesdoc._core.types import Floats, Labelled, PerClass, PerRow, Priors
+from bayesdoc._core.types import Array, Floats, Labelled, PerClass, PerRow, Priors
 
 
 def log_joint_scores(log_likelihoods: Floats, priors: Floats) -> Floats:
@@ -106,8 +109,11 @@ def evidence(likelihoods: PerClass, priors: Priors = None) -> PerRow:
         >>> round(bd.evidence([0.054, 0.00013], priors=[0.5, 0.5]), 6)
         0.027065
     """
-    scores = log_joint_scores(*_read(likelihoods, priors, "likelihoods"))
-    total = np.exp(log_sum_exp(scores))
+    array, shares = _read(likelihoods, priors, "likelihoods")
+    logs = np.empty(len(np.atleast_2d(array)))
+    for rows, scores in _score_blocks(array, shares, "likelihoods"):
+        logs[rows] = log_sum_exp(scores)
+    total = np.exp(logs.reshape(array.shape[:-1]))
     return total if total.ndim else float(total)
 
 
@@ -184,9 +190,7 @@ def posterior(likelihoods: PerClass, priors: Priors = None) -> Labelled:
         >>> bd.posterior([0.054, 0.00013], priors=[0.001, 0.999]).round(4)
         array([0.2937, 0.7063])
     """
-    scores = log_joint_scores(*_read(likelihoods, priors, "likelihoods"))
-    _require_possible(scores, "likelihoods")
-    return labelled_like(likelihoods, softmax(scores).T)
+    return _apply(softmax, likelihoods, priors, "likelihoods")
 
 
 def log_softmax(scores: Floats, out: Floats | None = None) -> Floats:
@@ -243,27 +247,42 @@ def log_posterior(log_likelihoods: PerClass, priors: Priors = None) -> Labelled:
         >>> print(bd.log_posterior([-1568.9, -1250.9]).round(1))
         [-318.   -0.]
     """
-    scores = log_joint_scores(*_read(log_likelihoods, priors, "log_likelihoods"))
-    _require_possible(scores, "log_likelihoods")
     with np.errstate(over="ignore"):
-        return labelled_like(log_likelihoods, log_softmax(scores).T)
+        return _apply(log_softmax, log_likelihoods, priors, "log_likelihoods")
 
 
-def _read(values: PerClass, priors: Priors, name: str) -> tuple[Floats, Floats]:
-    """Check the arguments, and return the log likelihoods and the priors, in one class order."""
+def _apply(rule: Callable[..., Floats], values: PerClass, priors: Priors, name: str) -> Labelled:
+    """Run `softmax` or `log_softmax` on a block of rows at a time, and label the result."""
+    array, shares = _read(values, priors, name)
+    result = np.empty(np.atleast_2d(array).shape[::-1])
+    with unbuffered(result.size):
+        for rows, scores in _score_blocks(array, shares, name):
+            _require_possible(scores, rows.start, name)
+            rule(scores, result[:, rows])
+    return labelled_like(values, result.T.reshape(array.shape))
+
+
+def _score_blocks(array: Array, priors: Floats, name: str) -> Iterator[tuple[slice, Floats]]:
+    table = np.atleast_2d(array)
+    for rows in row_blocks(*table.shape, least=128):
+        block = np.asfortranarray(table[rows])
+        yield rows, log_joint_scores(log(block) if name == "likelihoods" else block, priors)
+
+
+def _read(values: PerClass, priors: Priors, name: str) -> tuple[Array, Floats]:
+    """Check the arguments, and return the values and the priors, in one class order."""
     array, labels = read_per_class(values, name)
     if array.size and not array.max() < np.inf:
         raise ValueError(f"{name} holds NaN or +inf: give a number for every class.")
     if name == "likelihoods" and array.size and array.min() < 0:
         raise ValueError(f"{name} cannot be negative. If they are logarithms, use log_posterior.")
-    logs = log(array) if name == "likelihoods" else array
-    return logs, read_priors(priors, array.shape[-1] if labels is None else labels)
+    return array, read_priors(priors, array.shape[-1] if labels is None else labels)
 
 
-def _require_possible(scores: Floats, name: str) -> None:
+def _require_possible(scores: Floats, first_row: int, name: str) -> None:
     if (impossible := scores.max(axis=0) == -np.inf).any():
         raise ValueError(
-            f"Row {np.argmax(impossible)} of {name} is impossible under every class that has a "
-            "positive prior, so it has no posterior. If the likelihoods underflowed, pass their "
-            "logarithms to log_posterior."
+            f"Row {first_row + impossible.argmax()} of {name} is impossible under every class that "
+            "has a positive prior, so it has no posterior. If the likelihoods underflowed, pass "
+            "their logarithms to log_posterior."
         )

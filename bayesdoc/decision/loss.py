@@ -326,8 +326,8 @@ class Loss(Immutable):
 
     @cached_property
     def _tie_order(self) -> Indices:
-        actions = to_list(self.actions)
-        order = np.arange(len(actions))
+        actions = to_list(self.actions) if self.actions.dtype.kind not in "biuf" else []
+        order = np.arange(len(self.actions))
         if REJECT in actions[:-1] and REJECT not in to_list(self.classes):
             last = actions.index(REJECT)
             order = np.append(np.delete(order, last), last)

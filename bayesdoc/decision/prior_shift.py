@@ -24,6 +24,7 @@ from bayesdoc._core.inputs.arrays import as_count, log
 from bayesdoc._core.inputs.labels import distinct_labels, label_at, positions, to_list
 from bayesdoc._core.inputs.per_class import labelled_like, read_per_class, read_priors
 from bayesdoc._core.limits import MOST_BOUNDED_PRIORS, MOST_NEWTON_CLASSES
+from bayesdoc._core.progress import track
 from bayesdoc._core.special import normal_reach, read_level
 from bayesdoc._core.types import Array, Floats, Labelled, Labels, PerClass, Priors
 from bayesdoc.decision._probabilities import as_posteriors, require_columns, require_sorted
@@ -254,7 +255,7 @@ def likeliest_priors(
         The estimate, and whether the bound fell under the tolerance.
     """
     K, s = len(q), np.ones(len(q))
-    for done in range(rounds + 1):
+    for done in track(range(rounds + 1)):
         # Steps 1 and 2: the slopes bound the gain.
         improved, g = em_prior_step(a, q)
         settled = bool(g.max() - 1 < tolerance)
@@ -406,7 +407,8 @@ def estimate_priors(
         return _named(priors, probabilities, labels)
     ends, q = np.array([priors, priors]), priors[seen]
     if len(q) > 1:
-        ends[:, seen] = [[prior_limit(a, q, j, end, z) for j in range(len(q))] for end in (0, 1)]
+        found = [[prior_limit(a, q, j, end, z) for end in (0, 1)] for j in track(range(len(q)))]
+        ends[:, seen] = np.transpose(found)
     return PriorInterval(*(_named(each, probabilities, labels) for each in (priors, *ends)))
 
 

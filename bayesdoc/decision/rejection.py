@@ -11,8 +11,9 @@ from typing import cast
 
 import numpy as np
 
+from bayesdoc._core.blocks import unbuffered
 from bayesdoc._core.types import Array, Floats, Labels, Numbers, PerClass
-from bayesdoc.decision._probabilities import Probabilities, as_posteriors
+from bayesdoc.decision._probabilities import Probabilities
 from bayesdoc.decision.risk import Decision, label_choices, least_risk
 from bayesdoc.decision.zero_one import ZeroOne, zero_one_risks
 
@@ -85,6 +86,10 @@ def reject_rule(probabilities: PerClass, cost: Numbers, classes: Labels | None =
     given = Probabilities(probabilities, None, classes)
     loss = given.loss.with_reject(cost).for_rows(None if given.single else probabilities)
     loss.require_examples(given.n)
-    fees = cast(ZeroOne, loss.form).fees[..., 0]
-    choices = accept_or_reject(np.ascontiguousarray(as_posteriors(given.array)), fees)
-    return Decision(*label_choices(loss.actions, *choices, given.single))
+    fees = np.broadcast_to(cast(ZeroOne, loss.form).fees[..., 0], n := given.n)
+    index, risk, risks = np.empty(n, np.intp), np.empty(n), np.empty((len(loss.actions), n))
+    with unbuffered(risks.size):
+        for rows, block in given.blocks():
+            found = accept_or_reject(np.ascontiguousarray(block), fees[rows])
+            index[rows], risk[rows], risks[:, rows] = found
+    return Decision(*label_choices(loss.actions, index, risk, risks, given.single))

@@ -118,8 +118,7 @@ class Explanation:
         Otherwise it is None. A missing feature has the factor 1. A word that occurs $n$ times has
         its probability to the power $n$.
         """
-        table = np.array([log_factors(p, self._point) for p in densities_of(self._model)])
-        return table if table.size and not np.isnan(table).any() else None
+        return self._log_factors(np.arange(len(self.classes)))
 
     @property
     def likelihoods(self) -> Floats | None:
@@ -244,6 +243,12 @@ class Explanation:
     def _costs(self, action: int) -> Floats:
         return self._loss.costs_of(np.array([action])).ravel()
 
+    def _log_factors(self, classes: Indices) -> Floats | None:
+        if not (densities := densities_of(self._model)):
+            return None
+        table = np.array([log_factors(densities[k], self._point) for k in classes.tolist()])
+        return table if table.size and not np.isnan(table).any() else None
+
     def _name(self, feature: int) -> Label:
         return feature if self.features is None else label_at(self.features, feature)
 
@@ -324,9 +329,8 @@ class Explanation:
     def _by_feature(self) -> Table:
         """List the features, with their factors if they have any, and add up to the log odds."""
         weights, classes = self.weights, self._leading_classes(MOST_COLUMNS)[0]
-        if (factors := self.log_factors) is None:
-            factors, classes = np.empty((len(self.classes), len(weights))), classes[:0]
-        factors = factors[classes]
+        if (factors := self._log_factors(classes)) is None:
+            factors, classes = np.empty((0, len(weights))), classes[:0]
         # In a long list, what has no effect is not worth a line: a word that the text lacks.
         shown, rest = _leaders(np.where(weights, abs(weights), -np.inf), MOST_ROWS)
         if len(rest):

@@ -5,9 +5,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.blocks import shifted
-from bayesdoc._core.types import Array, Floats
-from bayesdoc.densities.conditioning import project_rows
+from bayesdoc._core.blocks import row_blocks, shifted
+from bayesdoc._core.types import Array, Floats, Indices
+from bayesdoc.densities.conditioning import pattern_batches, project_rows
 from bayesdoc.densities.gaussian import LOG_2PI, Gaussian
 
 FARTHEST = 1e5  # the largest term of a product, whose rounding error is then about 1e-11
@@ -84,6 +84,50 @@ def masked_scores(weights: Floats, Z: Floats) -> Floats:
     return weights @ np.hstack([observed, Z, Z * Z]).T  # steps 1 and 3
 
 
+def marginal_scores(precisions: Floats, Z: Floats, columns: Indices) -> Floats:
+    r"""Classes with their own covariances each factorise only the block of the missing features.
+
+    Let $\Lambda = \Sigma^{-1}$ and $z = x - \mu$, with 0 for each missing value. Write $m$ for the
+    $q$ missing features, $h = (\Lambda z)_m$ and $\Lambda_{mm} = L L^\top$. Then
+
+    $$
+    % result: Marginal density from the precision
+    \begin{aligned}
+    \ln p(x_o) = {} &\ln p(\mu) + \tfrac q2 \ln 2\pi - \ln \lvert L \rvert \\
+    &- \tfrac12 \big( z^\top \Lambda z - \lVert L^{-1} h \rVert^2 \big)
+    \end{aligned}
+    $$
+
+    Derivation:
+        1. Move the missing values by $t$. The squared distance becomes
+           $z^\top \Lambda z + 2 t^\top h + t^\top \Lambda_{mm} t$.
+        2. Complete the square. With $v = L^{-1} h$, it is
+           $z^\top \Lambda z - \lVert v \rVert^2 + \lVert L^\top t + v \rVert^2$. Since $L$ is
+           triangular, each entry of $v$ follows from those before it.
+        3. Only the last term holds $t$. Integrating over $t$ turns its exponential into the factor
+           $(2\pi)^{q/2} / \lvert L \rvert$.
+
+    Args:
+        precisions: $\Lambda$, of shape (K, d, d).
+        Z: $z$, of shape (K, patterns, rows, d). The rows of a pattern lack the same features.
+        columns: $m$, of shape (patterns, q).
+
+    Returns:
+        $\ln p(x_o)$ without its first two terms, of shape (K, patterns, rows).
+    """
+    K, d = precisions.shape[:2]
+    slopes = (Z.reshape(K, -1, d) @ precisions).reshape(Z.shape)  # step 1
+    v = np.take_along_axis(slopes, columns[None, :, None], axis=3)
+    cells = columns[:, :, None] * d + columns[:, None]
+    L = np.linalg.cholesky(precisions.reshape(K, -1).take(cells, axis=1))  # step 2
+    for j in range(columns.shape[1]):
+        v[..., j] -= np.einsum("kpi,kpni->kpn", L[..., j, :j], v[..., :j])
+        v[..., j] /= L[..., j, j, None]
+    squares = np.einsum("...j,...j", Z, slopes) - np.einsum("...j,...j", v, v)
+    scores: Floats = -0.5 * squares - np.log(L.diagonal(0, 2, 3)).sum(2)[..., None]  # step 3
+    return scores
+
+
 def shared_form(gaussians: Sequence[Gaussian], centre: Floats) -> Form:
     """Prepare `projected_scores`, for classes with one full covariance."""
     means = gaussians[0].whiten(np.array([g.mean for g in gaussians]) - centre)
@@ -95,6 +139,33 @@ def shared_form(gaussians: Sequence[Gaussian], centre: Floats) -> Form:
         # So far out, the rounding of e could decide between classes that ought to tie.
         scores[:, abs(found.residuals).max(axis=1, initial=0) * reach > FARTHEST] = np.nan
         return scores
+
+    return form
+
+
+def separate_form(gaussians: Sequence[Gaussian]) -> Form | None:
+    """Prepare `marginal_scores`, unless features are so nearly related that it loses digits."""
+    if any(g.support is not None and len(g.support.tied) for g in gaussians):
+        return None
+    precisions = np.array([g.whitener_matrix.T @ g.whitener_matrix for g in gaussians])
+    means, peaks = np.array([g.mean for g in gaussians]), np.array([g.log_peak for g in gaussians])
+    diagonals = precisions.diagonal(0, 1, 2)
+    inflation = (diagonals * [g.variances for g in gaussians]).sum(axis=1).max()
+    varies = diagonals[0] > 0
+    if not inflation < FARTHEST or ((diagonals > 0) != varies).any():
+        return None
+
+    def form(X: Array) -> Floats:
+        scores, missing = np.empty((len(means), len(X))), np.isnan(X)
+        for columns, rows in pattern_batches(missing & varies):
+            points, blank = X[rows], missing[rows]
+            for some in row_blocks(len(means), points.size + columns.size * columns.shape[1]):
+                Z = np.where(blank, 0.0, points - means[some, None, None])
+                scores[some, rows] = marginal_scores(precisions[some], Z, columns)
+        # Rounding grows with the distance, and with how far the terms of the square cancel.
+        reach = abs(scores.max(axis=0)) * inflation / len(varies)
+        scores[:, reach > 10 * FARTHEST] = np.nan
+        return scores + peaks[:, None]
 
     return form
 

@@ -21,7 +21,7 @@ from bayesdoc._core.inputs.features import refuse_infinity
 from bayesdoc._core.types import EPS, Array, Floats, Indices
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
-from bayesdoc.discriminants.missing_scores import Form, diagonal_form, shared_form
+from bayesdoc.discriminants.missing_scores import Form, diagonal_form, separate_form, shared_form
 from bayesdoc.discriminants.quadric import ldf_coefficients, qdf_coefficients
 
 # A fast form adds terms that cancel. While they stay below this size, a log posterior is off by
@@ -208,8 +208,12 @@ class Scorer:
 
     def blocks(self, X: Array) -> Iterator[slice]:
         """Cut the rows into blocks of a size that suits this scorer."""
-        least = min(self.least_rows, max(64, 4 * BLOCK_CELLS // len(self.densities)))
-        return row_blocks(X.shape[0], self.width // 2, least)
+        return row_blocks(X.shape[0], self.width // 2, self._least)
+
+    @cached_property
+    def _least(self) -> int:
+        """Thousands of classes get fewer rows, so that a block stays near 4 MB."""
+        return min(self.least_rows, max(128, 4 * BLOCK_CELLS // len(self.densities)))
 
     def refuse(self, X: Array, first_row: int, names: Array | None) -> None:
         """Raise for a cell that no class could have produced, and say where it is."""
@@ -292,7 +296,9 @@ class Expanded(Scorer):
 
     @cached_property
     def missing_form(self) -> Form | None:
-        return diagonal_form(self.gaussians, self.centre) if self.diagonal else None
+        if self.diagonal:
+            return diagonal_form(self.gaussians, self.centre)
+        return separate_form(self.gaussians)
 
 
 class Whitened(Scorer):
@@ -305,11 +311,15 @@ class Whitened(Scorer):
         W, m = np.array([g.whitener_matrix for g in gaussians]), (means - centre)[:, :, None]
         self.centre, self.offsets = centre, np.array([[g.log_peak] for g in gaussians])
         self.panels = _cut_into_panels(np.concatenate([-W @ m, W], axis=2))
-        self.size = (abs(W) @ abs(m)).max(initial=0)
+        self.gaussians, self.size = gaussians, (abs(W) @ abs(m)).max(initial=0)
         self.width += len(W) * min(W.shape[1], 16)
 
     def __call__(self, X: Array, log_priors: Floats) -> Floats:
         return whitened_scores(self.panels, self.offsets + log_priors, _after_one(X, self.centre))
+
+    @cached_property
+    def missing_form(self) -> Form | None:
+        return separate_form(self.gaussians)
 
 
 class Nested(Expanded):

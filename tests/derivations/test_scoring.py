@@ -128,3 +128,10 @@ def test_one_projection_serves_classes_that_share_a_covariance():
 def test_a_missing_independent_feature_drops_its_terms():
     rng = np.random.default_rng(0)
     check_missing("masked_scores", rng.uniform(0.5, 2, (3, 6, 1)) * np.eye(6), rng)
+
+
+@pytest.mark.result("Marginal density from the precision")
+def test_the_precision_of_the_missing_features_gives_the_marginal():
+    rng = np.random.default_rng(0)
+    roots = rng.normal(size=(3, 14, 30))
+    check_missing("marginal_scores", roots @ roots.mT / 30, rng)

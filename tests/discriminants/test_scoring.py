@@ -137,8 +137,10 @@ def awkward_table(K=7, spread=1.0):
 
 @pytest.mark.parametrize("model", [bd.LDA, bd.QDA, bd.GaussianNB])
 @pytest.mark.parametrize("spread", [1, 20, 1e4])
-def test_the_fast_forms_agree_with_each_density_whatever_is_missing(model, spread):
+@pytest.mark.parametrize("d", [13, 17])
+def test_the_fast_forms_agree_with_each_density_whatever_is_missing(model, spread, d):
     X, y, queries = awkward_table(spread=spread)
+    X, queries = X[:, :d], queries[:, :d]
     queries[:20, :3] *= 50
     classifier = model().fit(X, y).classifier_
     joint = np.column_stack([p.logpdf(queries) for p in classifier.densities.values()])

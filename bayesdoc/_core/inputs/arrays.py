@@ -65,7 +65,7 @@ def as_array(values: Any, name: str) -> Array:
 
 def as_numbers(values: Any, name: str) -> Array:
     """Make a real array in the input's own dtype, so that large inputs are not copied."""
-    array = as_array(values, name)
+    array = values if type(values) is np.ndarray else as_array(values, name)
     kind = array.dtype.kind
     if kind in "biuf":
         return array if array.itemsize <= 8 else array.astype(np.float64)

@@ -45,7 +45,9 @@ def describe_column(names: Array | None, index: int) -> str:
 
 def read_cells(X: Any, names: Array | None = None) -> Array:
     """Make an array of `X`, with named columns put in the order of `names`."""
-    if type(X) is not np.ndarray and is_frame(X := as_frame(X)):
+    if type(X) is np.ndarray:
+        return as_numbers(X, "X")
+    if is_frame(X := as_frame(X)):
         return frame_numbers(select(X, names), "X")
     return _in_order(X, as_numbers(X, "X"), names)
 
@@ -66,6 +68,8 @@ def read_points(
     """
     if sparse:
         return as_points(cast(Array, as_sparse(X)), d)[0], len(X.shape) == 1
+    if type(X) is np.ndarray and vocabulary is None:
+        return as_points(as_numbers(X, "X"), d)
     X = as_query(X, names)
     single = isinstance(X, Frame) and X.single
     if vocabulary is None:

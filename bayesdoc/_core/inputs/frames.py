@@ -93,6 +93,10 @@ def plain_numbers(frame: Any) -> Array | None:
 
 def frame_numbers(frame: Any, name: str) -> Array:
     """Make an (n, columns) array of a frame, naming any column that is not numeric."""
+    # pandas converts a few rows faster than it lists their dtypes: 1.5 to 5 times for one row.
+    short = hasattr(type(frame), "iloc") and len(frame) <= 32
+    if short and (cells := frame.to_numpy()).dtype.kind in "biuf":
+        return np.asarray(cells)
     if (array := plain_numbers(frame)) is not None:
         return array
     array = np.empty(frame.shape, order="F")
