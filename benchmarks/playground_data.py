@@ -52,7 +52,11 @@ def _steps(page: Page, path: Path) -> dict[str, Callable[[], None]]:
 
     def fit() -> None:
         page.click(".review .primary")
-        page.wait_for_selector(f"{LIVE} .confusion")
+        page.wait_for_selector(f"{LIVE} #mean-cost")
+
+    def recost() -> None:
+        page.fill("#loss-0-1", "5")
+        page.wait_for_selector(LIVE)
 
     def refit() -> None:
         page.select_option("#model", "QDA")
@@ -60,6 +64,12 @@ def _steps(page: Page, path: Path) -> dict[str, Callable[[], None]]:
 
     def download() -> None:
         with page.expect_download():
-            page.click(".readings .button")
+            page.click("text=Download the decisions")
 
-    return {"Read": read, "Fit LDA and draw": fit, "Fit QDA and draw": refit, "Download": download}
+    return {
+        "Read": read,
+        "Fit AutoClassifier": fit,
+        "Change a cost": recost,
+        "Fit QDA": refit,
+        "Download": download,
+    }

@@ -34,15 +34,17 @@ MOST_LINK_CHARACTERS = 100_000
 
 # The kinds of column that each model reads.
 MODELS = {
+    "AutoClassifier": ("number", "name", "text"),
     "LDA": ("number",),
     "QDA": ("number",),
     "RDA": ("number",),
     "GaussianNB": ("number",),
-    "NaiveBayes": ("number", "name"),
+    "NaiveBayes": ("number", "name", "text"),
     "TextClassifier": ("text",),
 }
-# The model that each kind of column brings. Of several kinds, the first here decides.
-MODEL_FOR = {"text": "TextClassifier", "name": "NaiveBayes", "number": "LDA"}
+DEFAULT_MODEL = "AutoClassifier"
+# What can be shown beneath the answer. A scene that names none shows the first.
+PANELS = ("regions", "checks", "row", "models")
 
 # The title of each table that needs no file.
 SOURCES = {"iris": "Iris", "wine": "Wine", "points": "Clicked points"}
@@ -51,6 +53,8 @@ PENS = ("A", "B", "C")
 CANVAS = ((0.0, 12.0), (0.0, 10.0))
 # The file through which code in the Python view reads the reader's rows.
 ROWS_FILE = "your-rows.json"
+# The same for a fitted model that was opened, which may hold rows.
+MODEL_FILE = "your-model.json"
 
 # The columns that a file of decisions adds: these, and one for each class, whose name goes in the
 # braces. A name that the table already has gets the suffix, as often as it needs to.

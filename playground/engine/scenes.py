@@ -5,14 +5,27 @@ from collections.abc import Callable
 from typing import Any
 
 import bayesdoc as bd
-from playground.engine.limits import SCENE_FORMAT, SCENE_VERSION
+from playground.engine.limits import MODEL_FILE, SCENE_FORMAT, SCENE_VERSION
 from playground.engine.views import VIEWS, Scene, load
 
 __all__ = ["read", "write"]
 
+_OPENING = f"""\
+import bayesdoc as bd
+
+# The file that you opened. No link holds it.
+with open("{MODEL_FILE}", encoding="utf-8") as file:
+    model = bd.from_json(file.read())
+
+model
+"""
+
 
 def read(text: str) -> dict[str, Any]:
-    """Open the text of a scene or of a saved model: its `view`, `state`, `preset` and `notice`."""
+    """Open the text of a scene or of a saved model: its `view`, `state`, `preset` and `notice`.
+
+    If `beside` is true, the page must keep the text, for the state's code to open.
+    """
     text = text.removeprefix("\ufeff")
     try:
         document = json.loads(text)
@@ -24,11 +37,14 @@ def read(text: str) -> dict[str, Any]:
         view, scene = _scene(document)
     elif kind == "bayesdoc.BayesClassifier":
         view, scene = _model(bd.BayesClassifier.from_json(text), notices.append)
+    elif isinstance(kind, str) and kind.startswith("bayesdoc."):
+        view, scene = "python", _beside_code(bd.from_json(text), notices.append)
     else:
         raise ValueError("It is neither a scene nor a model written by to_json().")
     state = load(view).read(scene, notices.append)
     preset = document.get("preset")
-    return {"view": view, "state": state, "preset": preset, "notice": " ".join(notices) or None}
+    opened = {"view": view, "state": state, "preset": preset, "notice": " ".join(notices) or None}
+    return opened | {"beside": scene.code is _OPENING}
 
 
 def write(request: dict[str, Any]) -> dict[str, Any]:
@@ -52,6 +68,12 @@ def _scene(document: dict[str, Any]) -> tuple[str, Scene]:
         raise ValueError("Its settings must be an object, and its code must be text.")
     problem = None if saved is None else bd.BayesClassifier.from_json(json.dumps(saved))
     return view, Scene(problem, settings or {}, code)
+
+
+def _beside_code(saved: Any, notify: Callable[[str], None]) -> Scene:
+    """A fitted model may hold rows, so it stays out of the code, which goes into links."""
+    notify(f"No view has controls for a saved {type(saved).__name__}, so this code opens it.")
+    return Scene(None, code=_OPENING)
 
 
 def _model(problem: bd.BayesClassifier, notify: Callable[[str], None]) -> tuple[str, Scene]:

@@ -46,6 +46,7 @@ def test_a_messy_file_is_shown_fitted_downloaded_and_never_shared(playground):
     fit(page)
     page.get_by_label("Model", exact=True).select_option("QDA")
     box(page, f"loss of {LABELS[0]} when the truth is {LABELS[1]}").fill("3")
+    page.get_by_role("radio", name="Regions").check()
     cost = shown(page, "mean-cost")
     expect(page.locator(".stage")).to_contain_text("A slice through 3 features")
 
@@ -79,7 +80,7 @@ def test_a_messy_file_is_shown_fitted_downloaded_and_never_shared(playground):
     assert_accessible(page)
 
 
-def test_pasted_text_goes_to_the_text_classifier(playground):
+def test_a_typed_text_is_explained_by_the_text_classifier(playground):
     page = playground("iris")
     texts, labels = ["silver and pink, upstream", "grey spines by the rocks"], ["salmon", "bass"]
     texts = [f"{text} day {i}" for i in range(5) for text in texts]
@@ -90,6 +91,8 @@ def test_pasted_text_goes_to_the_text_classifier(playground):
     page.keyboard.press("Control+V")
     fit(page)
     box(page, "share held out").fill("0")
+    page.get_by_label("Model", exact=True).select_option("TextClassifier")
+    page.get_by_role("radio", name="Words").check()
     page.get_by_label("Try a text").fill("pink spines upstream")
     settle(page)
     native = bd.TextClassifier().fit(texts, labels * 5).predict_proba(["pink spines upstream"])
@@ -118,25 +121,3 @@ def test_points_are_placed_by_pointer_keys_and_typing(playground):
     assert_accessible(page)
     button(page, "Undo").click()
     expect(page.locator(".readings")).to_contain_text(f"the {len(rows) - 1} fitted rows")
-
-
-def test_a_long_fit_stops_and_the_file_is_kept(playground):
-    page = playground("iris")
-    # Scattered gaps in a wide table keep RDA's search busy for minutes.
-    rng = np.random.default_rng(0)
-    cells = np.where(
-        rng.random((900, 150)) < 0.3, "", rng.normal(size=(900, 150)).round(2).astype(str)
-    )
-    cells[:, 0] = rng.normal(size=900).round(2)
-    choose(
-        page,
-        "\n".join(",".join([*row, "ab"[i % 2], "cd"[i % 3 % 2]]) for i, row in enumerate(cells)),
-    )
-    fit(page)
-    cost = shown(page, "mean-cost")
-    page.get_by_label("Model", exact=True).select_option("RDA")
-    button(page, "Stop").click()
-    expect(page.get_by_label("Model", exact=True)).to_have_value("NaiveBayes")
-    expect(page.get_by_text("The fit was stopped.")).to_be_visible()
-    assert shown(page, "mean-cost") == cost
-    expect(page.locator(".error")).to_have_count(0)

@@ -48,24 +48,28 @@ def cost_from_code(state, folder):
     return float(ran["output"].split()[-1])
 
 
-@pytest.mark.parametrize("model", ["LDA", "QDA", "RDA", "GaussianNB", "NaiveBayes"])
+@pytest.mark.parametrize(
+    "model", ["AutoClassifier", "LDA", "QDA", "RDA", "GaussianNB", "NaiveBayes"]
+)
 def test_the_score_is_the_librarys_on_rows_that_it_did_not_see(model):
     costs = [[0, 1, 1], [1, 0, 9], [1, 2, 0]]
     state = ticking(state_of("iris", model=model, loss=costs, equalPriors=True), 0, 1, 2)
     score, held = call("data.picture", state)["score"], columns_of(state)["use"] == "held out"
     X, y = bd.datasets.iris()
     loss = bd.Loss(costs, rows="action", classes=np.unique(y))
-    native = getattr(bd, model)(loss=loss).fit(X[~held, :3], y[~held])
+    native = getattr(bd, model)(calibrate=True).fit(X[~held, :3], y[~held]).replace(loss=loss)
     assert np.unique(y[held], return_counts=True)[1].tolist() == [15] * 3
     assert score["counts"] == confusion_matrix(y[held], native.predict(X[held, :3])).tolist()
-    assert score["cost"] == pytest.approx(-bd.cost_scorer(loss)(native, X[held, :3], y[held]))
+    assert score["cost"]["value"] == pytest.approx(
+        -bd.cost_scorer(loss)(native, X[held, :3], y[held])
+    )
     assert columns_of(state)["decision"].tolist() == native.predict(X[:, :3]).tolist()
 
 
 @pytest.mark.parametrize("name", ["iris", "wine", "points"])
 def test_the_code_of_a_preset_gives_its_cost(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    cost = call("data.picture", state_of(name))["score"]["cost"]
+    cost = call("data.picture", state_of(name))["score"]["cost"]["value"]
     assert cost_from_code(state_of(name), tmp_path) == pytest.approx(cost)
 
 
@@ -80,6 +84,10 @@ def test_the_code_of_a_preset_gives_its_cost(name, tmp_path, monkeypatch):
         ("NaiveBayes", [1, 4], "line"),
         ("NaiveBayes", [4], "line"),
         ("TextClassifier", [5], "text"),
+        ("AutoClassifier", [1, 2, 3], "plane"),
+        ("AutoClassifier", [1, 4, 5], "note"),
+        ("AutoClassifier", [1, 2, 4, 5], "plane"),
+        ("NaiveBayes", [1, 2, 5], "plane"),
     ],
 )
 def test_a_file_is_fitted_drawn_and_kept_out_of_links(
@@ -87,13 +95,17 @@ def test_a_file_is_fitted_drawn_and_kept_out_of_links(
 ):
     monkeypatch.chdir(tmp_path)
     stakes = {"loss": [[0, 2], [1, 0]], "reject": {"allowed": True, "cost": 0.4}}
-    state = ticking(catch, *ticked) | stakes | {"model": model, "query": "secret river"}
+    state = (
+        ticking(catch, *ticked)
+        | stakes
+        | {"model": model, "query": "secret river", "panel": "regions"}
+    )
     picture, columns = call("data.picture", state), columns_of(state)
-    assert shown in picture, picture["note"]
-    assert picture.get("slice", False) == (len(ticked) > 2)
+    assert shown in picture["regions"], picture["regions"]["note"]
+    assert picture["regions"].get("slice", False) == (3 in ticked)
     assert columns["use"].tolist().count("no label") == picture["score"]["unlabelled"] == 3
     assert len(columns["decision"]) == 120
-    assert cost_from_code(state, tmp_path) == pytest.approx(picture["score"]["cost"])
+    assert cost_from_code(state, tmp_path) == pytest.approx(picture["score"]["cost"]["value"])
 
     text = scene_text("data", state)
     assert "secret" not in text
@@ -101,9 +113,9 @@ def test_a_file_is_fitted_drawn_and_kept_out_of_links(
     assert "never holds" in call("scenes.read", text)["notice"]
 
 
-def test_a_text_column_opens_with_the_text_classifier_and_row_numbers_are_left_out(catch):
-    assert catch["model"] == "TextClassifier"
-    assert [each["ticked"] for each in catch["columns"][:5]] == [False, True, True, True, True]
+def test_a_file_opens_with_every_useful_column_in_one_model(catch):
+    assert catch["model"] == "AutoClassifier"
+    assert [each["ticked"] for each in catch["columns"][:6]] == [False] + [True] * 5
 
 
 def test_clicked_points_may_be_few_and_stay_out_of_links():
@@ -111,7 +123,7 @@ def test_clicked_points_may_be_few_and_stay_out_of_links():
     for n in range(len(points) + 1):
         picture = call("data.picture", state_of("points", points=points[:n]))
         assert picture["score"] is None or n > 2
-    assert picture["plane"]["actions"] == ["A", "C"]
+    assert picture["regions"]["plane"]["actions"] == ["A", "C"]
     assert "1.11" not in scene_text("data", state_of("points", points=points))
 
 
@@ -139,7 +151,7 @@ def test_the_limit_on_classes(classes, fits):
 def test_a_scene_of_version_1_still_opens():
     text = (Path(__file__).parent / "scenes/version-1-data.json").read_text("utf-8")
     score = call("data.picture", call("scenes.read", text)["state"])["score"]
-    assert score["cost"] == pytest.approx(2 * 3 / 150)  # QDA gets three irises wrong
+    assert score["cost"]["value"] == pytest.approx(2 * 3 / 150)  # QDA gets three irises wrong
 
 
 @pytest.fixture(scope="module")
@@ -164,8 +176,10 @@ def test_all_of_the_view_shares_one_calibration(skewed, model, tmp_path, monkeyp
     risks, held = np.array([3 * columns["P(y)"], columns["P(x)"]]), columns["use"] == "held out"
     np.testing.assert_allclose(columns["risk"], risks.min(axis=0))
     paid = np.array(state["loss"])[risks.argmin(axis=0), np.arange(600) % 2][held].mean()
-    assert [picture["score"]["cost"], cost_from_code(state, tmp_path)] == pytest.approx([paid] * 2)
-    rows = fit.X.copy()
+    assert [picture["score"]["cost"]["value"], cost_from_code(state, tmp_path)] == pytest.approx(
+        [paid] * 2
+    )
+    rows = np.column_stack(list(fit.cells(slice(None)).values()))
     rows[:, 2:] = np.nan
     drawn = drawing._flattened(fit).classifier.predict_proba(rows[:, :2].astype(float))
     np.testing.assert_allclose(drawn, fit.model.predict_proba(rows))
@@ -173,8 +187,10 @@ def test_all_of_the_view_shares_one_calibration(skewed, model, tmp_path, monkeyp
 
 def test_naive_bayes_is_drawn_however_it_reads_a_column_of_flags(skewed):
     for kept in [(2,), (0, 2), (2, 3), (0, 1, 2, 3)]:
-        picture = call("data.picture", ticking(skewed, *kept) | {"model": "NaiveBayes"})
-        assert picture.keys() & {"line", "plane"}
+        picture = call(
+            "data.picture", ticking(skewed, *kept) | {"model": "NaiveBayes", "panel": "regions"}
+        )
+        assert picture["regions"].keys() & {"line", "plane"}
 
 
 def test_an_errors_notes_reach_the_reader():

@@ -1,6 +1,6 @@
 """The fit as a program. It holds no label, name or cell of the reader's, since links hold code."""
 
-from playground.engine.data.state import State, checked_loss, features
+from playground.engine.data.state import State, capacity, checked_loss, features, marked_columns
 from playground.engine.data.tables import BUILT_IN
 from playground.engine.limits import ROWS_FILE
 from playground.engine.python.source import bracketed, literal
@@ -18,9 +18,13 @@ for label in classes:
     held[rows[: round({share} * len(rows))]] = True
 
 {loss}
-model = bd.{model}({priors}loss=loss).fit(X[~held], y[~held])
+{model}
+model = model.fit(X[~held], y[~held]).replace(loss=loss)
 judged = held if held.any() else ~held
-print("Mean cost:", -bd.cost_scorer(loss)(model, X[judged], y[judged]))
+decision = model.decide(X[judged]{capacity})
+report = bd.evaluate(y[judged], decision, loss)
+print("95% interval:", *report.interval)
+print("Mean cost:", report.cost)
 
 model
 """
@@ -36,12 +40,13 @@ X, y = np.array(data["X"], dtype={dtype}), np.array(data["y"])"""
 
 def program(state: State) -> str:
     """Code that gives the mean cost that the view shows."""
-    actions = checked_loss(state).actions.tolist()
+    checked = checked_loss(state)
+    actions = checked.actions.tolist()
     if state["source"] in BUILT_IN:
         rows, used = f"\nX, y = bd.datasets.{state['source']}()", features(state)
         rows += f"\nX = X[:, {used}]" * (len(used) < len(state["columns"]) - 1)
     else:
-        mixed = state["model"] in ("NaiveBayes", "TextClassifier")
+        mixed = any(state["columns"][j]["kind"] != "number" for j in features(state))
         rows = _OWN_ROWS.format(file=ROWS_FILE, dtype="object" if mixed else "float")
     costs = [[float(cost or 0) for cost in row] for row in state["loss"]]
     loss = "loss = bd.Loss.zero_one(classes)"
@@ -52,12 +57,17 @@ def program(state: State) -> str:
     if state["reject"]["allowed"]:
         name = "" if actions[-1] == "reject" else f", {literal(actions[-1])}"
         loss += f"\nloss = loss.with_reject({literal(state['reject']['cost'])}{name})"
-    priors = "priors=[1 / len(classes)] * len(classes), " * state["equalPriors"]
+    arguments = ["priors=[1 / len(classes)] * len(classes)"] * state["equalPriors"]
+    arguments += [f"{name}={places}" for name, places in marked_columns(state).items()]
+    limit = "".join(
+        f", capacity={{{literal(action)}: {share!r}}}"
+        for action, share in (capacity(state, checked) or {}).items()
+    )
     return _PROGRAM.format(
         rows=rows,
         seed=state["seed"],
         share=state["heldOut"],
         loss=loss,
-        model=state["model"],
-        priors=priors,
+        model=bracketed(f"model = bd.{state['model']}(", [*arguments, "calibrate=True"], ")"),
+        capacity=limit,
     )

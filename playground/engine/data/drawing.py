@@ -1,4 +1,4 @@
-"""The fitted model's regions, and how it does on the rows that it did not see."""
+"""The fitted model's regions, with the rows upon them."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,55 +11,31 @@ from bayesdoc.plot import numbers
 from playground.engine import line, plane
 from playground.engine.axes import Floats
 from playground.engine.controls import message
-from playground.engine.data.fitting import Fit, fitted
-from playground.engine.data.state import State, checked_loss
+from playground.engine.data.fitting import Fit
+from playground.engine.data.state import State, capacity
 from playground.engine.data.tables import POINTS
 from playground.engine.explaining import explained
 from playground.engine.limits import CANVAS, MOST_DRAWN_FEATURES, MOST_DRAWN_ROWS, PENS
 from playground.engine.stakes import labels
 
 _ROWS_FOR_A_PLANE = 10_000
+_POOL_GRID = (96, 80)  # a pool scores each point with all of its members
 
 
-def picture(state: State) -> dict[str, Any]:
-    """The `score`, a `note`, and one of `plane`, `line` and `text` if there is one to show."""
-    checked_loss(state)
+def regions(state: State, fit: Fit, loss: bd.Loss, decision: bd.Decision) -> dict[str, Any]:
+    """A `note`, and one of `plane`, `line` and `text` if there is one to show."""
     try:
-        fit = fitted(state)
-    except ValueError:
-        if state["source"] != POINTS:
-            raise
-        return {"score": None, "note": "Place a few points of two classes or more."}
-    loss = checked_loss(state, labels(fit.model.classes_))
-    action = bd.decide(fit.posteriors, loss, fit.model.classes_).index
-    try:
-        shown = _shown(state, fit, loss, action)
+        return _shown(state, fit, loss, decision.index)
     except ValueError as error:
-        shown = {"note": f"There is no picture. {message(error)}"}
-    return shown | {"score": _score(fit, loss, action)}
-
-
-def _score(fit: Fit, loss: bd.Loss, action: Any) -> dict[str, Any]:
-    truth, costs = fit.index[fit.judged], loss.table(rows="action")
-    A, K = costs.shape
-    counts = np.bincount(truth * A + action, minlength=K * A).reshape(K, A)
-    return {
-        "classes": labels(loss.classes),
-        "actions": labels(loss.actions),
-        "counts": counts,
-        "cost": costs[action, truth].mean(),
-        "errorRate": (counts[:, :K].sum() - counts.trace()) / len(truth),
-        "rejectRate": counts[:, K:].sum() / len(truth) if A > K else None,
-        "trained": fit.trained.sum(),
-        "held": fit.held.sum(),
-        "unlabelled": (fit.index < 0).sum(),
-        "warnings": fit.warnings,
-    }
+        return {"note": f"There is no picture. {message(error)}"}
 
 
 def _shown(state: State, fit: Fit, loss: bd.Loss, action: Any) -> dict[str, Any]:
     if state["model"] == "TextClassifier":
         return _text(fit, loss, state["query"])
+    pooled = state["model"] == "AutoClassifier"
+    if pooled and len(_measured(fit)) < 2:
+        raise ValueError("AutoClassifier is drawn on two columns of numbers or more.")
     if not _measured(fit):
         name, classifier = fit.columns[0].name, fit.model.replace(loss=loss).classifier_
         note = "The other columns are integrated out." if len(fit.columns) > 1 else ""
@@ -71,25 +47,32 @@ def _shown(state: State, fit: Fit, loss: bd.Loss, action: Any) -> dict[str, Any]
     window = np.array(CANVAS) if state["source"] == POINTS else flat.window
     wrong, K = np.zeros(len(fit.index), dtype=bool), len(loss.classes)
     wrong[fit.judged] = (action != fit.index[fit.judged]) & (action < K)
-    rows = flat.rows
+    rows, size = flat.rows, _POOL_GRID if pooled else plane.FINE
     parts = {
-        "regions": plane.regions(classifier, window, plane=flat.frame),
+        "regions": plane.regions(classifier, window, size, plane=flat.frame)
+        if flat.whole
+        else None,
         "points": plane.points(flat.places, fit.index[rows]),
         "classes": PENS if state["source"] == POINTS else labels(loss.classes),
     }
+    limited = flat.whole and capacity(state, loss) is not None
     return {
         "plane": plane.plane(classifier, window, flat.names, **parts),
         "mistakes": flat.places[wrong[rows]],
-        "slice": flat.frame is not None,
-        "note": flat.note,
+        "slice": flat.whole and flat.frame is not None,
+        "note": flat.note + " The regions ignore the limit on review." * limited,
     }
 
 
 @dataclass(frozen=True, eq=False)
 class _Flat:
-    """The classifier of the measured columns, and the `places` of the `rows` that are drawn."""
+    """The classifier of the measured columns, and the `places` of the `rows` that are drawn.
+
+    It has no regions unless it is `whole`, which means that it reads those columns alone.
+    """
 
     classifier: bd.BayesClassifier
+    whole: bool
     names: list[str]
     frame: Floats | None
     rows: Any
@@ -106,9 +89,12 @@ def _flattened(fit: Fit) -> _Flat:
     X, names = np.column_stack([each.values for each in numeric]), [each.name for each in numeric]
     model, y, notes, frame = fit.model, fit.model.classes_[fit.index], [], None
     classifier = model.classifier_
+    whole = len(numeric) == len(fit.columns) or isinstance(model, bd.NaiveBayes)
     if isinstance(model, bd.NaiveBayes):
         classifier = _gaussian_factor(classifier)
-        notes += ["The columns of names are integrated out."] * (len(numeric) < len(fit.columns))
+        notes += ["The other columns are integrated out."] * (len(numeric) < len(fit.columns))
+    if not whole:
+        notes.append("There are no regions, since the decisions also depend on names or text.")
     rng = np.random.default_rng(0)
     rows = rng.permutation(np.flatnonzero(fit.index >= 0))
     if len(rows) > MOST_DRAWN_ROWS and len(names) > 1:
@@ -119,21 +105,22 @@ def _flattened(fit: Fit) -> _Flat:
         lda = model if isinstance(model, bd.LDA) else _lda(fit, X, y, rows[fit.trained[rows]])
         found = numbers.discriminant_plane(lda)
         second = "leading residual component" if found.completed else "discriminant 2"
-        notes.insert(
-            0,
-            f"A slice through {len(names)} features: a row's decision may differ from the region "
-            "beneath it.",
-        )
+        if whole:
+            notes.insert(
+                0,
+                f"A slice through {len(names)} features: a row's decision may differ from the "
+                "region beneath it.",
+            )
         names, frame, places = ["discriminant 1", second], found.frame, found.transform(places)
-    whole = ~np.isnan(places).any(axis=1)
-    drawn, places = drawn[whole], places[whole]
-    return _Flat(classifier, names, frame, drawn, places, _around(places), " ".join(notes))
+    known = ~np.isnan(places).any(axis=1)
+    drawn, places = drawn[known], places[known]
+    return _Flat(classifier, whole, names, frame, drawn, places, _around(places), " ".join(notes))
 
 
 def _measured(fit: Fit) -> list[int]:
     """The columns that the model reads as measurements."""
     if not isinstance(fit.model, bd.NaiveBayes):
-        return list(range(len(fit.columns)))
+        return [j for j, each in enumerate(fit.columns) if each.kind == "number"]
     return [j for j, kind in enumerate(fit.model.kinds_.values()) if kind == "gaussian"]
 
 
@@ -168,7 +155,7 @@ def _around(places: Floats) -> Floats:
 
 
 def _text(fit: Fit, loss: bd.Loss, query: str | None) -> dict[str, Any]:
-    text = fit.X[fit.judged.argmax()] if query is None else query
+    text = fit.cells([fit.judged.argmax()])[0] if query is None else query
     model = fit.model.replace(loss=loss)
     why = explained(model.classifier_, model.counts([text]))
     first, second = model.classes_[np.argsort(-why["posteriors"], kind="stable")[:2]]

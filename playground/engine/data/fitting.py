@@ -1,10 +1,9 @@
-"""Split the rows and fit the model. The last fit is kept, so that a new loss needs no other."""
+"""Split the rows and fit a model. Fits are kept, so that a new loss or limit needs no other."""
 
 import json
-import re
 import warnings
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,17 @@ from numpy.typing import NDArray
 
 import bayesdoc as bd
 from playground.engine.axes import Floats
-from playground.engine.controls import message
-from playground.engine.data.state import State, checked_loss, features
+from playground.engine.data.progress import SILENT, Progress
+from playground.engine.data.state import State, capacity, features, marked_columns
 from playground.engine.data.tables import Column, table
-from playground.engine.limits import MOST_COVARIANCE_ENTRIES
+from playground.engine.limits import MOST_COVARIANCE_ENTRIES, USES
 
 Mask = NDArray[np.bool_]
+
+HELD, FITTED, UNLABELLED = USES
+
+_BLOCK = 4096  # rows that are scored between two reports of progress
+_SHAPING = ("source", "points", "columns", "label", "heldOut", "seed", "equalPriors")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,74 +30,96 @@ class Fit:
 
     model: Any
     columns: list[Column]
-    X: Any
     index: NDArray[np.intp]
     held: Mask
-    warnings: list[str]
+    warnings: list[str] = field(default_factory=list)
+    _posteriors: dict[str, Floats] = field(default_factory=dict)
 
     @property
     def trained(self) -> Mask:
         return (self.index >= 0) & ~self.held
 
     @property
+    def groups(self) -> dict[str, Mask]:
+        """The rows of each use that has any. The first group is the one that is judged."""
+        masks = {HELD: self.held, FITTED: self.trained, UNLABELLED: self.index < 0}
+        return {use: mask for use, mask in masks.items() if mask.any()}
+
+    @property
     def judged(self) -> Mask:
         """The held-out rows or, if there are none, those that were fitted."""
-        return self.held if self.held.any() else self.trained
+        return next(iter(self.groups.values()))
 
-    @cached_property
-    def posteriors(self) -> Floats:
-        """Of the judged rows."""
-        return np.asarray(self.model.predict_proba(self.X[self.judged]))
+    def cells(self, rows: Any) -> Any:
+        """Some rows as the model's `X`: columns by name, or one text for each row."""
+        columns = {each.name: each.cells[rows] for each in self.columns}
+        if type(self.model).__name__ != "TextClassifier":
+            return columns
+        texts = zip(*columns.values(), strict=True)
+        return np.array(["\n".join(filter(None, row)) for row in texts], dtype=object)
+
+    def posteriors(self, use: str | None = None, progress: Progress = SILENT) -> Floats:
+        """Of one group of rows. None is the judged one."""
+        use = use or next(iter(self.groups))
+        if use not in self._posteriors:
+            rows = np.flatnonzero(self.groups[use])
+            blocks = [rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK)]
+            found = [self.model.predict_proba(self.cells(block)) for block in progress(blocks)]
+            self._posteriors[use] = np.vstack(found)
+        return self._posteriors[use]
+
+    def decide(self, state: State, loss: bd.Loss, use: str | None = None) -> bd.Decision:
+        """Decide one group of rows. The limit on review applies to each group by itself."""
+        limit = capacity(state, loss)
+        return bd.decide(self.posteriors(use), loss, self.model.classes_, capacity=limit)
 
 
-def fitted(state: State) -> Fit:
-    """The fit for a state whose controls have been checked."""
-    # RDA alone learns from the loss, by which it judges its search. The others are given the 0-1
-    # loss, so they are calibrated just as they would be under the reader's.
-    plain = {"loss": [], "reject": {"allowed": False}} if state["model"] != "RDA" else {}
-    return _fitted(json.dumps({**state, **plain, "query": None}))
-
-
-def cells(columns: list[Column]) -> Any:
-    """The columns as a model's `X`."""
-    if columns[0].kind == "text":
-        rows = zip(*(each.words() for each in columns), strict=True)
-        return np.array(["\n".join(filter(None, row)) for row in rows], dtype=object)
-    return np.column_stack([each.cells() for each in columns])
+def fitted(state: State, progress: Progress = SILENT) -> Fit:
+    """The fit for a state whose controls have been checked, with its judged rows scored."""
+    settings: Any = state
+    fits, kind = _fits(json.dumps([settings[key] for key in _SHAPING])), state["model"]
+    if kind not in fits:
+        fits[kind] = _fit(state, progress.part(0, 0.7, f"Fitting {kind}…"))
+    fits[kind].posteriors(None, progress.part(0.7, 1, f"Judging {kind}…"))
+    return fits[kind]
 
 
 @lru_cache(maxsize=1)
-def _fitted(key: str) -> Fit:
-    state = json.loads(key)
-    used, label, kind, share = features(state), state["label"], state["model"], state["heldOut"]
-    everything = table(state["source"], state["points"])
-    columns, y = [everything[j] for j in used], everything[label].words().tolist()
+def _fits(key: str) -> dict[str, Fit]:
+    """The models that have been fitted to one split of one table, by name."""
+    return {}
+
+
+def _fit(state: State, progress: Progress) -> Fit:
+    progress.report(0)
+    everything, kind = table(state["source"], state["points"]), state["model"]
+    columns, y = [everything[j] for j in features(state)], everything[state["label"]].words()
     classes = sorted(set(y) - {None})
     if len(classes) < 2:
         raise ValueError("Fitting needs rows from two classes or more.")
-    if kind in ("QDA", "RDA") and len(classes) * len(used) ** 2 > MOST_COVARIANCE_ENTRIES:
+    if kind in ("QDA", "RDA") and len(classes) * len(columns) ** 2 > MOST_COVARIANCE_ENTRIES:
         raise ValueError(
-            f"{len(classes)} covariances of {len(used):,} features are too large for a browser. "
+            f"{len(classes)} covariances of {len(columns):,} features are too large for a browser. "
             "Choose LDA or GaussianNB, or fewer features."
         )
     places = {name: k for k, name in enumerate(classes)}
     index = np.array([places.get(name, -1) for name in y], dtype=np.intp)
-    rng, held = np.random.default_rng(state["seed"]), np.zeros(len(y), dtype=bool)
-    for k in range(len(classes)):
-        rows = rng.permutation(np.flatnonzero(index == k))
-        held[rows[: round(share * len(rows))]] = True
-    X, trained = cells(columns), (index >= 0) & ~held
+    marked = {key: [columns[i].name for i in at] for key, at in marked_columns(state).items()}
     priors = [1 / len(classes)] * len(classes) if state["equalPriors"] else None
-    model = getattr(bd, kind)(priors=priors, loss=checked_loss(state, classes))
+    # The loss comes later, so the model is told to calibrate as it would with one.
+    model = getattr(bd, kind)(priors=priors, calibrate=True, **marked)
+    fit = Fit(model, columns, index, _held_out(index, state["heldOut"] or 0, state["seed"]))
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        try:
-            model.fit(X[trained], np.array(classes, dtype=object)[index[trained]])
-        except ValueError as error:
-            raise ValueError(_with_names(message(error), columns)) from None
-    return Fit(model, columns, X, index, held, [str(each.message) for each in caught])
+        model.fit(fit.cells(fit.trained), y[fit.trained], progress=progress)
+    fit.warnings.extend(str(each.message) for each in caught)
+    return fit
 
 
-def _with_names(text: str, columns: list[Column]) -> str:
-    """The library numbers the columns of an array, and the reader knows them by name."""
-    return re.sub(r"\b([Cc]olumn) (\d+)", lambda m: f"{m[1]} {columns[int(m[2])].name!r}", text)
+def _held_out(index: NDArray[np.intp], share: float, seed: int) -> Mask:
+    """Draw a share of each class. Rows with no label change nothing, wherever they stand."""
+    rng, held = np.random.default_rng(seed), np.zeros(len(index), dtype=bool)
+    for k in range(index.max() + 1):
+        rows = rng.permutation(np.flatnonzero(index == k))
+        held[rows[: round(share * len(rows))]] = True
+    return held

@@ -6,9 +6,9 @@ PRESETS = [
     Preset(
         "iris",
         "Three species of iris",
-        "Untick the petals and see two species merge, or drop in a CSV file of your own.",
+        "Untick the petals and see the cost rise, or drop in a CSV file of your own.",
         "book/fisher.html",
-        Scene(None, {"data": "iris"}),
+        Scene(None, {"data": "iris", "model": "AutoClassifier", "panel": "checks"}),
     ),
     Preset(
         "wine",

@@ -8,9 +8,10 @@ import numpy as np
 import bayesdoc as bd
 from playground.engine.controls import InvalidScene
 from playground.engine.data.code import program
-from playground.engine.data.state import State, checked_loss, relabel
+from playground.engine.data.labelling import relabel
+from playground.engine.data.state import State, checked_loss
 from playground.engine.data.tables import BUILT_IN, POINTS, table
-from playground.engine.limits import MODELS, SOURCES
+from playground.engine.limits import MODELS, PANELS, SOURCES
 from playground.engine.settings import numbers, option, whole
 from playground.engine.views import Scene
 
@@ -30,12 +31,19 @@ def read(scene: Scene, notify: Callable[[str], None]) -> State:
     for j, ticked in enumerate(numbers(settings, "ticked", (d,), [1] * d)):
         state["columns"][j]["ticked"] = bool(ticked)
     cost = numbers(settings, "rejectCost", (), 0.2)
-    state["model"] = option(settings, "model", _NUMERIC)
+    state["model"] = option(settings, "model", ["LDA", *(m for m in _NUMERIC if m != "LDA")])
     state["heldOut"] = numbers(settings, "heldOut", (), 0.3)
     state["seed"] = whole(settings, "seed", range(2**31), 0)
     state["equalPriors"] = option(settings, "equalPriors", [False, True])
     state["loss"] = numbers(settings, "loss", (len(state["classes"]),) * 2, state["loss"])
     state["reject"] = {"allowed": option(settings, "reject", [False, True]), "cost": cost}
+    state["limit"] = {
+        "on": option(settings, "limit", [False, True]),
+        "share": numbers(settings, "limitShare", (), state["limit"]["share"]),
+    }
+    state["panel"] = option(settings, "panel", PANELS)
+    state["positive"] = option(settings, "positive", [None, *state["classes"]])
+    state["row"] = numbers(settings, "row", ())
     try:
         checked_loss(state)
     except InvalidScene as invalid:
@@ -56,12 +64,16 @@ def write(state: State) -> Scene:
         "equalPriors": state["equalPriors"],
         "reject": state["reject"]["allowed"],
         "rejectCost": state["reject"]["cost"],
+        "limit": state["limit"]["on"],
+        "limitShare": state["limit"]["share"],
+        "panel": state["panel"],
     }
     if state["model"] in _NUMERIC:
         settings["model"] = state["model"]
     if source in SOURCES:
         ticked = [int(each["ticked"]) for each in state["columns"][:-1]]
         settings |= {"data": source, "ticked": ticked, "loss": state["loss"]}
+        settings |= {"positive": state["positive"], "row": state["row"]}
     if source not in BUILT_IN and state["points"] != _first_points():
         settings["rowsLeftOut"] = True
     return Scene(None, settings, code)

@@ -6,14 +6,7 @@ import numpy as np
 
 import bayesdoc as bd
 from playground.engine.controls import Complaints, number
-from playground.engine.data.tables import BUILT_IN, table
-from playground.engine.limits import (
-    MODEL_FOR,
-    MODELS,
-    MOST_CLASSES,
-    MOST_HELD_OUT,
-    MOST_TABLE_CLASSES,
-)
+from playground.engine.limits import MODELS, MOST_HELD_OUT
 from playground.engine.stakes import REJECT, Stakes, costs
 
 
@@ -21,7 +14,13 @@ class Heading(TypedDict):
     name: str
     kind: str
     labels: bool
+    useful: bool
     ticked: bool
+
+
+class Limit(TypedDict):
+    on: bool
+    share: float | None
 
 
 class State(Stakes):
@@ -37,50 +36,12 @@ class State(Stakes):
     heldOut: float | None
     seed: int
     equalPriors: bool
+    limit: Limit
+    panel: str
+    positive: str | None
+    row: float | None
     query: str | None
-
-
-def relabel(request: dict[str, Any]) -> State:
-    """The state in which a `source` opens with that `label`, keeping what it can of `before`."""
-    source, label, before = request["source"], request["label"], request.get("before") or {}
-    points = request.get("points", [])
-    columns = table(source, points)
-    name, levels = columns[label].name, columns[label].levels
-    if levels is None or not 2 <= len(levels) <= MOST_TABLE_CLASSES:
-        raise ValueError(f"The label {name!r} must have from 2 to {MOST_TABLE_CLASSES} classes.")
-    headings: list[Heading] = before.get("columns") or [
-        {
-            "name": each.name,
-            "kind": each.kind,
-            "labels": 2 <= len(each.levels or ()) <= MOST_TABLE_CLASSES,
-            "ticked": each.useful,
-        }
-        for each in columns
-    ]
-    kinds = {each["kind"] for j, each in enumerate(headings) if each["ticked"] and j != label}
-    model = next((MODEL_FOR[kind] for kind in MODEL_FOR if kind in kinds), MODEL_FOR["number"])
-    if kinds.intersection(MODELS.get(before.get("model", ""), ())):
-        model = before["model"]
-    loss: Any = (1 - np.eye(len(levels))).tolist() if len(levels) <= MOST_CLASSES else []
-    data = getattr(bd.datasets, source)() if source in BUILT_IN else None
-    return {
-        "source": source,
-        "title": request["title"],
-        "credit": data and f"{data.credit} {data.licence.partition(' (')[0]}.",
-        "points": points,
-        "columns": headings,
-        "label": label,
-        "model": model,
-        "heldOut": before.get("heldOut", 0.3),
-        "seed": before.get("seed", 0),
-        "equalPriors": before.get("equalPriors", False),
-        "query": None,
-        "classes": sorted(levels),
-        "priors": [],
-        "actions": None,
-        "loss": loss,
-        "reject": before.get("reject", {"allowed": False, "cost": 0.2}),
-    }
+    carried: str | None
 
 
 def features(state: State) -> list[int]:
@@ -92,12 +53,31 @@ def features(state: State) -> list[int]:
     ]
 
 
+def marked_columns(state: State) -> dict[str, list[int]]:
+    """The arguments that tell a model of mixed columns which features are names, and which text."""
+    if "name" not in MODELS[state["model"]]:
+        return {}
+    kinds = [state["columns"][j]["kind"] for j in features(state)]
+    return {
+        argument: [i for i, each in enumerate(kinds) if each == kind]
+        for argument, kind in (("categorical", "name"), ("text", "text"))
+        if kind in kinds
+    }
+
+
+def capacity(state: State, loss: bd.Loss) -> dict[Any, float] | None:
+    """The share of a group of rows that may go to review, as `decide` takes it."""
+    if not (state["reject"]["allowed"] and state["limit"]["on"]):
+        return None
+    return {loss.actions.tolist()[-1]: number(state["limit"]["share"])}
+
+
 def checked_loss(state: State, classes: list[str] | None = None) -> bd.Loss:
     """Check every control, and return the loss for these classes, or for them all."""
     complaints, classes = Complaints(), classes or state["classes"]
     with complaints.about("features"):
         if not features(state):
-            raise ValueError(f"Tick a feature for {state['model']} to read.")
+            raise ValueError(f"Tick a column that {state['model']} can read.")
     with complaints.about("held-out"):
         if not 0 <= number(state["heldOut"]) <= MOST_HELD_OUT:
             raise ValueError(f"Enter a share from 0 to {MOST_HELD_OUT}.")
@@ -111,5 +91,8 @@ def checked_loss(state: State, classes: list[str] | None = None) -> bd.Loss:
         if state["reject"]["allowed"]:
             name = "no decision" if REJECT in classes else REJECT
             loss = loss.with_reject(number(state["reject"]["cost"]), name)
+    with complaints.about("limit"):
+        if any(not 0 <= share <= 1 for share in (capacity(state, loss) or {}).values()):
+            raise ValueError("Enter a share from 0 to 1.")
     complaints.raise_any()
     return loss

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -37,13 +37,22 @@ class Column:
         )
         return np.array([*(self.levels or []), None], dtype=object)[codes]
 
+    @cached_property
     def cells(self) -> Any:
         """The cells as a model reads them."""
         return self.values if self.kind == "number" else self.words()
 
 
-def keep(source: str, data: bytes) -> None:
-    """Hold a table that playground/view/data/reader/table.ts packed, and let the oldest go."""
+def keep(source: str | None, data: bytes) -> str:
+    """Hold a table that playground/view/data/reader/table.ts packed, and let the oldest go.
+
+    Return its `source`. If none is given, it is made from the contents.
+    """
+    if source is None:
+        from hashlib import sha256
+
+        source = f"file {sha256(data).hexdigest()[:16]}"
+    _files.pop(source, None)
     end = data.index(b"\n")
     described = json.loads(data[:end])
     values = np.frombuffer(data, "<f8", offset=end + 1).reshape(len(described), -1).copy()
@@ -53,6 +62,7 @@ def keep(source: str, data: bytes) -> None:
     ]
     for old in list(_files)[:-MOST_FILES]:
         del _files[old]
+    return source
 
 
 def table(source: str, points: Any) -> list[Column]:

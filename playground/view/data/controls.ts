@@ -2,20 +2,23 @@
 
 import { html, nothing } from "lit-html";
 import { live } from "lit-html/directives/live.js";
-import { MODEL_FOR, MODELS, MOST_HELD_OUT, SOURCES } from "../limits";
+import { MODELS, MOST_HELD_OUT, SOURCES } from "../limits";
 import { checkbox, choice, errorMessage, group, slider } from "../parts/fields";
 import { lossControls, rejectControls } from "../parts/stakes";
 import { change, sliceOf } from "../shell/history";
 import { presets } from "../shell/page";
 import { relabel } from "./files";
+import { limitControls } from "./limit";
 import { type Model, picture, reads, type State, set, store } from "./model";
 import { pointControls } from "./points";
 import type { Kind } from "./reader/columns";
 import { KINDS } from "./review";
+import { listed } from "./wording";
 
 type Changed<Target> = { target: Target };
 
 const ABOUT: Record<Model, string> = {
+  AutoClassifier: "any table",
   LDA: "one covariance",
   QDA: "a covariance each",
   RDA: "between the two",
@@ -24,7 +27,7 @@ const ABOUT: Record<Model, string> = {
   TextClassifier: "words",
 };
 
-function builtIn({ source }: State) {
+export function builtIn({ source }: State) {
   const open = (name: string) => {
     const preset = presets.find((each) => each.name === name);
     if (preset) change(store.view, sliceOf(preset));
@@ -33,21 +36,27 @@ function builtIn({ source }: State) {
 }
 
 function features({ columns, label, model }: State, error: string | undefined) {
-  // A column that the model cannot read brings the model that can.
-  const tick = (j: number, kind: Kind) => (ticked: boolean) =>
-    store.edit((state) => {
-      if (ticked && !reads(model, kind)) {
-        state.model = MODEL_FOR[kind];
-        for (const column of state.columns) column.ticked &&= column.kind !== kind;
-      }
-      Object.assign(state.columns[j] ?? {}, { ticked });
-    });
+  const tick = (j: number) => (ticked: boolean) =>
+    store.edit((state) => Object.assign(state.columns[j] ?? {}, { ticked }));
   const others = [...columns.entries()].filter(([j]) => j !== label);
-  const all = others.every(([, { kind, ticked }]) => ticked || !reads(model, kind));
+  const all = others.every(([, { ticked }]) => ticked);
   const tickAll = () =>
     store.edit((state) => {
-      for (const column of state.columns) if (reads(model, column.kind)) column.ticked = !all;
+      for (const [j] of others) Object.assign(state.columns[j] ?? {}, { ticked: !all });
     });
+  const unread = others.flatMap(([, { name, kind, ticked }]) =>
+    ticked && !reads(model, kind) ? [name] : [],
+  );
+  const score = picture.result.value?.score;
+  const ignored = score?.model === model ? score.ignored : [];
+  const remark = (name: string, kind: Kind) =>
+    [
+      kind === "number" ? "" : KINDS[kind],
+      unread.includes(name) || ignored.includes(name) ? "left out" : "",
+    ]
+      .filter(Boolean)
+      .join(", ");
+  const readable = MODELS[model].map((kind) => KINDS[kind]).join(" and ");
   return group(
     html`
       <span class="row spread">
@@ -57,12 +66,14 @@ function features({ columns, label, model }: State, error: string | undefined) {
       <div class="ticks">
         ${others.map(([j, { name, kind, ticked }]) =>
           checkbox(
-            html`<span title=${name}>${name}</span>${kind === "number" ? nothing : html`<small>${KINDS[kind]}</small>`}`,
-            ticked && reads(model, kind),
-            tick(j, kind),
+            html`<span title=${name}>${name}</span><small>${remark(name, kind)}</small>`,
+            ticked,
+            tick(j),
           ),
         )}
       </div>
+      ${unread.length ? html`<p class="note unread">${model} reads only ${readable}, so it leaves out ${listed(unread)}.</p>` : nothing}
+      ${ignored.length ? html`<p class="note unread">${model} leaves out ${listed(ignored)}, since ids and constant columns tell it nothing.</p>` : nothing}
       ${errorMessage("features-error", error)}`,
   );
 }
@@ -118,5 +129,6 @@ export function controls() {
     state.loss.length
       ? lossControls(store, errors)
       : group("Loss: 1 for each mistake", rejectControls(store, errors)),
+    state.reject.allowed ? limitControls(errors.limit) : nothing,
   ];
 }

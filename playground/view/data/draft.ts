@@ -4,7 +4,7 @@ import { signal } from "@preact/signals-core";
 import { type Remote, wrap } from "comlink";
 import { checkSize } from "../parts/file-size";
 import { attempt, type Job, refocus, stopJob } from "./jobs";
-import { store } from "./model";
+import { earlierLabel, store } from "./model";
 import type { Choices, Table } from "./reader/table";
 import type { Tables } from "./reader/worker";
 
@@ -45,7 +45,8 @@ export function read(title: string, file: Blob, choices: Choices = {}): Promise<
     checkSize(file);
     const { table, copy } = await inWorker(job, (tables) => tables.read(file, choices));
     return () => {
-      draft.value = { title, copy, choices, table, label: table.label };
+      const label = table.columns.findIndex(({ name }) => name === earlierLabel());
+      draft.value = { title, copy, choices, table, label: label < 0 ? table.label : label };
     };
   });
 }

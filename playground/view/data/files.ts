@@ -1,31 +1,25 @@
-/** The reader's files: handed to Python, and written again with decisions. */
+/** The jobs on a whole table: opening it with a label, and writing its decisions or its model. */
 
-import { effect } from "@preact/signals-core";
-import { MOST_FILES } from "../limits";
 import { saveAs } from "../parts/export";
-import { change, slice } from "../shell/history";
-import { notify } from "../shell/notice";
-import { python } from "../shell/page";
+import { change } from "../shell/history";
 import { type Draft, write } from "./draft";
-import { attempt, refocus } from "./jobs";
+import { ask, files, fitter, hold, type Step } from "./engine";
+import { attempt, type Job, refocus } from "./jobs";
 import { picture, type State, store } from "./model";
 
-const kept = new Map<string, Draft>();
-let serial = 0;
-
-async function send(source: string, { table }: Draft): Promise<void> {
-  await python.call("data.keep", source, {
-    data: new Uint8Array(await table.packed.arrayBuffer()),
-  });
+/** End whatever Python is doing. If that is a fit, the settings stay and wait for another. */
+export function stop(): void {
+  if (fitter.status.value.phase === "ready") fitter.restart();
+  if (picture.busy.value) picture.giveUp({ stopped: "The fit was stopped." });
 }
 
 export function fit(file: Draft): Promise<void> {
-  const [source, { title, label }] = [`file ${++serial}`, file];
-  return attempt("Fitting…", `Could not fit ${title}.`, async () => {
-    await send(source, file);
-    kept.set(source, file);
-    for (const old of [...kept.keys()].slice(0, -MOST_FILES)) kept.delete(old);
-    const state = await python.call<State>("data.relabel", { source, title, label });
+  const [before, { title, label }] = [store.state.value, file];
+  return attempt(`Loading ${title}…`, `Could not fit ${title}.`, async (job) => {
+    job.end = stop;
+    if (picture.behind.value) stop();
+    const request = { source: await hold(file), title, label, before, loaded: true };
+    const state = await ask<State>("data.relabel", request);
     return () => {
       picture.result.value = undefined;
       change(store.view, { state });
@@ -36,47 +30,32 @@ export function fit(file: Draft): Promise<void> {
 
 export function relabel(label: number): Promise<void> {
   const before = store.state.value;
-  return attempt("Fitting…", "Could not change the label.", async () => {
-    const state = await python.call<State>("data.relabel", { ...before, label, before });
+  return attempt("Changing the label…", "Could not change the label.", async (job) => {
+    job.end = stop;
+    const request = { ...before, label, before };
+    const state = await ask<State>("data.relabel", request);
     return () => store.state.value === before && change(store.view, { state });
   });
 }
 
-export function download(): Promise<void> {
+function save(what: string, name: string, make: (job: Job, state: State) => Promise<Blob>) {
   const state = store.state.value;
-  return attempt("Writing the decisions…", "Could not write the decisions.", async (job) => {
+  return attempt(`Writing the ${what}…`, `Could not write the ${what}.`, async (job) => {
     job.end = stop;
-    const added = await python.call<Blob>("data.decisions", state, { asFile: true });
-    const csv = await write(job, added, kept.get(state.source));
-    return () => saveAs("bayesdoc-decisions.csv", csv);
+    const file = await make(job, state);
+    return () => saveAs(name, file);
   });
 }
 
-let answered = slice(store.view);
-effect(() => {
-  if (!picture.busy.value) answered = slice(store.view);
-});
-
-/** End a long fit, go back to the last that finished, and give the new Python the files again. */
-export function stop(): Promise<void> {
-  const current = kept.get(store.state.value.source);
-  return attempt("Restarting Python…", "Could not restart Python.", async () => {
-    const files = await Promise.all(
-      [...kept].map(async ([source, { table }]) => ({
-        source,
-        bytes: await table.packed.arrayBuffer(),
-      })),
-    );
-    python.restart();
-    const sent = files.map(({ source, bytes }) =>
-      python.call("data.keep", source, { data: new Uint8Array(bytes) }),
-    );
-    // A file that has had no fit yet stays open, with nothing ticked, for a lighter choice.
-    const state = structuredClone(store.state.value);
-    for (const column of state.columns) column.ticked = false;
-    const fresh = current && (answered.state as State).source !== state.source;
-    change(store.view, fresh ? { state } : answered);
-    await Promise.all(sent);
-    return () => notify("The fit was stopped.", "passing");
+export const downloadDecisions = () =>
+  save("decisions", "bayesdoc-decisions.csv", async (job, state) => {
+    const emit = (text: string) => job.report((JSON.parse(text) as Step).share);
+    await ask("data.score_rows", state, { emit });
+    const added = await ask<Blob>("data.decisions", state, { asFile: true });
+    return write(job, added, files.get(state.source));
   });
-}
+
+export const downloadModel = () =>
+  save("model", "bayesdoc-model.json", (_, state) =>
+    ask<Blob>("data.model_file", state, { asFile: true }),
+  );

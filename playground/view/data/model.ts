@@ -1,26 +1,28 @@
 /** The view's state, and the engine's answers. playground/engine/data/ describes the same shapes. */
-import { MODELS, ROWS_FILE } from "../limits";
+import { MODEL_FILE, MODELS, type PANELS, ROWS_FILE, SOURCES, type USES } from "../limits";
 import type { Explanation } from "../parts/explanation";
 import type { Typed } from "../parts/fields";
 import type { Point } from "../parts/handle";
 import type { Line } from "../parts/line";
 import type { Plane } from "../parts/plane";
 import type { Stakes } from "../parts/stakes";
-import { python } from "../shell/page";
+import { openedFile } from "../shell/page";
 import { Query } from "../shell/query";
 import { Store } from "../shell/view";
+import { ask, fitter, isHeld, watched } from "./engine";
 import type { Kind } from "./reader/columns";
 
+export type Panel = (typeof PANELS)[number];
 export type Model = keyof typeof MODELS;
 
 export interface State extends Stakes {
-  /** A built-in set, "points", or the key under which Python holds a file. */
+  /** A built-in set, "points", or a key that is made from a file's contents. */
   source: string;
   title: string;
   credit: string | null;
   /** Each is x, y and a class. Undo covers them, and no saved scene holds them. */
   points: [number, number, number][];
-  columns: { name: string; kind: Kind; labels: boolean; ticked: boolean }[];
+  columns: { name: string; kind: Kind; labels: boolean; useful: boolean; ticked: boolean }[];
   label: number;
   model: Model;
   heldOut: Typed;
@@ -28,19 +30,41 @@ export interface State extends Stakes {
   equalPriors: boolean;
   /** The text to explain, or null for the first that was held out. */
   query: string | null;
+  /** The share of each group of rows that may go to review. */
+  limit: { on: boolean; share: Typed };
+  panel: Panel;
+  /** The class that the checks are about, or null to let the engine choose. */
+  positive: string | null;
+  /** The row to explain, from 1, or null to let the engine choose. */
+  row: Typed;
+  /** What this file took over from the one before it, in words. */
+  carried: string | null;
+}
+
+/** A mean cost or a difference of two, with its 95% interval. */
+export interface Estimate {
+  value: number;
+  interval: [number, number];
 }
 
 export interface Score {
+  model: Model;
   classes: string[];
   actions: string[];
   /** `counts[j][i]` is how many rows of class j got action i. */
   counts: number[][];
-  cost: number | null;
+  cost: Estimate;
+  promised: number;
+  /** The best action that takes no notice of the row, and how much more the model costs. */
+  nothing: Estimate & { action: string };
+  beyondNothing: Estimate;
   errorRate: number;
   rejectRate: number | null;
   trained: number;
   held: number;
   unlabelled: number;
+  /** The ticked columns that the model found to be constant, or ids. */
+  ignored: string[];
   warnings: string[];
 }
 
@@ -52,8 +76,40 @@ export interface Text {
   words: [string, number][];
 }
 
-export interface Picture {
-  score: Score | null;
+export interface Checks {
+  positive: string | null;
+  reliability: Record<"stated" | "observed" | "low" | "high" | "rows", number[]>;
+  /** `yours` is the threshold that the costs imply. */
+  benefit?: Record<"threshold" | "model" | "all", number[]> & { yours: number | null };
+  rejections?: Record<"rejected" | "error" | "promised", number[]>;
+}
+
+export interface Weight {
+  name: string;
+  /** Null if it is missing, and empty for a word. */
+  value: number | string | null;
+  weight: number | null;
+}
+
+export interface Reasons {
+  row: number;
+  use: (typeof USES)[number];
+  truth: string | null;
+  /** Under a limit on review, this may not be the action of least risk. */
+  action: string;
+  why: Explanation;
+  rivals: [string, string];
+  weights: Weight[];
+  nextMistake: number | null;
+}
+
+/** `beyond` is how much more it costs than the model on show. */
+export type Rival = { model: Model; columns: number } & (
+  | { cost: Estimate; beyond: Estimate }
+  | { failure: string }
+);
+
+export interface Regions {
   note: string;
   plane?: Plane;
   mistakes?: Point[];
@@ -62,21 +118,46 @@ export interface Picture {
   text?: Text;
 }
 
+/** Of the panels, only the one that is open is computed. */
+export interface Picture {
+  score: Score | null;
+  checks?: Checks;
+  regions?: Regions;
+  row?: Reasons;
+  models?: Rival[];
+}
+
 export const store = new Store<State>("data");
-export const picture = new Query<State, Picture>(store, "picture");
+export const picture = new Query<State, Picture>(store, "picture", {
+  own: { python: fitter, ask: watched },
+});
 
 export function reads(model: Model, kind: Kind): boolean {
   const kinds: readonly Kind[] = MODELS[model];
   return kinds.includes(kind);
 }
 
+/** The name of the label of the file on show, which the next file keeps if it has that column. */
+export function earlierLabel(): string | undefined {
+  const { source, columns, label } = store.state.value;
+  return source in SOURCES ? undefined : columns[label]?.name;
+}
+
 export function set(changes: Partial<State>, gesture?: string): void {
   store.edit((state) => Object.assign(state, changes), gesture);
 }
 
-/** The rows as a file for the Python view, if its code asks for that file. */
+/** The file that code in the Python view asks for, if it asks for one. */
 export async function rowsFor(code: string) {
+  const file = (name: string, text: string) => ({ name, data: new TextEncoder().encode(text) });
+  if (code.includes(MODEL_FILE)) {
+    if (!openedFile.model) throw new Error("The model is no longer here. Open its file again.");
+    return file(MODEL_FILE, openedFile.model);
+  }
   if (!code.includes(ROWS_FILE)) return undefined;
-  const text = await python.call<string>("data.rows", store.state.value);
-  return { name: ROWS_FILE, data: new TextEncoder().encode(text) };
+  const state = store.state.value;
+  if (!isHeld(state.source) || (state.source in SOURCES && state.source !== "points")) {
+    throw new Error("The rows that this code reads are gone. Load their file again in Your data.");
+  }
+  return file(ROWS_FILE, await ask<string>("data.rows", state));
 }

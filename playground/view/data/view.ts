@@ -1,78 +1,105 @@
 /** A model fitted to a built-in table, to clicked points, or to the reader's own file. */
 import "./style.css";
-import { effect, signal } from "@preact/signals-core";
-import { html, nothing, svg } from "lit-html";
-import { figure, type Size } from "../parts/figure";
-import { line } from "../parts/line";
-import { plane, planeScales } from "../parts/plane";
+import "./answer.css";
+import { effect, untracked } from "@preact/signals-core";
+import { html, nothing } from "lit-html";
+import { choice } from "../parts/fields";
 import { workbench } from "../parts/workbench";
-import { python } from "../shell/page";
+import { embedded, phase } from "../shell/page";
 import type { View } from "../shell/view";
-import { controls } from "./controls";
+import { checks } from "./checks";
+import { confusion, isWide } from "./confusion";
+import { builtIn, controls } from "./controls";
+import { fitter, isHeld, step } from "./engine";
 import { stop } from "./files";
 import { dropHint, intake, sourceBar } from "./intake";
-import { activityBar, working } from "./jobs";
-import { type Picture, picture, store } from "./model";
-import { canvas, withPoints } from "./points";
+import { type Activity, activityBar, working } from "./jobs";
+import { type Panel, type Picture, picture, type State, set, store } from "./model";
 import { readings } from "./readings";
-import { words } from "./words";
+import { reasons } from "./reasons";
+import { regions } from "./regions";
+import { rivals } from "./rivals";
+import { verdict } from "./verdict";
 
-/** Milliseconds before a fit is called slow. */
-const PATIENCE = 700;
-
-const slow = signal(false);
-
+// Second, so that it finds the downloads in the browser's cache.
 effect(() => {
-  slow.value = false;
-  if (!store.active.value || !picture.busy.value || python.status.value.phase !== "ready") return;
-  const timer = setTimeout(() => (slow.value = true), PATIENCE);
-  return () => clearTimeout(timer);
+  if (store.active.value && !embedded && phase.value === "ready") untracked(() => fitter.start());
 });
 
-function draw(shown: Picture, size: Size) {
-  const clicked = store.state.value.source === "points";
-  const spec = clicked ? withPoints(shown.plane) : shown.plane;
-  if (!spec) return shown.line ? line("fitted", shown.line, size) : nothing;
-  const scales = planeScales(spec, size);
-  const rings = shown.mistakes?.map(
-    ([x, y]) => `M${scales.x(x) + 6} ${scales.y(y)}a6 6 0 1 0 0 .01`,
-  );
-  const mistakes = svg`<path class="ringed" stroke-opacity=${Math.min(1, 0.25 + 25 / (rings?.length || 1))} d=${rings?.join("") ?? ""} />`;
-  return [plane("fitted", spec, scales, mistakes), clicked ? canvas(scales) : nothing];
+function fitting(): Activity | undefined {
+  if (!picture.behind.value || fitter.status.value.phase === "failed") return undefined;
+  if (fitter.status.value.phase !== "ready") return { doing: "Starting Python…" };
+  return { doing: "Fitting…", ...step.value, stop };
 }
 
-function stage(shown: Picture | undefined) {
-  if (shown?.text && shown.score) return words(shown.text, shown.score);
-  const clicked = store.state.value.source === "points";
-  if (!(shown?.plane || shown?.line || clicked)) {
-    return html`<p class="no-picture">${shown?.note ?? "Nothing is fitted yet."}</p>`;
+function panel(shown: Picture | undefined, { panel, source }: State) {
+  const score = shown?.score ?? null;
+  if (panel === "regions" && (shown?.regions || source === "points")) {
+    return regions(shown?.regions ?? { note: "" }, score);
   }
-  const rings = shown?.mistakes?.length
-    ? `Rings: ${shown.score?.held ? "held-out " : ""}mistakes.`
-    : "";
-  return html`
-    ${figure({
-      id: "fitted",
-      title: shown?.slice ? "Slice" : "Regions",
-      caption: clicked ? `Click to place a point. ${rings}` : rings,
-      draw: (size) => (shown ? draw(shown, size) : nothing),
-    })}
-    ${shown?.note ? html`<p class="note">${shown.note}</p>` : nothing}`;
+  if (score && panel === "checks" && shown?.checks) return checks(shown.checks, score);
+  if (score && panel === "row" && shown?.row) return reasons(shown.row, score);
+  if (score && panel === "models" && shown?.models) return rivals(shown.models, score);
+  return html`<p class="no-picture">${picture.busy.value ? "Working it out…" : "There is nothing to show yet."}</p>`;
 }
 
-function template() {
+/** Why no answer is coming, and a way to try again. */
+function interruption() {
+  const [status, stopped] = [fitter.status.value, picture.errors.value.stopped];
+  const offer = (text: string, action: string, act: () => void) =>
+    html`<div class="notice info-notice" role="alert"><p>${text}</p><button class="button" @click=${act}>${action}</button></div>`;
+  if (status.phase === "failed" && phase.value !== "failed") {
+    return offer(`Python could not start. ${status.message}`, "Try again", () => fitter.start());
+  }
+  if (!stopped || picture.busy.value) return nothing;
+  return offer(`${stopped} Choose a lighter model or fewer columns, or`, "Fit again", () =>
+    picture.retry(),
+  );
+}
+
+function bench(state: State) {
   const shown = picture.result.value;
-  const fitting = slow.value ? { doing: "Fitting…", stop } : undefined;
-  const bench = () =>
-    workbench({
-      stage: stage(shown),
+  const panels: Record<Panel, string> = {
+    checks: "Checks",
+    regions: state.model === "TextClassifier" ? "Words" : "Regions",
+    row: "One row",
+    models: "Compare",
+  };
+  const stage = html`
+    ${shown?.score ? verdict(shown.score) : html`<div class="answer"><p>Nothing is fitted yet.</p></div>`}
+    ${choice("Panel", panels, state.panel, (panel) => set({ panel }))}
+    <div class="panel">${panel(shown, state)}</div>
+    ${shown?.score && isWide(shown.score) ? confusion(shown.score) : nothing}`;
+  return html`
+    ${state.carried ? html`<p class="carried" role="status">${state.carried}</p>` : nothing}
+    ${interruption()}
+    ${workbench({
+      stage,
       controls: controls(),
       readings: shown?.score ? readings(shown.score) : nothing,
       queries: [picture],
-    });
+    })}`;
+}
+
+/** A file's rows last only as long as the page, and its settings last longer. */
+function missing(state: State) {
   return html`
-    ${activityBar(working.value ?? fitting)}
-    ${intake() ?? [sourceBar(), bench()]}
+    <section class="missing" aria-busy="false" data-live>
+      <h2>Load ${state.title} again</h2>
+      <p>
+        Its rows are gone, because the playground stores none of them. Your settings are kept: the
+        label “${state.columns[state.label]?.name}”, the model ${state.model}, the ticks and the
+        costs. Choose, drop or paste the file, and they will carry over.
+      </p>
+      ${builtIn(state)}
+    </section>`;
+}
+
+function template() {
+  const state = store.state.value;
+  return html`
+    ${activityBar(working.value ?? fitting())}
+    ${intake() ?? [sourceBar(), isHeld(state.source) ? bench(state) : missing(state)]}
     ${dropHint()}`;
 }
 

@@ -1,4 +1,5 @@
 /** The layout of a view: its picture, its controls, and what can be read off them. */
+import "./workbench.css";
 import { html, nothing } from "lit-html";
 import type { Query } from "../shell/query";
 import { errorMessage } from "./fields";
@@ -10,7 +11,7 @@ export interface Workbench {
   controls: unknown;
   readings: unknown;
   /** The main one first. They say whether what is on show is up to date. */
-  queries: Pick<Query<unknown, unknown>, "busy" | "errors" | "live">[];
+  queries: Pick<Query<unknown, unknown>, "busy" | "behind" | "errors" | "live">[];
 }
 
 export function workbench({ stage, controls, readings, queries }: Workbench) {
@@ -18,10 +19,12 @@ export function workbench({ stage, controls, readings, queries }: Workbench) {
   const stale = Object.keys(errors).length > 0;
   return html`
     <div class="workbench" aria-busy=${queries.some(({ busy }) => busy.value)}
-      ?data-answered=${queries[0]?.live.value} ?data-live=${queries.every(({ live }) => live.value)} ?data-stale=${stale}>
+      ?data-answered=${queries[0]?.live.value} ?data-live=${queries.every(({ live }) => live.value)} ?data-stale=${stale}
+      ?data-behind=${queries[0]?.behind.value}>
       <section class="stage" aria-label="Picture">
         ${errorMessage("picture-error", errors.picture)} ${stage}
         ${stale ? html`<p class="stale">Showing the last valid values</p>` : nothing}
+        ${!stale && queries[0]?.behind.value ? html`<p class="stale behind">Updating</p>` : nothing}
       </section>
       <section class="controls" aria-label="Controls">${controls}</section>
       <section class="readings" aria-label="Results">${readings}</section>

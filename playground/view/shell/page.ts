@@ -29,5 +29,8 @@ export const python = new Python(manifest, location.href);
 /** Unlike the whole status, this does not change with every step of the download. */
 export const phase = computed(() => python.status.value.phase);
 
+/** The text of the last fitted model that was opened. It may hold rows, so no state holds it. */
+export const openedFile: { model?: string } = {};
+
 /** Whether this is `index.html?embed`, which shows one view inside another page. */
 export const embedded = new URLSearchParams(location.search).has("embed");

@@ -1,7 +1,7 @@
 /** An answer of the engine that keeps up with a view's state. */
 import { batch, computed, effect, signal, untracked } from "@preact/signals-core";
-import { type Errors, messageOf, Refused, Stopped } from "../../worker/client";
-import { type Preset, phase, python } from "./page";
+import { type Errors, messageOf, type Python, Refused, Stopped } from "../../worker/client";
+import { type Preset, python } from "./page";
 import type { Store } from "./view";
 
 /** While the state keeps changing, a slow query rests this many times as long as it last ran. */
@@ -10,6 +10,17 @@ const REST = 6;
 const FELT = 150;
 /** The state has stopped changing once it has been still for so many milliseconds. */
 const STILL = 200;
+/** An answer that is out of date, and has not been renewed for so many milliseconds, looks stale. */
+const PATIENCE = 500;
+
+interface Options<State, Result> {
+  /** In a drag it gives way to the others. */
+  slow?: boolean;
+  /** It waits for the end of a drag. It is a refinement, and never starts Python. */
+  still?: boolean;
+  /** A Python of the view's own, and the way to put a question to it. */
+  own?: { python: Python; ask(name: string, state: State): Promise<Result> };
+}
 
 const sleep = (time: number) => new Promise((resolve) => setTimeout(resolve, time));
 
@@ -20,27 +31,46 @@ export class Query<State, Result> {
   readonly errors = signal<Errors>({});
   /** Whether the answer on show belongs to an earlier state. */
   readonly busy = computed(() => this.#answered.value !== this.store.state.value);
+  /** Whether it has been busy, with no new answer, for long enough to mislead. */
+  readonly behind = signal(false);
   /** Whether the answer came from Python in this browser, and not from the build. */
   readonly live = signal(false);
   readonly #answered = signal<State | undefined>(undefined);
+  readonly #python: Python;
   #running = false;
   #changedAt = 0;
   #restUntil = 0;
 
-  /**
-   * `name` is a function of the view's engine. In a drag a `slow` one gives way to the others, and
-   * a `still` one waits for the end. A `still` one is a refinement, and never starts Python.
-   */
+  /** `name` is a function of the view's engine. */
   constructor(
     private readonly store: Store<State>,
     private readonly name: string,
-    private readonly options: { slow?: boolean; still?: boolean } = {},
+    private readonly options: Options<State, Result> = {},
   ) {
+    this.#python = options.own?.python ?? python;
+    const phase = computed(() => this.#python.status.value.phase);
     effect(() => {
       if (!store.active.value) return;
       const [state, preset, stage] = [store.state.value, store.preset.value, phase.value];
       untracked(() => void this.#update(state, preset, stage));
     });
+    effect(() => {
+      this.#answered.value; // each new answer starts the wait afresh
+      this.behind.value = false;
+      if (!this.busy.value || !store.active.value) return;
+      const timer = setTimeout(() => (this.behind.value = true), PATIENCE);
+      return () => clearTimeout(timer);
+    });
+  }
+
+  /** Leave the present state with no answer but these `errors`, until it changes or `retry`. */
+  giveUp(errors: Errors): void {
+    this.#settle(this.store.state.value, this.result.value, errors, true);
+  }
+
+  retry(): void {
+    this.#settle(undefined, this.result.value, {}, true);
+    void this.#run();
   }
 
   async #update(state: State, preset: Preset | undefined, stage: string): Promise<void> {
@@ -49,7 +79,7 @@ export class Query<State, Result> {
     if (!this.busy.value || this.options.still) return;
     const built = preset?.state === state ? await builtAnswers(preset) : {};
     if (!(this.name in built)) {
-      if (phase.value === "idle") python.start();
+      if (this.#python.status.value.phase === "idle") this.#python.start();
     } else if (this.busy.value && this.store.state.value === state) {
       this.#settle(state, built[this.name] as Result, {}, false);
     }
@@ -59,7 +89,7 @@ export class Query<State, Result> {
     if (this.#running) return;
     this.#running = true;
     const due = () => this.busy.value || !this.live.value;
-    while (due() && this.store.active.value && phase.value === "ready") {
+    while (due() && this.store.active.value && this.#python.status.value.phase === "ready") {
       const { slow, still } = this.options;
       const rested = still ? Number.POSITIVE_INFINITY : slow ? this.#restUntil : 0;
       const wait = Math.min(rested, this.#changedAt + STILL) - performance.now();
@@ -71,7 +101,8 @@ export class Query<State, Result> {
   async #ask(): Promise<void> {
     const [state, started] = [this.store.state.value, performance.now()];
     try {
-      const result = await python.call<Result>(`${this.store.view}.${this.name}`, state);
+      const name = `${this.store.view}.${this.name}`;
+      const result = await (this.options.own?.ask(name, state) ?? python.call<Result>(name, state));
       this.#settle(state, result, {}, true);
     } catch (error) {
       if (error instanceof Stopped) return;
@@ -82,7 +113,12 @@ export class Query<State, Result> {
     this.#restUntil = performance.now() + REST * took * Math.max(1, took / FELT);
   }
 
-  #settle(state: State, result: Result | undefined, errors: Errors, live: boolean): void {
+  #settle(
+    state: State | undefined,
+    result: Result | undefined,
+    errors: Errors,
+    live: boolean,
+  ): void {
     batch(() => {
       this.result.value = result;
       this.errors.value = errors;

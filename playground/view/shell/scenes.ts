@@ -9,7 +9,7 @@ import { views } from "../views";
 import { activeView, change, type Slice, show, slice, sliceOf } from "./history";
 import { pack, unpack } from "./link";
 import { dismiss, notify } from "./notice";
-import { phase, presets, python } from "./page";
+import { openedFile, phase, presets, python } from "./page";
 import type { SceneParts } from "./view";
 
 const FORMAT = { format: SCENE_FORMAT, version: SCENE_VERSION };
@@ -67,13 +67,21 @@ export function openFile(file: File): Promise<void> {
 type Place = (view: string, slice: Slice) => void;
 
 async function open(name: string, place: Place, text: () => Promise<string>): Promise<void> {
-  type Opened = { view: string; state: unknown; preset: string | null; notice: string | null };
+  type Opened = {
+    view: string;
+    state: unknown;
+    preset: string | null;
+    notice: string | null;
+    beside: boolean;
+  };
   const ticket = {};
   opening.value = ticket;
   dismiss();
   try {
-    const opened = await patiently<Opened>("scenes.read", await text());
+    const whole = await text();
+    const opened = await patiently<Opened>("scenes.read", whole);
     if (opening.value !== ticket) return;
+    if (opened.beside) openedFile.model = whole;
     const preset = presetNamed(opened.preset);
     place(opened.view, {
       state: opened.state,

@@ -1,0 +1,159 @@
+"""What the view "Your data" answers, in a real browser."""
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import bayesdoc as bd
+from tests.browser.accessibility import assert_accessible
+from tests.browser.driving import box, download, open_file, saved_scene, settle, shown, values
+from tests.browser.test_data_view import choose, decisions, fit
+from tests.browser.test_python_view import button, tab
+
+RNG = np.random.default_rng(0)
+ILL = RNG.random(240) < 0.35
+Y = np.where(ILL, "ill", "well")
+TABLE = {
+    "pulse": RNG.normal(2 * ILL).round(2),
+    "age": RNG.normal(ILL).round(2),
+    "ward": np.where(RNG.random(240) < 0.3 + 0.3 * ILL, "north", "south"),
+}
+LOSS = bd.Loss([[0, 1], [4, 0]], rows="action", classes=["ill", "well"]).with_reject(0.2)
+
+
+def csv(columns, count=None):
+    rows = zip(*(cells[:count] for cells in columns.values()), strict=True)
+    return "\n".join(",".join(map(str, row)) for row in [columns, *rows])
+
+
+def ward(count):
+    """A file whose label is not its last column. Rows from 200 on have none."""
+    return csv({"health": np.where(np.arange(240) < 200, Y, "")} | TABLE, count)
+
+
+def panel(page, name):
+    page.get_by_role("radio", name=name, exact=True).check()
+    settle(page)
+
+
+def model(page):
+    return page.get_by_label("Model", exact=True)
+
+
+def with_costs(page):
+    choose(page, ward(200), "ward.csv")
+    page.locator(".review").get_by_label("Label").first.select_option(index=0)
+    fit(page)
+    box(page, "loss of well when the truth is ill").fill("4")
+    page.get_by_label("Allow rejection").check()
+    settle(page)
+
+
+def test_the_answer_its_reasons_its_rivals_and_its_model(playground):
+    page = playground("iris")
+    with_costs(page)
+    expect(model(page)).to_have_value("AutoClassifier")
+    held = np.flatnonzero([row["use"] == "held out" for row in decisions(page)])
+    kept = np.setdiff1d(range(200), held)
+    native = bd.AutoClassifier(loss=LOSS).fit({k: x[kept] for k, x in TABLE.items()}, Y[kept])
+    report = bd.evaluate(
+        Y[held], native.predict_proba({k: x[held] for k, x in TABLE.items()}), LOSS
+    )
+    assert shown(page, "mean-cost") == pytest.approx(report.cost)
+    assert shown(page, "baseline-cost") == pytest.approx(report.baseline)
+    expect(page.locator("#cost-interval")).to_contain_text(f"{report.interval[1]:.3f}")
+    expect(page.locator("#reliability-finding")).to_contain_text("The probabilities hold")
+    expect(page.locator("#benefit")).to_contain_text("your costs")
+    assert_accessible(page)
+
+    panel(page, "One row")
+    box(page, "row to explain").fill("7")
+    expect(page.locator("#row-finding")).to_contain_text("row 7 ")
+    expect(page.locator("#weights")).to_contain_text(
+        f"pulse: {TABLE['pulse'][6]}".replace("-", "−")
+    )
+    why = native.explain({name: cells[6] for name, cells in TABLE.items()})
+    assert values(page.locator("data.posterior")) == pytest.approx(why.posteriors, abs=0.02)
+
+    expect(page.locator("#model-contents")).to_contain_text("holds rows")
+    saved = download(page, button(page, "Download the model").click).decode()
+    assert bd.from_json(saved).predict(TABLE)[:200].tolist() == [
+        row["decision"] for row in decisions(page)
+    ]
+
+    panel(page, "Compare")
+    cost = shown(page, "cost-LDA")
+    assert_accessible(page)
+    button(page, "Use LDA").click()
+    assert shown(page, "mean-cost") == cost
+    expect(page.locator(".unread")).to_have_text("LDA reads only numbers, so it leaves out ward.")
+    expect(page.locator(".ticks :checked")).to_have_count(3)
+    expect(page.locator("#model-contents")).to_contain_text("holds no rows")
+
+    open_file(page, saved)
+    expect(page.locator(".cm-content")).to_contain_text("your-model.json")
+    assert "north" not in saved_scene(page)["code"]
+    button(page, "Run").click()
+    expect(page.get_by_label("Results")).to_contain_text("AutoClassifier(")
+
+
+def test_a_longer_file_keeps_every_setting_and_obeys_the_limit(playground):
+    page = playground("iris", width=320)
+    with_costs(page)
+    model(page).select_option("NaiveBayes")
+    page.locator(".ticks").get_by_label("age").uncheck()
+    page.get_by_label("Equal priors").check()
+    page.get_by_label("Limit the rows").check()
+    box(page, "most rows sent to review").fill("3")
+    expect(box(page, "share sent to review")).to_have_value("0.05")
+    cost, before = shown(page, "mean-cost"), decisions(page)
+
+    choose(page, ward(240), "ward.csv")
+    fit(page)
+    expect(page.locator(".carried")).to_contain_text("the label, the model, the ticks, the costs")
+    expect(page.locator(".limit-count")).to_contain_text("of the 40 rows with no label")
+    expect(box(page, "most rows sent to review")).to_have_value("2")
+    assert shown(page, "mean-cost") == cost
+    after = decisions(page)
+    assert after[:200] == before
+    assert [row["decision"] for row in after[200:]].count("reject") == 2
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def test_the_confusion_table_names_fifteen_classes(playground):
+    page = playground("iris")
+    names = [f"species {letter}" for letter in "abcdefghijklmno"]
+    x = RNG.normal(np.arange(150) % 15).round(2)
+    choose(page, csv({"x": x, "kind": names * 10}))
+    fit(page)
+    expect(page.locator(".confusion span")).to_have_text(names)
+    assert sum(values(page.locator(".confusion data"))) == 45
+    assert page.locator(".wide .scroller").evaluate("box => box.scrollWidth <= box.clientWidth")
+    expect(page.locator("#rejections")).to_be_visible()
+
+
+def test_a_long_fit_looks_stale_holds_up_no_other_view_and_stops(playground):
+    page = playground("iris")
+    # Scattered gaps in a wide table keep RDA's search busy for minutes.
+    cells = np.where(RNG.random((150, 900)) < 0.3, "", RNG.normal(size=(150, 900)).round(2))
+    wide = {f"x{j}": x for j, x in enumerate(cells)} | {"side": ["a", "b"] * 450}
+    choose(page, csv({name: wide[name] for name in ("x0", "side")}, 60))
+    fit(page)
+    model(page).select_option("GaussianNB")
+    choose(page, csv(wide))
+    fit(page)
+    cost = shown(page, "mean-cost")
+    model(page).select_option("RDA")
+    expect(page.locator(".activity")).to_contain_text("Fitting RDA")
+    expect(page.locator(".answer .fades")).to_have_css("opacity", "0.45")
+
+    tab(page, "Decision table")
+    page.get_by_role("spinbutton").first.fill("0.25")
+    settle(page)
+    tab(page, "Your data")
+    button(page, "Stop").click()
+    expect(page.get_by_role("alert")).to_contain_text("The fit was stopped.")
+    expect(model(page)).to_have_value("RDA")
+    model(page).select_option("GaussianNB")
+    assert shown(page, "mean-cost") == cost
+    expect(page.locator(".answer .fades")).to_have_css("opacity", "1")
