@@ -46,16 +46,18 @@ class Column:
 def keep(source: str | None, data: bytes) -> str:
     """Hold a table that playground/view/data/reader/table.ts packed, and let the oldest go.
 
-    Return its `source`. If none is given, it is made from the contents.
+    Return its `source`. If none is given, it is made from the cells, whichever are used.
     """
-    if source is None:
-        from hashlib import sha256
-
-        source = f"file {sha256(data).hexdigest()[:16]}"
-    _files.pop(source, None)
     end = data.index(b"\n")
     described = json.loads(data[:end])
     values = np.frombuffer(data, "<f8", offset=end + 1).reshape(len(described), -1).copy()
+    if source is None:
+        from hashlib import sha256
+
+        digest = sha256(json.dumps([each | {"useful": None} for each in described]).encode())
+        digest.update(values)
+        source = f"file {digest.hexdigest()[:16]}"
+    _files.pop(source, None)
     _files[source] = [
         Column(each["name"], each["kind"], row, each["levels"], each["useful"])
         for each, row in zip(described, values, strict=True)
