@@ -5,7 +5,6 @@ MOST_MATRIX_CELLS = 1 << 29  # 4 GiB for each copy of the covariances
 MOST_COUNT_CELLS = 1 << 28  # 2 GiB for each copy of a table of classes by features
 MOST_ZERO_ONE_CLASSES = 20_000  # the table then takes 3 GiB
 MOST_EM_FEATURES = 2000  # every round factorises dense matrices
-MOST_LOGISTIC_FEATURES = 10_000  # 800 MB for each matrix over them
 MOST_FOLDS = 100
 MOST_RELIABILITY_BINS = 100
 MOST_BOUNDED_PRIORS = 50  # each end of each interval takes a few more fits

@@ -22,19 +22,21 @@ distributed. The best-known example is **logistic regression**
 | Can draw new examples | yes | no |
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
+from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.errors import ConvergenceWarning, warn
 from bayesdoc._core.inputs.arrays import as_count, as_floats
 from bayesdoc._core.inputs.features import describe_column
 from bayesdoc._core.inputs.labels import positions
 from bayesdoc._core.inputs.per_class import read_per_class
-from bayesdoc._core.limits import FARTHEST_FROM_MEDIAN, MOST_COUNT_CELLS, MOST_LOGISTIC_FEATURES
-from bayesdoc._core.moments import varying_columns
+from bayesdoc._core.limits import FARTHEST_FROM_MEDIAN, MOST_COUNT_CELLS
+from bayesdoc._core.moments import class_moments, varying_columns
+from bayesdoc._core.ranges import extremes
 from bayesdoc._core.types import Array, Floats, Indices, Label, Mask, Numbers, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.linear import LinearClassifier
@@ -42,16 +44,21 @@ from bayesdoc.learning.base import Calibrate, Estimate, Learner
 from bayesdoc.learning.examples import (
     Examples,
     Summary,
-    gather_moments,
     refuse_missing,
     require_usable_ranges,
 )
+from bayesdoc.learning.logistic_design import Rows
 from bayesdoc.learning.logistic_held_out import held_out_logits
-from bayesdoc.learning.logistic_prior import fit_with_chosen_prior
-from bayesdoc.learning.newton import Rows, Solution, minimise_logistic_risk
+from bayesdoc.learning.logistic_prior import TRIAL, fit_with_chosen_prior
+from bayesdoc.learning.newton import Solution, minimise_logistic_risk
 from bayesdoc.learning.sample import HeldOut
 
 PriorVariance: TypeAlias = Numbers | Mapping[Label, float] | Literal["auto"] | None
+
+MEDIAN_ROWS = 1000  # the centres and spreads set only the working units, so a sample will do
+# A fit is rough if it has more than so many weights, and rows times weights.
+ROUGH_WEIGHTS, ROUGH_WORK = 100, 1e6
+MODERATE = 1e4  # the greatest feature, in working units, and row weight of a rough fit
 
 
 class Columns(NamedTuple):
@@ -93,10 +100,15 @@ class LogisticRegression(Learner):
     flat, and the result is maximum likelihood. A rare feature, separable classes or few rows get a
     finite one.
 
+    A large fit, of over 100 weights and a million rows times weights, stops once a step lowers the
+    risk by less than a share of $10^{-5}$. It works in float32 where the features allow that. Its
+    posteriors are then right to about three decimals. With `prior_variance=None`, and in any
+    smaller fit, the steps go on until only rounding is left.
+
     Computed by:
-        `logistic_risk`, `logistic_gradient`, `logistic_hessian` and `logistic_step`, in turn until
-        the weights settle. Without a prior, `separates` tests each step. `well_informed` tells
-        which features need a prior, and `evidence_update` chooses it.
+        `discriminant_start`, and then `logistic_risk`, `logistic_gradient`, `logistic_hessian` and
+        `logistic_step`, in turn until the weights settle. Without a prior, `separates` tests the
+        steps. `well_informed` tells which features need a prior, and `evidence_update` chooses it.
 
     Args:
         prior_variance: $\sigma^2$, in the weights' own units: one number, which is the `C` of
@@ -179,19 +191,23 @@ class LogisticRegression(Learner):
         variances = _read_variances(self.prior_variance, examples.X.shape[1], examples.names)
         columns = _measure_columns(examples)
         scale, precisions = _working_units(columns, variances)
-        weights = np.ones(len(examples.X)) if examples.weights is None else examples.weights
-        X = _design(examples.X, columns, scale)
-        rows = Rows(X, examples.codes, weights, len(examples.classes))
+        auto = isinstance(self.prior_variance, str)
         with np.errstate(all="ignore"):
-            if len(summary.classes) == 1:  # as a bag may have
-                solution = Solution(np.zeros((1, X.shape[1])), np.ones((1, 1)), 0, "converged")
-            elif isinstance(self.prior_variance, str):
-                solution, precisions = fit_with_chosen_prior(rows, max_iter)
-                if precisions.any():
-                    variances = np.full(len(columns.centre), np.inf)
-                    variances[columns.used] = 1 / precisions[1:] / scale**2
-            else:
-                solution = minimise_logistic_risk(rows, precisions, max_iter)
+            for rows in _attempts(examples, columns, scale, exact=self.prior_variance is None):
+                most = min(max_iter, TRIAL) if rows.rough else max_iter
+                if rows.n_classes == 1:  # as a bag may have
+                    solution = Solution(
+                        np.zeros((1, len(precisions))), np.ones((1, 1)), 0, "converged"
+                    )
+                elif auto:
+                    solution, precisions = fit_with_chosen_prior(rows, most)
+                else:
+                    solution = minimise_logistic_risk(rows, precisions, most)
+                if solution.outcome == "converged":
+                    break
+            if auto and precisions.any():
+                variances = np.full(len(columns.centre), np.inf)
+                variances[columns.used] = 1 / precisions[1:] / scale**2
         W, _, steps, outcome = solution
         if outcome == "separable":
             raise ValueError(
@@ -253,35 +269,64 @@ class LogisticRegression(Learner):
 
 def _measure_columns(examples: Examples) -> Columns:
     """Find each feature's centre and spread, and refuse any that Newton's method cannot take."""
-    moments, names = gather_moments(examples, "diagonal"), examples.names
-    if moments.present is not None:
+    X, names, extent = examples.X, examples.names, np.array(extremes(examples.X), np.float64)
+    if np.isinf(extent).any():
+        examples.refuse_infinity()
+    if np.isnan(X).any():
         refuse_missing(examples, "LogisticRegression needs complete rows: fill it in, or use LDA.")
+    moments = class_moments(extent, np.zeros(2, np.intp), 1, "diagonal", None)
     require_usable_ranges(moments, names)
     used = varying_columns(moments)
-    if len(used) > MOST_LOGISTIC_FEATURES:
-        raise ValueError(
-            f"X has {len(used)} features that vary, and Newton's method here takes at most "
-            f"{MOST_LOGISTIC_FEATURES}. Use fewer features, or GaussianNB."
-        )
     if (K := len(examples.classes)) * max(examples.X.shape) > MOST_COUNT_CELLS:
         raise ValueError(
             f"y has {K} classes, and a score for each of them in every row of X would not fit in "
             "memory. Use fewer classes, or GaussianNB."
         )
-    values = np.array(examples.X.T, np.float64, order="C")
-    values.sort()
-    n = values.shape[1]
-    centre = values[:, (n - 1) // 2] / 2 + values[:, n // 2] / 2
-    sizes = abs(values[used] - centre[used, None])
-    sizes.sort()
-    spread = sizes[np.arange(len(used)), (n - 1 + (sizes == 0).sum(axis=1)) // 2]  # zeros aside
-    if (wild := sizes[:, -1] / FARTHEST_FROM_MEDIAN > spread).any():
+    if len(X) > MEDIAN_ROWS:
+        X = X[np.random.default_rng(0).choice(len(X), MEDIAN_ROWS, replace=False)]
+    centre, spread = _medians(X)
+    if (missed := used[spread[used] == 0]).size:  # the sample has none of a rare feature's values
+        centre[missed], spread[missed] = _medians(examples.X[:, missed])
+    spread, farthest = spread[used], abs(extent - centre).max(axis=0)[used]
+    if (wild := farthest / FARTHEST_FROM_MEDIAN > spread).any():
         raise ValueError(
             f"In X, {describe_column(names, used[wild.argmax()].item())} has a value over "
             f"{FARTHEST_FROM_MEDIAN:g} times its usual spread from the rest. Check it, "
             "or take logarithms."
         )
-    return Columns(centre, np.array([moments.low, moments.high]), used, spread)
+    return Columns(centre, extent, used, spread)
+
+
+def _medians(X: Array) -> tuple[Floats, Floats]:
+    """Return each column's median, and the median distance from it of the other values."""
+    values, n = np.array(X.T, np.float64, order="C"), len(X)
+    values.sort()
+    centre = values[:, (n - 1) // 2] / 2 + values[:, n // 2] / 2
+    sizes = abs(values - centre[:, None])
+    sizes.sort()
+    return centre, sizes[np.arange(len(sizes)), (n - 1 + (sizes == 0).sum(axis=1)) // 2]
+
+
+def _attempts(examples: Examples, columns: Columns, scale: Floats, exact: bool) -> Iterator[Rows]:
+    """Yield the rows for a rough fit, if the problem is large and tame, and then for a full one."""
+    X, y, K, d = examples.X, examples.codes.astype(np.intp), len(examples.classes), len(scale) + 1
+    weights = np.ones(len(X)) if examples.weights is None else examples.weights
+    sizes = abs(columns.extent - columns.centre)[:, columns.used] / scale
+    large = (K - 1) * d > ROUGH_WEIGHTS and len(X) * K * d > ROUGH_WORK
+    rough = (
+        large
+        and not exact
+        and max(sizes.max(initial=0), weights.max(), 1 / weights.min()) < MODERATE
+    )
+    if rough and len(X) > d:  # float32 halves the time
+        rows = Rows(_design(X, columns, scale, np.float32), y, weights.astype(np.float32), K, True)
+        if rows.independent:
+            yield rows
+            rough = False
+    design = _design(X, columns, scale)
+    if rough:
+        yield Rows(design, y, weights, K, True)
+    yield Rows(design, y, weights, K)
 
 
 def _working_units(columns: Columns, variances: Floats | None) -> tuple[Floats, Floats]:
@@ -291,10 +336,15 @@ def _working_units(columns: Columns, variances: Floats | None) -> tuple[Floats, 
     return scale, np.append(0, (roots / scale) ** 2)
 
 
-def _design(X: Array, columns: Columns, scale: Floats) -> Floats:
+def _design(X: Array, columns: Columns, scale: Floats, dtype: type = np.float64) -> Floats:
     """Put a column of 1 before the features that vary, measured from their medians."""
-    design = np.ones((len(X), 1 + len(scale)), order="F")
-    design[:, 1:] = (X[:, columns.used] - columns.centre[columns.used]) / scale
+    design: Floats = np.empty((len(X), 1 + len(scale)), dtype, order="F")
+    used = slice(None) if len(scale) == X.shape[1] else columns.used
+    design[:, 0] = 1
+    for block in row_blocks(len(X), len(scale), least=64):
+        part = X[block, used] - columns.centre[used]
+        part /= scale
+        design[block, 1:] = part
     return design
 
 

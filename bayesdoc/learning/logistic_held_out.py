@@ -6,8 +6,10 @@ import numpy as np
 
 from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.types import Floats
-from bayesdoc.decision.bayes_rule import log_softmax
-from bayesdoc.learning.newton import Rows, contrasts, curvature, inverse_curvature, precision_matrix
+from bayesdoc.decision.bayes_rule import softmax
+from bayesdoc.learning.conjugate_gradients import allowed, pooled_curvatures
+from bayesdoc.learning.logistic_design import Rows
+from bayesdoc.learning.newton import WholeHessian, curvature
 
 # A row that alone decides some weight has a leverage of 1, and rounding could take it past that.
 MOST_LEVERAGE = 1 - 1e-9
@@ -45,22 +47,21 @@ def change_without_row(A: Floats, V: Floats, residuals: Floats) -> Floats:
 
 def held_out_logits(W: Floats, rows: Rows, precisions: Floats, removed: Floats) -> Floats:
     """Return scores of shape (K, n), each row's with the weight `removed` taken out of the fit."""
-    (X, y, _, K), scores = rows, W @ rows.X.T
-    p = np.exp(log_softmax(scores))
-    inverse = inverse_curvature(curvature(p, rows, precision_matrix(X, precisions)))
-    m, d = inverse.shape[:2]
-    for block in row_blocks(len(X), m * m * d + K * m, least=64):
-        x, q = X[block], p[:, block].T
-        halves = (x @ inverse.reshape(-1, d).T).reshape(len(x), m, d, m)
-        A = np.einsum("nadb,nd->nab", halves, x * removed[block, None])
-        residuals = q - (y[block, None] == np.arange(K))
-        if m == K - 1:
-            B = contrasts(K)
-            mean = q @ B
-            V = (B.T * q[:, None]) @ B - mean[:, :, None] * mean[:, None]
-            change = change_without_row(A, V, residuals @ B) @ B.T
+    X, K, scores = rows.X, rows.n_classes, W @ rows.X.T
+    p, d = softmax(scores), X.shape[1]
+    H = curvature(p, rows, rows.precision(precisions))
+    m = K - 1 if isinstance(H, WholeHessian) else 1
+    for block in row_blocks(len(X), m * m * d + K * m, least=256):
+        x, q, taken = X[block], p[:, block].T, X[block] * removed[block, None]
+        residuals = q - (rows.y[block, None] == np.arange(K))
+        if isinstance(H, WholeHessian):
+            halves = (x @ H.inverse.reshape(-1, d).T).reshape(len(x), m, d, m)
+            A, mean = np.einsum("nadb,nd->nab", halves, taken), q @ H.B
+            V = (H.B.T * q[:, None]) @ H.B - mean[:, :, None] * mean[:, None]
+            change = change_without_row(A, V, residuals @ H.B) @ H.B.T
         else:  # the pooled Hessian treats every direction alike, so one of them is solved for
-            V = (q * (1 - q)).sum(axis=1)[:, None, None] / (K - 1)
-            change = change_without_row(A, V, np.ones((len(x), 1))) * residuals
+            A, V = np.vecdot(H.solve(x), taken), pooled_curvatures(q.T, np.ones(len(x)))
+            change = change_without_row(A[:, None, None], V[:, None, None], np.ones((len(x), 1)))
+            change = change * allowed(residuals.T).T
         scores[:, block] += change.T
     return scores

@@ -9,19 +9,16 @@ gets a flat one. For the others, the rows choose the variances.
 import numpy as np
 
 from bayesdoc._core.blocks import row_blocks
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import Floats, Mask
+from bayesdoc.learning.logistic_design import Rows, flat_directions
 from bayesdoc.learning.newton import (
-    Rows,
     Solution,
     curvature,
     descend,
-    flat_directions,
-    inverse_curvature,
+    first_point,
     logistic_gradient,
-    logistic_risk,
     minimise_logistic_risk,
-    newton_step,
-    precision_matrix,
 )
 
 AMPLE = 5.0  # the information of 20 rows at even odds
@@ -33,7 +30,7 @@ TRIAL = 20  # Newton steps, after which free weights that still grow are likely 
 SETTLED = 0.15  # the change in the logarithm of a variance, and the relative change in a score
 
 
-def well_informed(p: Floats, X: Floats, weights: Floats) -> Mask:
+def well_informed(p: Floats, rows: Rows) -> Mask:
     r"""Mark the features whose weights need no prior.
 
     Derivation:
@@ -46,10 +43,10 @@ def well_informed(p: Floats, X: Floats, weights: Floats) -> Mask:
            have 5 for each of the features that pass step 2, or none passes. A feature that is a
            linear function of the others does not count.
     """
-    information = p * (1 - p) * weights  # step 1
-    free = np.append(True, _enough_off_any_value(information, X[:, 1:], AMPLE))  # step 2
+    X, information = rows.X, p * (1 - p) * rows.weights  # step 1
+    free = np.append(True, _enough_off_any_value(information, rows, AMPLE))  # step 2
     count, room = free.sum() - 1, information.sum(axis=1).min() / AMPLE  # step 3
-    if count > room and count - flat_directions(X[:, free], np.zeros(count + 1)).shape[1] > room:
+    if count > room and (rows.independent or _rank(X[:, free]) - 1 > room):
         free[1:] = False
     return free
 
@@ -70,9 +67,12 @@ def typical_differences(X: Floats, weights: Floats) -> Floats:
         2. They differ with probability $1 - \sum_v f_v^2$, and equal rows add nothing to that
            mean. So divide by this probability.
     """
-    order = X.T.argsort(axis=1)
-    x, f = np.take_along_axis(X.T, order, 1), weights[order] / weights.sum()
-    F, rises = f.cumsum(axis=1), np.diff(x) > 0
+    if (weights == weights[0]).all():  # a plain sort is four times as fast
+        x, f = np.sort(X.T), np.full((1, len(X)), 1 / len(X))
+    else:
+        order = X.T.argsort(axis=1)
+        x, f = np.take_along_axis(X.T, order, 1), weights[order] / weights.sum(dtype=np.float64)
+    F, f, rises = f.cumsum(axis=1).astype(x.dtype), f.astype(x.dtype), x[:, 1:] > x[:, :-1]
     # Clip outliers at 3 ranges beyond the outer deciles.
     low, high = (np.take_along_axis(x, (q < F).argmax(axis=1)[:, None], 1) for q in DECILES)
     reach = np.where(high > low, 3 * (high - low), np.inf)
@@ -134,9 +134,8 @@ def fit_with_chosen_prior(rows: Rows, max_iter: int) -> tuple[Solution, Floats]:
     A feature keeps its flat prior only if it is still well informed at the fit. One that separates
     the classes is not, because its rows have become certain.
     """
-    X, y, weights, _ = rows
-    shares = np.bincount(y, weights) / weights.sum()
-    free = well_informed(shares[:, None], X, weights)  # no fit gives much more information
+    shares = np.bincount(rows.y, rows.weights) / rows.weights.sum()
+    free = well_informed(shares[:, None], rows)  # no fit gives much more information
     while True:
         precisions, start = np.zeros(len(free)), None
         if not free.all():
@@ -144,10 +143,10 @@ def fit_with_chosen_prior(rows: Rows, max_iter: int) -> tuple[Solution, Floats]:
         if not free[1:].any():
             return minimise_logistic_risk(rows, precisions, max_iter, start), precisions
         solution = minimise_logistic_risk(rows, precisions, min(TRIAL, max_iter), start)
-        still = free & well_informed(solution.p, X, weights)
+        still = free & well_informed(solution.p, rows)
         if (still == free).all() and solution.outcome == "unfinished" and max_iter > TRIAL:
             solution = minimise_logistic_risk(rows, precisions, max_iter, start)
-            still &= well_informed(solution.p, X, weights)
+            still &= well_informed(solution.p, rows)
         if (still == free).all():
             if solution.outcome != "separable":
                 return solution, precisions
@@ -155,12 +154,18 @@ def fit_with_chosen_prior(rows: Rows, max_iter: int) -> tuple[Solution, Floats]:
         free = still
 
 
-def _enough_off_any_value(amounts: Floats, X: Floats, enough: float) -> Mask:
-    """Test the total of each row of `amounts`, off a column's minimum, median (0) or maximum."""
-    values = np.array([X.min(axis=0), np.zeros(X.shape[1]), X.max(axis=0)])[:, None]
+def _rank(X: Floats) -> int:
+    """Count the independent columns, which are as many as the independent rows."""
+    X = X if len(X) >= X.shape[1] else X.T
+    return X.shape[1] - flat_directions(X, np.zeros(X.shape[1])).shape[1]
+
+
+def _enough_off_any_value(amounts: Floats, rows: Rows, enough: float) -> Mask:
+    """Test the total of each row of `amounts`, off each of a feature's `landmarks`."""
+    X, values = rows.X[:, 1:], rows.landmarks[:, None, 1:]
     totals = np.zeros((3, len(amounts), X.shape[1]))
     for block in row_blocks(len(X), 3 * X.shape[1], least=256):
-        totals += amounts[:, block] @ (values != X[block]).astype(np.float64)
+        totals += amounts[:, block] @ (values != X[block]).astype(amounts.dtype)
         if (totals >= enough).all():
             break
     return np.asarray((totals >= enough).all(axis=(0, 1)))
@@ -168,30 +173,33 @@ def _enough_off_any_value(amounts: Floats, X: Floats, enough: float) -> Mask:
 
 def _choose_precisions(rows: Rows, weak: Mask) -> tuple[Floats, Floats]:
     """Update the `weak` features' variances after each Newton step. Also return the weights."""
-    X, y, weights, K = rows
-    units, precisions = typical_differences(X[:, weak], weights) ** 2, np.zeros(len(weak))
-    rare = ~_enough_off_any_value(weights[None], X[:, weak], min(4 * AMPLE, weights.sum() / 4))
-    pins = np.zeros((len(weak), len(weak)))
-    pins[np.ix_(~weak, ~weak)] = precision_matrix(X[:, ~weak], precisions[~weak])
-    W, variances, typical = np.zeros((K, len(weak))), np.full(len(units), WIDEST), 1.0
-    for _ in range(ROUNDS if weak[1:].all() else TRIAL):
-        precisions[weak] = units / variances
-        precision = pins + np.diag(precisions)
-        risk, p = logistic_risk(W, X, y, weights, precision)
-        g, H = logistic_gradient(W, p, X, y, weights, precision)[0], curvature(p, rows, precision)
-        found = descend(W, newton_step(g, H, p, rows, precision), risk, rows, precision)
-        inverse = inverse_curvature(H)
-        last, W = W, W if found is None else found[0]
-        left = np.einsum("ajaj->j", inverse) / len(inverse) * precisions
-        decided, before = (K - 1) * (1 - left[weak]).clip(0, 1), variances
+    X, y, weights, K = rows.X, rows.y, rows.weights, rows.n_classes
+    # Columns go a few at a time, so that their sorted copies stay in the cache.
+    columns, least = np.flatnonzero(weak), min(4 * AMPLE, weights.sum() / 4)
+    blocks = (columns[block] for block in row_blocks(len(columns), len(X)))
+    units = np.concatenate([typical_differences(X[:, own], weights) for own in blocks]) ** 2
+    rare = ~_enough_off_any_value(weights[None], rows, least)[weak[1:]]
+    precisions, variances, typical = np.zeros(len(weak)), np.full(len(units), WIDEST), 1.0
+    precisions[weak] = units / variances
+    precision = rows.precision(precisions.copy(), np.flatnonzero(~weak))
+    W, risk, p = first_point(rows, precision)
+    for turn in track(range(ROUNDS if weak[1:].all() else TRIAL)):
+        risk += float((W**2).sum(axis=0) @ (precisions - precision.diagonal)) / 2
+        precision, last = precision._replace(diagonal=precisions.copy()), W
+        H = curvature(p, rows, precision)
+        if turn or not (rows.rough and W[:, 1:].any()):  # LDA's weights will do for a first guess
+            g = logistic_gradient(W, p, X, y, weights, precision)[0]
+            W, risk, p = descend(W, H.step(g, p), risk, rows, precision) or (W, risk, p)
+        decided, before = (K - 1) * (1 - H.left_to_prior()[weak]).clip(0, 1), variances
         squares = (W**2).sum(axis=0)[weak] * units
         variances, typical = evidence_update(squares, decided, typical, rare)
+        precisions[weak] = units / variances
         if abs(np.log(variances / before)).max() < SETTLED and _is_near(W, last, X):
             break
-    precisions[weak] = units / variances
     return precisions, W
 
 
 def _is_near(W: Floats, last: Floats, X: Floats) -> bool:
     """Tell whether the scores have settled. A far outlier holds the weights back for many steps."""
-    return bool((abs((W - last) @ X.T) < SETTLED * (1 + abs(W @ X.T).clip(max=5))).all())
+    change, scores = (abs(V.astype(X.dtype) @ X.T) for V in (W - last, W))
+    return bool((change < SETTLED * (1 + scores.clip(max=5))).all())

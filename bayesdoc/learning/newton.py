@@ -12,34 +12,37 @@ is `precision`, and `W` has a row $w_k$ for each class. An example counts as oft
 `weights` says.
 """
 
-from functools import cache, partial
+from functools import cache, cached_property
 from itertools import combinations
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from bayesdoc._core.cholesky import correlations, factorise, rounding_level
+from bayesdoc._core.blocks import row_blocks
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import EPS, Floats, Indices
-from bayesdoc.decision.bayes_rule import log_softmax
-from bayesdoc.learning.conjugate_gradients import conjugate_step, hessian_product, pooled_hessian
+from bayesdoc.learning.conjugate_gradients import PooledHessian
+from bayesdoc.learning.logistic_design import Precision, Rows, invert
 
 # The error after a step is about the square of the step, so this leaves only rounding.
 SETTLED = 1e-7
+# A rough fit ends with a step that gains this share of the risk, and moves no score by this much.
+ROUGH_GAIN, ROUGH_CHANGE = 1e-5, 0.5
 # A row this close to a plane, in units of the features' spread, lies on it.
 ON_THE_PLANE = 1e-8
 # Until some score has moved this far, the last Hessian will serve.
 SAME_CURVATURE = 0.02
+SAME_GUIDE = 5.0  # the same in a rough fit, where it only guides the conjugate gradients
 HALVINGS = 200
 MOST_HESSIAN_WEIGHTS = 200
 
 
-class Rows(NamedTuple):
-    """The examples. The first column of `X` is all 1."""
+class Point(NamedTuple):
+    """Weights, n times their risk, and their posteriors."""
 
-    X: Floats
-    y: Indices
-    weights: Floats
-    n_classes: int
+    W: Floats
+    risk: float
+    p: Floats
 
 
 class Solution(NamedTuple):
@@ -52,7 +55,7 @@ class Solution(NamedTuple):
 
 
 def logistic_risk(
-    W: Floats, X: Floats, y: Indices, weights: Floats, precision: Floats
+    W: Floats, X: Floats, y: Indices, weights: Floats, precision: Precision
 ) -> tuple[float, Floats]:
     r"""Least structural risk under the log loss is the same as greatest posterior.
 
@@ -83,16 +86,22 @@ def logistic_risk(
     Returns:
         $n R(w)$, and the posteriors $p_{ik}$.
     """
-    log_p = log_softmax(W @ X.T)
-    own = log_p[y, np.arange(len(y))]  # 1. the factors
-    log_likelihood = own @ weights  # 2.
-    complexity = (W @ precision * W).sum() / 2  # 3.
-    risk = complexity - log_likelihood  # 4.
-    return float(risk), np.exp(log_p)
+    p, own = W.astype(X.dtype) @ X.T, _own(y)
+    p -= p.max(axis=0)
+    scores = p.take(own)
+    tops = np.exp(p, out=p).take(own)
+    p.put(own, 0)
+    others = p.sum(axis=0)  # kept apart, so that a tiny loss keeps its digits
+    p.put(own, tops)
+    p *= 1 / (others + tops)
+    logs = scores - np.log1p(others + (tops - 1))  # 1. the factors
+    log_likelihood = (logs * weights).sum()  # 2.
+    complexity = np.vdot(precision.times(W), W) / 2  # 3.
+    return float(complexity - log_likelihood), p  # 4.
 
 
 def logistic_gradient(
-    W: Floats, p: Floats, X: Floats, y: Indices, weights: Floats, precision: Floats
+    W: Floats, p: Floats, X: Floats, y: Indices, weights: Floats, precision: Precision
 ) -> tuple[Floats, Floats]:
     r"""The gradient of $n R$ weights each example by its residual, $p_{ik} - y_{ik}$.
 
@@ -112,11 +121,10 @@ def logistic_gradient(
     Returns:
         The gradient, and the weighted residuals.
     """
-    own = y, np.arange(len(y))
-    residuals = p * weights  # 1. where y_ik = 0
-    residuals[own] = 0
-    residuals[own] = -residuals.sum(axis=0)  # 2.
-    return residuals @ X + W @ precision, residuals  # 3.
+    own, residuals = _own(y), p * weights  # 1. where y_ik = 0
+    residuals.put(own, 0)
+    residuals.put(own, -residuals.sum(axis=0))  # 2.
+    return residuals @ X + precision.times(W), residuals  # 3.
 
 
 def logistic_hessian(p: Floats, X: Floats, weights: Floats, precision: Floats) -> Floats:
@@ -171,7 +179,7 @@ def logistic_step(g: Floats, H: Floats, B: Floats) -> Floats:
         3. Solve for $u$, and multiply by $B$.
     """
     slope = (B.T @ g).ravel()  # 1.
-    u = _solve(_in_contrasts(H, B), -slope)  # 2.
+    u = -invert(_in_contrasts(H, B)) @ slope  # 2.
     return B @ u.reshape(B.shape[1], -1)  # 3.
 
 
@@ -194,82 +202,136 @@ def separates(change: Floats, y: Indices, tolerance: Floats) -> bool:
         y: The index of each example's class.
         tolerance: The fall in each example's margins that counts as rounding.
     """
-    margins = change[y, np.arange(len(y))] - change  # 1.
+    margins = change.take(_own(y)) - change  # 1.
     lowers_none = (margins >= -tolerance).all()  # 2.
     raises_one = (margins > 1e3 * tolerance).any()  # 3.
     return bool(lowers_none and raises_one)  # 4.
 
 
+def discriminant_start(rows: Rows, precision: Precision) -> Floats:
+    r"""Start from LDA's weights, which are the best ones if the classes are Gaussian.
+
+    Derivation:
+        1. With the class means $\mu_k$ and one covariance $\Sigma$, LDA has
+           $w_k = \Sigma^{-1} \mu_k$ and $b_k = \ln P(\omega_k) - \frac12 w_k^\top \mu_k$.
+        2. The scatter $n \Sigma$ is the scatter of all the rows, less that of their class means.
+           Subtract only 99% of the latter and add the prior's term, so that it has an inverse.
+        3. Newton's method needs posteriors that are not yet certain. So scale the weights down, if
+           any class's mean has a score over 8, measured from the mean of all the rows.
+        4. If the rows are too few for a covariance, use only the class frequencies.
+    """
+    X, (n, d), K = rows.X, rows.X.shape, rows.n_classes
+    labels = np.zeros((K, n), X.dtype)
+    labels.put(_own(rows.y), rows.weights)
+    sums = (labels @ X).astype(np.float64)
+    W, counts, total = np.zeros((K, d)), sums[:, :1], sums[:, 0].sum()
+    W[:, :1] = np.log(counts)
+    if n > 5 * d:  # 4.
+        centre = sums.sum(axis=0) / total
+        means = sums / counts - centre
+        scatter = (
+            rows.gram - total * np.outer(centre, centre) - 0.99 * means.T @ (counts * means)
+        )  # 2.
+        scatter += K * precision.matrix()
+        W[:, 1:] = total * means[:, 1:] @ invert(scatter[1:, 1:])  # 1.
+        W[:, 1:] /= max(np.vecdot(W[:, 1:], means[:, 1:]).max() / 2 / 8, 1)  # 3.
+        W[:, 0] -= np.vecdot(W[:, 1:], (centre + means / 2)[:, 1:])
+    start: Floats = W - (W[0] if K == 2 else W.mean(axis=0))
+    return start
+
+
+def first_point(rows: Rows, precision: Precision) -> Point:
+    """Return the `discriminant_start`, unless w = 0 has less risk, as it may beside an outlier."""
+    at_zero = float(rows.weights.sum() * np.log(rows.n_classes))
+    point = evaluate(discriminant_start(rows, precision), rows, precision)
+    return point if point.risk < at_zero else evaluate(np.zeros(point.W.shape), rows, precision)
+
+
 def minimise_logistic_risk(
     rows: Rows, precisions: Floats, max_iter: int, start: Floats | None = None
 ) -> Solution:
-    r"""Take Newton steps from `start`, or from $w = 0$, until they no longer change the scores.
+    r"""Take Newton steps until they no longer change the scores.
 
-    If the classes are separable, the steps line up with a change that separates them. So the part
-    of each step that has no prior is tested for that. Far from the minimum, the quadratic may be a
-    poor guide. So a step is halved for as long as it would raise the risk.
+    If the classes are separable, the steps do not shrink, and line up with a change that separates
+    them. So the part of such a step that has no prior is tested for that. Far from the minimum, the
+    quadratic may be a poor guide. So a step is halved for as long as it would raise the risk.
     """
-    (X, y, weights, K), free = rows, precisions == 0
-    tolerance, precision = ON_THE_PLANE * abs(X).max(axis=1), precision_matrix(X, precisions)
-    W = np.zeros((K, X.shape[1])) if start is None else start
-    risk, p = logistic_risk(W, X, y, weights, precision)
-    scores, moved = W @ X.T, np.inf
-    for steps in range(1, max_iter + 1):
-        g, residuals = logistic_gradient(W, p, X, y, weights, precision)
-        if moved > SAME_CURVATURE:
+    X, y, free, precision = rows.X, rows.y, precisions == 0, rows.precision(precisions)
+    W, risk, p = first_point(rows, precision) if start is None else evaluate(start, rows, precision)
+    moved = size = np.inf
+    for steps in track(range(1, max_iter + 1)):
+        g, residuals = logistic_gradient(W, p, X, y, rows.weights, precision)
+        if moved > (SAME_GUIDE if rows.rough else SAME_CURVATURE):
             H, moved = curvature(p, rows, precision), 0.0
-        step = newton_step(g, H, p, rows, precision)
-        change = step @ X.T
-        moved += abs(change).max()
-        if (abs(change) <= SETTLED * (1 + abs(scores))).all():
+        step = H.step(g, p)
+        change = abs(step.astype(X.dtype) @ X.T)
+        size, last, rounding = change.max(), size, 0.0
+        moved += size
+        if rows.rough:
+            settled = size < ROUGH_CHANGE and -np.vdot(g, step) / 2 < ROUGH_GAIN * risk
+        else:
+            scores = abs(W @ X.T)
+            settled = (change <= SETTLED * (1 + scores)).all()
+            rounding = 64 * EPS * (risk + float(np.vdot(abs(residuals), scores)))
+        if settled:
             return Solution(W + step, p, steps, "converged")
-        if free[1:].any() and any(
-            separates(whole if free.all() else V * free @ X.T, y, abs(V * free).max() * tolerance)
-            for V, whole in ((step, change), (W, scores))
-        ):
-            return Solution(W, p, steps, "separable")
-        rounding = 64 * EPS * (risk + float(abs(residuals * scores).sum()))
+        if size > last / 2 and free[1:].any():
+            tolerance = ON_THE_PLANE * abs(X).max(axis=1)
+            if any(
+                separates(V @ X.T, y, abs(V).max() * tolerance) for V in (step * free, W * free)
+            ):
+                return Solution(W, p, steps, "separable")
         if (found := descend(W, step, risk + rounding, rows, precision)) is None:
             break
         W, risk, p = found
-        scores = W @ X.T
     return Solution(W, p, steps, "unfinished")
 
 
-def curvature(p: Floats, rows: Rows, precision: Floats) -> Floats:
-    """Return the Hessian, of shape (K, K, d, d), or with many weights the pooled one, of (d, d)."""
-    X, _, weights, K = rows
+class WholeHessian:
+    """The Hessian at some posteriors."""
+
+    def __init__(self, p: Floats, rows: Rows, precision: Precision) -> None:
+        (K, n), d = p.shape, len(precision.diagonal)
+        self.B, self.prior = contrasts(K), precision.diagonal
+        self.H = np.eye(K)[:, :, None, None] * precision.matrix()
+        for own in row_blocks(n, 2 * d, least=8 * d):
+            self.H += logistic_hessian(p[:, own], rows.X[own], rows.weights[own], np.zeros((d, d)))
+
+    @cached_property
+    def inverse(self) -> Floats:
+        """The inverse of BᵀHB, in the shape (K - 1, d, K - 1, d)."""
+        return invert(_in_contrasts(self.H, self.B)).reshape((self.B.shape[1], len(self.prior)) * 2)
+
+    def left_to_prior(self) -> Floats:
+        """Return the share of each feature's weights that the prior decides."""
+        shares: Floats = np.einsum("ajaj->j", self.inverse) / len(self.inverse) * self.prior
+        return shares
+
+    def step(self, g: Floats, _: Floats) -> Floats:
+        """Return Newton's step."""
+        return logistic_step(g, self.H, self.B)
+
+
+def curvature(p: Floats, rows: Rows, precision: Precision) -> WholeHessian | PooledHessian:
+    """Return the Hessian, or with many weights the pooled one."""
+    K, d = len(p), rows.X.shape[1]
     # On 18 correlated features and 4 classes, the whole Hessian makes a fit 9 times as fast.
-    whole = K == 2 or K * X.shape[1] <= MOST_HESSIAN_WEIGHTS
-    return (logistic_hessian if whole else pooled_hessian)(p, X, weights, precision)
+    whole = (K == 2 or K * d <= MOST_HESSIAN_WEIGHTS) and not (rows.rough or rows.wide)
+    return (WholeHessian if whole else PooledHessian)(p, rows, precision)
 
 
-def newton_step(g: Floats, H: Floats, p: Floats, rows: Rows, precision: Floats) -> Floats:
-    """Return Newton's step, given either kind of `curvature`."""
-    if H.ndim == 4:
-        return logistic_step(g, H, contrasts(len(g)))
-    product = partial(hessian_product, p=p, X=rows.X, weights=rows.weights, precision=precision)
-    return conjugate_step(g, product, _invert(H))
+def evaluate(W: Floats, rows: Rows, precision: Precision) -> Point:
+    """Find the risk and the posteriors of some weights."""
+    return Point(W, *logistic_risk(W, rows.X, rows.y, rows.weights, precision))
 
 
-def descend(
-    W: Floats, step: Floats, most: float, rows: Rows, precision: Floats
-) -> tuple[Floats, float, Floats] | None:
-    """Halve a step until its risk is at `most` that. Return the weights, risk and posteriors."""
+def descend(W: Floats, step: Floats, most: float, rows: Rows, precision: Precision) -> Point | None:
+    """Halve a step until its risk is at `most` that."""
     for _ in range(HALVINGS):
-        risk, p = logistic_risk(W + step, rows.X, rows.y, rows.weights, precision)
-        if risk <= most:
-            return W + step, risk, p
+        if (point := evaluate(W + step, rows, precision)).risk <= most:
+            return point
         step = step / 2
     return None
-
-
-def inverse_curvature(H: Floats) -> Floats:
-    """Invert BᵀHB, in the shape (K - 1, d, K - 1, d), or a pooled Hessian, in (1, d, 1, d)."""
-    if H.ndim == 2:
-        return _invert(H)[None, :, None]
-    K, d = H.shape[1:3]
-    return _invert(_in_contrasts(H, contrasts(K))).reshape(K - 1, d, K - 1, d)
 
 
 @cache
@@ -280,29 +342,9 @@ def contrasts(n_classes: int) -> Floats:
     return np.linalg.qr(np.ones((n_classes, 1)), mode="complete").Q[:, 1:].astype(np.float64)
 
 
-def precision_matrix(X: Floats, precisions: Floats) -> Floats:
-    """Add a penalty on the combinations of weights that change no score, so that they stay at 0."""
-    flat = flat_directions(X, precisions)
-    return np.diag(precisions) + flat @ flat.T
-
-
-def flat_directions(X: Floats, precisions: Floats) -> Floats:
-    """Return as columns the changes of weight that neither the rows nor the prior would notice."""
-    X = X / abs(X).max(axis=1, keepdims=True)
-    unit, sd = correlations(X.T @ X + np.diag(precisions))
-    if factorise(unit[None]) is not None:
-        return np.empty((len(sd), 0))
-    values, vectors = np.linalg.eigh(unit)
-    flat: Floats = sd[:, None] * vectors[:, values <= rounding_level(len(sd)) * values[-1]]
-    return flat
-
-
-def _invert(matrix: Floats) -> Floats:
-    """Invert with a unit diagonal, raised by rounding so that the matrix is never singular."""
-    sd = np.sqrt(np.maximum(matrix.diagonal(), 1e-300))
-    unit = matrix / sd / sd[:, None] + 16 * EPS * np.eye(len(sd))
-    inverse: Floats = np.linalg.inv(unit) / sd / sd[:, None]
-    return inverse
+def _own(y: Indices) -> Indices:
+    """Return the place of each row's true class in a flattened array of shape (K, n)."""
+    return y.astype(np.intp, copy=False) * len(y) + np.arange(len(y))
 
 
 def _in_contrasts(H: Floats, B: Floats) -> Floats:
@@ -310,11 +352,3 @@ def _in_contrasts(H: Floats, B: Floats) -> Floats:
     (K, m), d = B.shape, H.shape[-1]
     blocks = B.T @ (B.T @ H.reshape(K, -1)).reshape(m, K, -1)
     return blocks.reshape(m, m, d, d).transpose(0, 2, 1, 3).reshape(m * d, -1)
-
-
-def _solve(matrix: Floats, vector: Floats) -> Floats:
-    """Solve with a unit diagonal, raised by rounding so that the matrix is never singular."""
-    sd = np.sqrt(np.maximum(matrix.diagonal(), 1e-300))
-    unit = matrix / sd / sd[:, None] + 16 * EPS * np.eye(len(sd))
-    solution: Floats = np.linalg.solve(unit, vector / sd) / sd
-    return solution

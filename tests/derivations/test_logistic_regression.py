@@ -4,12 +4,21 @@ import numpy as np
 import pytest
 import sympy as sp
 from numpy.testing import assert_allclose
-from scipy import linalg, optimize, stats
+from scipy import linalg, optimize, special, stats
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from bayesdoc.learning.conjugate_gradients import conjugate_step, hessian_product, pooled_hessian
+from bayesdoc.learning.conjugate_gradients import (
+    class_guide,
+    conjugate_step,
+    hessian_product,
+    pooled_curvatures,
+    wide_inverse,
+)
+from bayesdoc.learning.logistic_design import Precision, Rows
 from bayesdoc.learning.logistic_held_out import change_without_row
 from bayesdoc.learning.logistic_prior import NU, evidence_update, typical_differences
 from bayesdoc.learning.newton import (
+    discriminant_start,
     logistic_gradient,
     logistic_hessian,
     logistic_risk,
@@ -18,6 +27,7 @@ from bayesdoc.learning.newton import (
 
 X, y = np.array([[1.0, 2], [1, -1], [1, 0.5], [1, 3]]), np.array([0, 1, 2, 1])
 WEIGHTS, PRECISION = np.array([1.0, 2, 1, 0.5]), np.diag([0, 0.25])
+PRIOR = Precision(PRECISION.diagonal(), np.empty((2, 0)))
 W = np.array([[0.2, -0.4], [0.1, 0.3], [-0.3, 0.1]])
 P = np.exp(W @ X.T) / np.exp(W @ X.T).sum(axis=0)
 
@@ -39,9 +49,9 @@ def derivatives():
 def test_the_gradient(derivatives):
     value, g, _ = derivatives
     assert_allclose((P - np.eye(3)[y].T) * WEIGHTS @ X + W @ PRECISION, g)
-    risk, p = logistic_risk(W, X, y, WEIGHTS, PRECISION)
+    risk, p = logistic_risk(W, X, y, WEIGHTS, PRIOR)
     assert risk == pytest.approx(value)
-    assert_allclose(logistic_gradient(W, p, X, y, WEIGHTS, PRECISION)[0], g)
+    assert_allclose(logistic_gradient(W, p, X, y, WEIGHTS, PRIOR)[0], g)
 
 
 @pytest.mark.result("Hessian of the logistic risk")
@@ -74,9 +84,9 @@ def test_the_product_with_the_hessian(derivatives):
     V = np.random.default_rng(0).normal(size=(3, 2))
     expected, t = np.einsum("kjmn,jn->km", H, V), V @ X.T
     assert_allclose(P * (t - (P * t).sum(axis=0)) * WEIGHTS @ X + V @ PRECISION, expected)
-    assert_allclose(hessian_product(V, P, X, WEIGHTS, PRECISION), expected)
+    assert_allclose(hessian_product(V, P, X, WEIGHTS, PRIOR), expected)
     g = 1e-6 * g  # near the minimum, where the step is found closely
-    step = conjugate_step(g, lambda V: np.einsum("kjmn,jn->km", H, V), np.eye(2))
+    step = conjugate_step(g, lambda V: np.einsum("kjmn,jn->km", H, V), np.copy)
     assert_allclose(step, logistic_step(g, H, linalg.null_space(np.ones((1, 3)))), atol=1e-8)
 
 
@@ -85,7 +95,35 @@ def test_the_pooled_hessian_is_the_mean_block(derivatives):
     B = linalg.null_space(np.ones((1, 3)))
     expected = np.einsum("ja,ka,jkmn->mn", B, B, derivatives[2]) / 2
     assert_allclose(X.T * WEIGHTS * (1 - (P**2).sum(axis=0)) @ X / 2 + PRECISION, expected)
-    assert_allclose(pooled_hessian(P, X, WEIGHTS, PRECISION), expected)
+    assert_allclose(X.T * pooled_curvatures(P, WEIGHTS) @ X + PRECISION, expected)
+
+
+@pytest.mark.result("Inverse over the rows")
+def test_the_inverse_over_the_rows_is_the_inverse():
+    Z, precisions = X.T, np.array([1, 0.5, 2, 3])
+    expected, U = linalg.inv(Z.T @ Z + np.diag(precisions)), Z / precisions
+    C = linalg.inv(np.eye(2) + U @ Z.T)
+    assert_allclose(np.diag(1 / precisions) - U.T @ C @ U, expected)
+    for found, formula in zip(wide_inverse(Z, precisions), (U, C), strict=True):
+        assert_allclose(found, formula)
+
+
+def test_with_one_feature_the_guide_inverts_each_classs_block(derivatives):
+    _, g, H = derivatives
+    blocks = H[range(3), range(3)]
+    totals, centres = blocks[:, 0, 0], blocks[:, 0] / blocks[:, 0, :1]
+    scales = np.c_[np.zeros(3), (linalg.det(blocks) / totals) ** -0.5]
+    expected = np.linalg.solve(blocks, g[:, :, None])[:, :, 0]
+    assert_allclose(class_guide(g, totals, centres, scales, np.copy), expected)
+
+
+def test_the_start_is_close_to_lda():
+    labels = np.arange(300) % 4 % 3
+    points = np.random.default_rng(0).normal(labels + 5.0)[:, None]
+    rows = Rows(np.c_[np.ones(300), points], labels, np.ones(300), 3)
+    scores = rows.X @ discriminant_start(rows, rows.precision(np.zeros(2))).T
+    expected = LinearDiscriminantAnalysis().fit(points, labels).predict_proba(points)
+    assert_allclose(special.softmax(scores, axis=1), expected, atol=0.005)
 
 
 @pytest.mark.result("Logistic scores without one row")

@@ -184,6 +184,37 @@ def test_many_weights_need_no_hessian():
     assert bd.LogisticRegression(1).fit(X, y).score(X, y) == 1
 
 
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_more_features_than_rows_need_no_matrix_over_the_features(n_classes):
+    rng, y = np.random.default_rng(0), np.arange(60) % n_classes
+    X = rng.normal(size=(60, 10_500)) + 0.2 * rng.normal(size=(n_classes, 10_500))[y]
+    expected = reference(X[:, :300], y, 1).coef_
+    assert_allclose(bd.LogisticRegression(1).fit(X[:, :300], y).coef_, expected, atol=1e-7)
+    assert bd.LogisticRegression(calibrate=True).fit(X[:42], y[:42]).score(X[42:], y[42:]) == 1
+
+
+@pytest.mark.parametrize("extra", ["none", "duplicate", "outlier"])
+@pytest.mark.parametrize(("d", "n_classes"), [(12, 30), (170, 2)])
+def test_a_large_fit_is_right_to_three_decimals(d, n_classes, extra):
+    rng, y = np.random.default_rng(0), np.arange(3000) % n_classes
+    X = rng.normal(size=(3000, d)) + 1.5 / d**0.5 * rng.normal(size=(n_classes, d))[y]
+    if extra == "duplicate":
+        X[:, 0] = X[:, 1]
+    if extra == "outlier":
+        X[0, 0] = 1e5
+    found = bd.LogisticRegression(1).fit(X, y).predict_proba(X)
+    exact = Reference(solver="newton-cholesky", tol=1e-10).fit(X, y)
+    assert_allclose(found, exact.predict_proba(X), atol=1e-3)
+
+
+def test_a_large_fit_gives_a_prior_to_a_feature_that_separates():
+    rng, y = np.random.default_rng(0), np.arange(9000) % 12
+    X = rng.normal(size=(9000, 10)) + 0.3 * rng.normal(size=(12, 10))[y]
+    model = bd.LogisticRegression().fit(np.c_[X, np.arange(9000) == 7], y)
+    assert np.isfinite(model.prior_variance_).tolist() == [False] * 10 + [True]
+    assert bd.LogisticRegression().fit(np.c_[X, y == 0], y).prior_variance_[-1] < np.inf
+
+
 @pytest.mark.parametrize(("n_classes", "tolerance"), [(2, 0.05), (3, 0.05), (60, 0.35)])
 def test_held_out_scores_are_close_to_refits(n_classes, tolerance):
     X, y = overlapping(n_classes, n=100 + 10 * n_classes)
