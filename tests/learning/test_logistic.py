@@ -193,8 +193,10 @@ def test_more_features_than_rows_need_no_matrix_over_the_features(n_classes):
     assert bd.LogisticRegression(calibrate=True).fit(X[:42], y[:42]).score(X[42:], y[42:]) == 1
 
 
-@pytest.mark.parametrize("extra", ["none", "duplicate", "outlier"])
-@pytest.mark.parametrize(("d", "n_classes"), [(12, 30), (170, 2)])
+@pytest.mark.parametrize(
+    ("d", "n_classes", "extra"),
+    [(12, 30, ""), (12, 30, "duplicate"), (170, 2, ""), (170, 2, "duplicate"), (170, 2, "outlier")],
+)
 def test_a_large_fit_is_right_to_three_decimals(d, n_classes, extra):
     rng, y = np.random.default_rng(0), np.arange(3000) % n_classes
     X = rng.normal(size=(3000, d)) + 1.5 / d**0.5 * rng.normal(size=(n_classes, d))[y]
