@@ -187,11 +187,11 @@ class Downdate:
         self.support = support = support or find_support(moments)
         self.shared, self.diagonal = (moments.structure == s for s in ("shared", "diagonal"))
         self.alpha = 1.0 if self.shared else regularisation.pooling
-        self.scatter, self.counts = scatter_in(moments, support), counts_in(moments, support)
+        self.counts = counts_in(moments, support)
         self.divisors = borrow(self.counts - regularisation.ddof, self.alpha)
         self.rows = borrow(moments.counts, self.alpha)
         self.variance = regularisation.variance or mean_variance(
-            moments, self.scatter, support, regularisation.ddof
+            moments, support, regularisation.ddof
         )
         self.centres = support.project(moments.means - moments.means[0])
 
@@ -223,7 +223,12 @@ class Downdate:
         return Downdate(self.moments.take(classes), regularisation, self.support)
 
     @cached_property
-    def _scatters(self) -> Floats:
+    def scatter(self) -> Floats:
+        """The sums of squares, in the support's coordinates."""
+        return scatter_in(self.moments, self.support)
+
+    @cached_property
+    def scatters(self) -> Floats:
         """The scatter behind each covariance, after pooling, with no variance of mere rounding."""
         if self.diagonal:
             noise = self.support.project_covariances(rounding_variance(self.moments))
@@ -231,7 +236,7 @@ class Downdate:
         return borrow(self.scatter, self.alpha) if self.alpha and not self.shared else self.scatter
 
     def _decomposed(self, j: int, betas: Floats) -> _Shape:
-        scatter = self._scatters[j]
+        scatter = self.scatters[j]
         if self.diagonal:
             return _Shape(scatter, np.empty(0), betas)
         spectrum, axes = np.linalg.eigh(scatter)
@@ -413,14 +418,17 @@ class Downdate:
             alone |= reached[:, reached.sum(axis=0) == 1].any(axis=1)
         if self.diagonal or not (support.rank and reach):
             return alone
-        # The share of the total scatter that a row holds, in the direction where it holds most.
+        return alone | ~(self.shares_of_scatter(X, removed) < 0.99)
+
+    def shares_of_scatter(self, X: Array, removed: Floats) -> Floats:
+        """Return each row's share of the total scatter, in the direction where it holds most."""
+        moments, support, shares = self.moments, self.support, np.empty(len(X))
         between, n = between_classes(moments, support), moments.counts.sum()
         values, axes = np.linalg.eigh(self.scatter.sum(axis=0) + between.T @ between)
         centre = moments.means[0] + moments.counts @ (moments.means - moments.means[0]) / n
         for block in row_blocks(len(X), support.rank, least=256):
-            shares = (support.project(X[block] - centre) @ axes) ** 2 @ (1 / abs(values))
-            alone[block] |= ~(shares * moments_without_row(n, removed[block])[1] < 0.99)
-        return alone
+            shares[block] = (support.project(X[block] - centre) @ axes) ** 2 @ (1 / abs(values))
+        return shares * moments_without_row(n, removed)[1]
 
 
 def _dots(products: Floats, factors: Floats) -> Floats:

@@ -37,7 +37,6 @@ from bayesdoc.estimation.shrinkage import (
     borrow,
     estimate_gaussians,
     mean_variance,
-    scatter_in,
     singular,
 )
 from bayesdoc.estimation.support import fill_unseen, find_support
@@ -210,7 +209,7 @@ class _Rows:
         """Return v from the cells present, so that it is a prior which EM cannot wear down."""
         seen = replace(self.seen, structure="diagonal")
         columns = find_support(seen)
-        variance = mean_variance(seen, scatter_in(seen, columns), columns, ddof)
+        variance = mean_variance(seen, columns, ddof)
         return variance * columns.rank / max(self.support.rank, 1)
 
     def step(self, state: Floats, regularisation: Regularisation) -> Round | None:

@@ -25,6 +25,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.cholesky import Factors, Support, diagonals, factorise, rounding_level
 from bayesdoc._core.errors import TooFewRowsError
 from bayesdoc._core.moments import Moments, varying_columns
@@ -282,32 +283,37 @@ def estimate_gaussians(
     (ddof, shrinkage, alpha, v, covariance), judged = regularisation, is_short_of_rows(moments)
     moments = fill_unseen(moments)
     rows, divisors = rows_and_divisors(moments, regularisation)
-
-    # Steps 1 and 2: measure in range units, along the directions in which some row varies.
-    support = support or find_support(moments)
-    scatter, d = scatter_in(moments, support), support.rank
-    v = v or mean_variance(moments, scatter, support, ddof)
-    covs = covariance(scatter, counts_in(moments, support), ddof)
-    del scatter  # which may be large
-
-    # Step 3: shrink.
-    counts, betas = degrees_of_freedom(moments.counts, ddof), np.zeros(len(covs))
+    support = support or find_support(moments)  # steps 1 and 2
+    d, v = support.rank, v or mean_variance(moments, support, ddof)
+    betas, repaired = np.zeros(len(rows)), np.zeros(len(rows), np.intp)
     betas += (
         weights_by_count(moments, d, rows, judged=judged)
         if isinstance(shrinkage, str)
         else shrinkage
     )
-    if alpha:
-        covs = pool_and_shrink(covs, counts, alpha, betas, v)
-    elif betas.any():
-        covs = shrink(covs, betas, v)
-    floors = _rounding_floors(covs, moments, support) * (betas == 0)[:, None]
-    factors, repaired = _factorise_above(covs, floors, support), np.zeros(len(covs), np.intp)
 
-    # Step 4: repair.
-    if factors is None and isinstance(shrinkage, str | np.ndarray):
-        factors = []
-        for k, (cov, floor, m) in enumerate(zip(covs, floors, divisors, strict=True)):
+    # Large covariances go a few at a time, which makes a fit of 784 features 1.2 times as fast.
+    factors: list[Factors] = []
+    at_once = len(rows) if alpha or moments.structure != "full" else 1
+    for block in row_blocks(len(rows), d * d // 8, least=at_once):
+        own = range(len(rows))[block]
+        part = moments if len(own) == len(rows) else moments.take(np.array(own))
+        covs = covariance(scatter_in(part, support), counts_in(part, support), ddof)
+
+        # Step 3: shrink.
+        if alpha:
+            covs = pool_and_shrink(covs, degrees_of_freedom(moments.counts, ddof), alpha, betas, v)
+        elif betas[block].any():
+            covs = shrink(covs, betas[block], v)
+        floors = _rounding_floors(covs, part, support) * (betas[block] == 0)[:, None]
+        if (found := _factorise_above(covs, floors, support)) is not None:
+            factors += map(support.lift, found)
+            continue
+        if not isinstance(shrinkage, str | np.ndarray):
+            raise singular(shrinkage)
+
+        # Step 4: repair.
+        for k, cov, floor, m in zip(own, covs, floors, divisors[block], strict=True):
             if (found := _factorise_above(cov[None], floor[None], support)) is None:
                 flat = _flat_directions(cov, floor)
                 found = factorise(repair(cov, flat, m[support.free] if m.size > 1 else m)[None])
@@ -315,11 +321,11 @@ def estimate_gaussians(
             if found is None:  # its other variances are lost in the rounding of the repair
                 betas[k], repaired[k] = d / (d + rows[k]), 0
                 found = factorise(shrink(cov[None], betas[k : k + 1], v))
-            factors += found or []
-    if factors is None or len(factors) < len(covs):
-        raise singular(shrinkage)
+            if found is None:
+                raise singular(shrinkage)
+            factors.append(support.lift(found[0]))
 
-    gaussians = as_gaussians(moments.means, [support.lift(each) for each in factors])
+    gaussians = as_gaussians(moments.means, factors)
     kept, K = support if d < len(moments.low) else None, len(gaussians)
     return Estimate(gaussians, np.resize(betas, K), np.resize(repaired, K), kept)
 
@@ -337,7 +343,7 @@ def rows_and_divisors(moments: Moments, regularisation: Regularisation) -> tuple
     shared = moments.structure == "shared"  # which is one covariance, fully pooled
     alpha, first = (1.0, slice(1)) if shared else (regularisation.pooling, slice(None))
     free = borrow(moments.cell_counts - regularisation.ddof, alpha)[first]
-    if free.min() <= 0 and ((free <= 0) & (_squares(moments) > 0)).any():
+    if free.min() <= 0 and ((free <= 0) & (squares_of(moments) > 0)).any():
         raise TooFewRowsError(
             "ddof=1 takes one row from each class, and sample_weight gives a class no more than "
             "that in all. Weights count rows, so scale them up, or use ddof=0."
@@ -347,7 +353,8 @@ def rows_and_divisors(moments: Moments, regularisation: Regularisation) -> tuple
     return rows, free if moments.structure == "diagonal" else free[:, None]
 
 
-def _squares(moments: Moments) -> Floats:
+def squares_of(moments: Moments) -> Floats:
+    """Return the diagonal of each scatter."""
     if isinstance(moments.scatter, list):
         return np.array([(R * R).sum(axis=0) for R in moments.scatter])
     return diagonals(moments.scatter)
@@ -365,12 +372,13 @@ def counts_in(moments: Moments, support: Support) -> Floats:
     return moments.cell_counts if moments.present is None else moments.present[:, support.free]
 
 
-def mean_variance(moments: Moments, scatter: Floats, support: Support, ddof: int) -> float:
+def mean_variance(moments: Moments, support: Support, ddof: int) -> float:
     """Return v: the mean variance within classes, or else the mean total variance."""
-    n, K = float(moments.counts.sum()), len(moments.counts)
+    n, K, columns = float(moments.counts.sum()), len(moments.counts), varying_columns(moments)
     # Where values are missing, a column is scaled up to what all the rows would give.
-    squares = (diagonals(scatter) * (n / counts_in(moments, support).sum(axis=0))).sum()
-    noise = (rounding_variance(moments) / support.scale**2)[:, varying_columns(moments)].sum()
+    within = squares_of(moments).sum(axis=0) * (n / moments.cell_counts.sum(axis=0))
+    squares = (within / support.scale**2)[columns].sum()
+    noise = (rounding_variance(moments) / support.scale**2)[:, columns].sum()
     free = n - ddof * K
     if not squares > n * noise:
         squares, free = (between_classes(moments, support) ** 2).sum(), n - ddof

@@ -74,7 +74,7 @@ class ShrinkagePath:
         self.moments, self.ddof, self.betas = moments, ddof, betas
         self.support = find_support(moments)
         self.scatter = scatter_in(moments, self.support)
-        self.variance = mean_variance(moments, self.scatter, self.support, ddof)
+        self.variance = mean_variance(moments, self.support, ddof)
 
     def log_densities(self, X: Array, alpha: float) -> Iterator[tuple[slice, Floats, Mask]]:
         """Yield blocks of shape (K, betas, rows), and which betas leave nothing singular."""

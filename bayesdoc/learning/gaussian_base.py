@@ -12,6 +12,7 @@ from bayesdoc._core.room import require_matrices
 from bayesdoc._core.types import (
     Array,
     Floats,
+    Indices,
     Mask,
     Priors,
 )
@@ -21,6 +22,7 @@ from bayesdoc.estimation.covariance import (
     CovarianceEstimate,
 )
 from bayesdoc.estimation.downdate import Downdate
+from bayesdoc.estimation.downdate_ranges import scores_in_new_units
 from bayesdoc.estimation.shrinkage import (
     Estimate,
     Regularisation,
@@ -166,6 +168,16 @@ class GaussianEstimator(Estimator):
         by_count = isinstance(self.shrinkage, str) and found.shrinkage.any()
         near = estimate.chose or estimate.by_em or (self.predictive and by_count)
         return scores, terms.inexact | np.isnan(scores[0]) | near
+
+    def scores_without(self, X: Array, codes: Array, rows: Indices) -> Floats:
+        """Score rows of the training table whose removal changes its ranges, or else give NaN."""
+        estimate, moments = self.estimate_, self.memory_.summary.statistics
+        beta, regularisation = estimate.regularisation.shrinkage, estimate.regularisation
+        plain = not (self.predictive or estimate.chose or estimate.by_em)
+        if not (plain and isinstance(beta, float) and beta and moments.cell_counts.all()):
+            return np.full((len(self.classes_), len(rows)), np.nan)
+        downdate = Downdate(moments, regularisation, estimate.found.support)
+        return scores_in_new_units(downdate, beta, X, codes, rows)
 
     def estimate_with(
         self, summary: Summary, regularisation: Regularisation, choice: Choice | None = None

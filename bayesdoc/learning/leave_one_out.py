@@ -22,6 +22,7 @@ from bayesdoc.decision.bayes_rule import softmax
 from bayesdoc.decision.calibration import Calibration, calibrated_scores
 from bayesdoc.learning.base import Learner
 from bayesdoc.learning.examples import Examples, read_examples, require_two_classes
+from bayesdoc.learning.gaussian_base import GaussianEstimator
 from bayesdoc.learning.sample import HeldOut, take_rows
 
 MOST_REFITTED = 60  # rows, up to which each gets a weight of shrinkage and a calibration of its own
@@ -40,11 +41,11 @@ def leave_one_out(
     removing a sample would always make its own class a little rarer. If a class has only one
     sample, that sample gets probability 0 for the class.
 
-    The Gaussian and naive Bayes models use a formula in place of a new fit. The formula is not
-    exact for a sample whose removal changes which directions are dropped or repaired. Nor is it
-    exact if the removal changes a feature's range, where shrinkage uses that range. For such a
-    sample, the model is fitted again. A model that used EM, and any other kind of estimator, is
-    fitted again for every sample.
+    The Gaussian and naive Bayes models use a formula in place of a new fit. It covers a shrunk
+    model of a wide table too. It does not cover a sample whose removal changes which directions
+    are repaired, or changes a weight of shrinkage that is set by counts. For such a sample, the
+    model is fitted again. A model that used EM has no exact formula. Like any other kind of
+    estimator, it is fitted again for every sample.
 
     A calibration also learns from the samples, and so does a shrinkage weight that was chosen by
     cross-validation. If the model has either, and there are at most 60 samples, it is fitted again
@@ -160,7 +161,10 @@ class _Table:
     def posteriors(self, folds: list[_Fold], progress: Progress) -> Floats:
         """Take each row's closed form, or refit it, and then add its calibration and the priors."""
         found = {id(model): model for _, model, _ in folds}
-        closed = {key: self._closed_form(model) for key, model in found.items()}
+        closed = {
+            key: self._closed_form(model, np.concatenate([r for r, m, _ in folds if m is model]))
+            for key, model in found.items()
+        }
         refits = [(i, m) for rows, m, _ in folds for i in rows[closed[id(m)][1][rows]].tolist()]
         assert self.priors is not None
         for row, model in track(refits, progress):
@@ -178,7 +182,7 @@ class _Table:
             result[rows] = softmax(joint - joint.max(axis=0)).T
         return result
 
-    def _closed_form(self, model: Learner) -> tuple[Floats, Mask]:
+    def _closed_form(self, model: Learner, wanted: Indices) -> tuple[Floats, Mask]:
         """Return held-out log likelihoods, of shape (K, n), and the rows that they fail for."""
         n, summary = len(self.codes), model.memory_.summary
         if type(model).held_out_scores is Learner.held_out_scores:
@@ -188,7 +192,11 @@ class _Table:
         with np.errstate(all="ignore"):
             blank = copy.copy(model).forget()
             scores, inexact = blank.held_out_scores(summary, model.estimate_, rows)
-            return scores, inexact | ~np.isfinite(scores.max(axis=0))
+            inexact = inexact | ~np.isfinite(scores.max(axis=0))
+            if isinstance(model, GaussianEstimator) and len(rest := wanted[inexact[wanted]]):
+                scores[:, rest] = model.scores_without(X, self.codes, rest)
+                inexact[rest] = ~np.isfinite(scores[:, rest]).all(axis=0)
+            return scores, inexact
 
     def fit_without(self, estimator: Model, rows: Indices, *, equal: bool = False) -> Model:
         """Fit a copy to the other rows. Return None if they hold only one class."""

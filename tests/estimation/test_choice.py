@@ -9,6 +9,7 @@ from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 
 import bayesdoc as bd
+from bayesdoc.estimation.choice import is_hard_to_beat
 
 every_model = pytest.mark.parametrize("model", [bd.LDA, bd.QDA, bd.GaussianNB])
 
@@ -104,6 +105,32 @@ def test_the_classic_tables_keep_the_textbook_estimate(model, ddof):
         fitted = model(ddof=ddof).fit(X, y)
         assert not fitted.shrinkage_.any()
         assert not fitted.repaired_directions_.any()
+
+
+@pytest.mark.parametrize("ddof", [0, 1])
+def test_the_screen_counts_the_errors_of_leave_one_out(ddof):
+    y, seen = np.arange(45) % 3 // 2, set()
+    for seed in range(30):
+        X = np.random.default_rng(seed).normal(2 * y[:, None], size=(45, 4))
+        model = bd.QDA(ddof=ddof, shrinkage=0).fit(X, y)
+        errors = (bd.leave_one_out(model, X, y).argmax(axis=1) != y).sum()
+        assert is_hard_to_beat(model.gaussians(), model.class_counts_, ddof, X, y) == (errors <= 1)
+        seen.add(errors)
+    assert seen >= {1, 2}
+
+
+def test_copies_do_not_pass_for_rows_that_were_held_out():
+    y = np.arange(24) % 2
+    X = np.random.default_rng(0).normal(y[:, None], size=(24, 10))
+    assert bd.QDA().fit(X.repeat(4, axis=0), y.repeat(4)).shrinkage_.all()
+
+
+def test_a_few_of_many_classes_choose_well():
+    r, y = np.random.default_rng(0), np.arange(3000) % 100
+    X = r.normal(size=(100, 12))[y] + r.normal(size=(3000, 12))
+    X[:, 1] += 100 * X[:, 0]  # a narrow direction, which much shrinkage would hide
+    best = max(second_half(bd.QDA(shrinkage=b), X, y) for b in (0, 1e-4, 0.01, 0.3, 0.7, 0.9))
+    assert second_half(bd.QDA(), X, y) > best - 0.02
 
 
 def test_three_points_a_class_keep_the_textbook_estimate():

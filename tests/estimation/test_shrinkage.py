@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from mlxtend.data import mnist_data
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from scipy.special import softmax
 from sklearn.datasets import load_breast_cancer
 
 import bayesdoc as bd
+from tests.digits import mnist_data
 
 every_model = pytest.mark.parametrize("model", [bd.LDA, bd.QDA, bd.GaussianNB])
 full_models = pytest.mark.parametrize("model", [bd.LDA, bd.QDA])

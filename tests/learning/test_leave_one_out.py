@@ -80,6 +80,24 @@ def test_few_rows_are_refitted(model, kind, most):
     assert len(refitted) <= most
 
 
+@pytest.mark.parametrize(
+    ("model", "options", "kind"),
+    [
+        *((m, {}, k) for m in (bd.LDA, bd.QDA, bd.GaussianNB) for k in ("measurements", "flags")),
+        (bd.GaussianNB, {"ddof": 1}, "missing"),
+        (bd.RDA, {"pooling": 0.3, "ddof": 1, "calibrate": False}, "measurements"),
+    ],
+)
+def test_a_shrunk_wide_table_needs_no_refit(model, options, kind):
+    rng, y, refitted = np.random.default_rng(1), np.arange(18) % 3, []
+    X = rng.normal(size=(18, 30)) + y[:, None] / 5
+    X = {"flags": X > 1.3, "missing": np.where(rng.random(X.shape) < 0.1, np.nan, X)}.get(kind, X)
+    estimator = model(shrinkage=0.3, **options)
+    found = bd.leave_one_out(estimator, X, y, progress=lambda rows: refitted.extend(rows) or rows)
+    assert not refitted
+    assert_allclose(found, by_refitting(model, X, y, shrinkage=0.3, **options), atol=1e-11)
+
+
 def test_an_ill_conditioned_covariance_keeps_its_digits():
     X, y = (part[::3] for part in load_breast_cancer(return_X_y=True))
     expected = by_refitting(bd.QDA, X, y, shrinkage=0)
