@@ -16,7 +16,7 @@ ESBUILD := $(NODE_BIN)/esbuild --bundle --minify --target=es2022 --log-level=war
 BYTECODE := node playground/assemble/in-pyodide.mjs playground.assemble.bytecode
 FONTS := --loader:.woff2=file --loader:.woff=empty --loader:.ttf=empty
 
-.PHONY: help serve site zensical test test-library test-sklearn test-firefox lint format bench browser wheel limits theme playground notices clean
+.PHONY: help serve site zensical test test-library test-sklearn test-firefox test-webkit lint format bench browser wheel limits theme playground notices clean
 .DELETE_ON_ERROR:
 # Two runs of pip must not share an environment.
 .NOTPARALLEL:
@@ -51,7 +51,10 @@ test-sklearn: $(OLDEST_SKLEARN)/.installed ## Run the tests of scikit-learn's to
 		tests/learning/test_costs.py tests/learning/test_cost_classifier.py $(ARGS)
 
 test-firefox: site $(HAS)/firefox ## Drive the playground in Firefox, through geckodriver
-	$(BIN)/python -m pytest tests/browser/firefox.py $(ARGS)
+	$(BIN)/python -m pytest tests/browser/other_browsers.py -k firefox $(ARGS)
+
+test-webkit: site $(HAS)/firefox ## Drive the playground in WebKitGTK, through WebKitWebDriver
+	xvfb-run -a $(BIN)/python -m pytest tests/browser/other_browsers.py -k webkit $(ARGS)
 
 lint: $(HAS)/lint $(NODE_LINTERS) limits ## Check style, types and the order of imports
 	$(BIN)/ruff check .

@@ -1,4 +1,5 @@
 /** The page's entry: start Python, and redraw whenever a signal changes. */
+import "./browser";
 import "./styles/all.css";
 import { frame, tabs, undoKeys } from "./shell/frame";
 import { mount } from "./shell/mount";

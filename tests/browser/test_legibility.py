@@ -23,9 +23,10 @@ from tests.playground.calls import all_presets
 
 CUT_SHORT = """() => {
     const faults = [], seen = part => part.checkVisibility({opacityProperty: true});
-    const blame = (part, fault) => faults.push(`${fault}: ${part.value ?? part.textContent.trim()}`);
+    const blame = (part, fault) => faults.push(`${fault}: ${part.value ?? part.textContent}`);
     const ruler = document.createElement("canvas").getContext("2d");
-    for (const part of [...document.querySelectorAll("body *:not(.cm-editor *, .katex *)")].filter(seen)) {
+    const parts = document.querySelectorAll("body *:not(.cm-editor *, .katex *)");
+    for (const part of [...parts].filter(seen)) {
         const style = getComputedStyle(part), bounds = part.getBoundingClientRect();
         if (part.matches(".plot text")) {
             const frame = part.closest(".plot").getBoundingClientRect();
@@ -150,3 +151,10 @@ def test_the_decision_table_says_what_the_test_is_worth(playground):
     assert found == pytest.approx([0.6, 0.54, 0.06, 0.6])
     box(page, "loss of pass when the truth is abnormal").fill("4")
     expect(page.locator(".headline")).to_contain_text("the test is worth nothing")
+
+
+def test_a_browser_that_is_too_old_is_told_so(page, site, faults):
+    page.add_init_script("delete Array.prototype.with")
+    page.goto(f"{site}playground/index.html?embed")
+    expect(page.get_by_role("alert")).to_contain_text("This browser is too old")
+    assert "too old" in faults.pop()
