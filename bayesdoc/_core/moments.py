@@ -309,7 +309,7 @@ def class_moments(
     """
     n, d = X.shape
     require_room(structure, n, d, n_classes)
-    few = X.size <= min(CELLS_A_CLASS * n_classes, BLOCK_CELLS)
+    few = X.size <= CELLS_A_CLASS * n_classes / (1 if X.size <= BLOCK_CELLS else 4)
     # Sorting is 1.4 to 2 times as fast on small classes, and one pass 2 to 5 times on large ones.
     route = _by_sorting if few or (n < d and structure != "diagonal") else _in_one_pass
     moments = route(X, codes, n_classes, structure, weights)

@@ -51,7 +51,7 @@ CLEAR_GAIN, LEAST_GAIN = 4.0, -2.0
 FEW_FEATURES = 4  # with which a handful of rows is a sum done by hand
 MOST_ROWS = 1024
 MOST_CELLS = 1 << 23  # rows times classes times features, which lowers the rows to 256 at the least
-FEWEST_CLASSES, MOST_CLASSES = 3, 32  # unless more are needed for half of MOST_ROWS
+FEWEST_CLASSES, MOST_CLASSES = 3, 8  # unless more are needed for half of MOST_ROWS
 MOST_CUBES = 1 << 23  # classes times features cubed, which is what their decompositions cost
 WIDEST_GAP = 30  # in typical gaps, so that one impossible row cannot decide
 RIDGE = 0.1
@@ -146,9 +146,12 @@ def choose_weight(
     if not d or (has_textbook and is_tiny):
         return None
     some = np.flatnonzero(moments.counts[codes] > removed * (1 + 1e-9))  # others are left
-    if by_em is None and len(classes := _some_classes(downdate, codes[some])) < len(usual):
+    if len(classes := _some_classes(downdate, codes[some])) < len(usual):
         some, downdate = some[np.isin(codes[some], classes)], downdate.among(classes)
         usual, codes = usual[classes], classes.searchsorted(codes)
+        if by_em is not None:
+            gaussians = [by_em.gaussians[k] for k in classes]
+            by_em = Estimate(gaussians, usual, by_em.repaired[classes], by_em.support)
     if not len(some := some[_some_rows(downdate, X[some], codes[some])]):
         return None
     X, codes, removed, evidence = X[some], codes[some], removed[some], evidence[some]
@@ -159,9 +162,9 @@ def choose_weight(
     else:
         weights = EM_WEIGHTS
         settings = (downdate.regularisation._replace(shrinkage=w) for w in weights.tolist())
-        estimates = [by_em, *(estimate_gaussians(moments, s, downdate.support) for s in settings)]
+        others = (estimate_gaussians(downdate.moments, s, downdate.support) for s in settings)
         scores = np.hstack(
-            [downdate.under(e, X, codes, removed).log_likelihoods for e in estimates]
+            [downdate.under(e, X, codes, removed).log_likelihoods for e in (by_em, *others)]
         )
     scores = (
         np.fmax(scores, -1e300)

@@ -23,12 +23,13 @@ from bayesdoc._core.limits import MOST_EM_FEATURES
 from bayesdoc._core.moments import (
     Moments,
     Structure,
+    class_means,
     class_members,
     class_moments,
     outer_products,
     varying_columns,
 )
-from bayesdoc._core.types import Array, Floats, Mask, Progress
+from bayesdoc._core.types import Array, Floats, Indices, Mask, Progress
 from bayesdoc.densities._fitting import weighted_moments
 from bayesdoc.densities.conditioning import Batch, Round, e_step, m_step, pattern_batches, run_em
 from bayesdoc.estimation.shrinkage import (
@@ -118,6 +119,21 @@ def expectation_maximisation(
     raise singular(regularisation.shrinkage)
 
 
+class _Part(NamedTuple):
+    """The rows behind one covariance, sorted by class, with each class's number of them."""
+
+    Z: Floats
+    weights: Floats
+    sizes: Indices
+    batches: list[Batch]
+
+
+def _part(classes: list[tuple[Floats, Floats]]) -> _Part:
+    Z, weights = map(np.concatenate, zip(*classes, strict=True))
+    sizes = np.array([len(w) for _, w in classes])
+    return _Part(Z, weights, sizes, list(pattern_batches(np.isnan(Z))))
+
+
 class _Rows:
     """The rows, in range units and measured from their class's mean of the cells present.
 
@@ -157,7 +173,7 @@ class _Rows:
         self.uncertain = learned & (present < seen.counts[:, None] * (1 - 1e-12))
 
         self.fixed = np.zeros((len(self.sizes), d, d))
-        self.parts: list[tuple[Floats, Floats, list[Batch]]] = []
+        parts = []
         first_variances = np.empty((n_classes, d))
         for k, members in enumerate(class_members(codes, n_classes)):
             Z = (X[members] - self.seen.means[k]) / self.scale
@@ -171,10 +187,13 @@ class _Rows:
                 Z, w = np.vstack([Z[~whole], mean]), np.append(w[~whole], self.complete[k])
                 fixed += self.complete[k] * cov
             self.fixed[k % len(self.fixed)] += fixed
-            self.parts.append((Z, w, list(pattern_batches(np.isnan(Z)))))
+            parts.append((Z, w))
+        # Classes that share a covariance also share the work on each pattern.
+        self.parts = [_part(parts)] if self.shared else [_part([part]) for part in parts]
+        firsts = (first_variances * learned).reshape(len(self.parts), -1, d).sum(axis=1)
         self.start = self._state(
-            m_step(np.nan_to_num(Z), w, np.diag(first))
-            for (Z, w, _), first in zip(self.parts, first_variances * learned, strict=True)
+            (np.nan_to_num(part.Z), np.diag(first))
+            for part, first in zip(self.parts, firsts, strict=True)
         )
         # Its conditional variance keeps an incomplete column out of any linear relation.
         self.support = find_support(self.moments(self.start))
@@ -196,7 +215,8 @@ class _Rows:
 
     def moments(self, state: Floats) -> Moments:
         """Return to the user's units."""
-        offsets, covs = state[: len(self.parts)], state[len(self.parts) :].reshape(self.fixed.shape)
+        K = len(self.complete)
+        offsets, covs = state[:K], state[K:].reshape(self.fixed.shape)
         return replace(
             self.seen,
             means=self.seen.means + offsets * self.scale,
@@ -229,19 +249,26 @@ class _Rows:
         if (inflation[unshrunk] * COLLAPSED > 1).any():
             return None
 
-        def update(k: int) -> tuple[Floats, Floats]:
-            (Z, w, batches), mean = self.parts[k], state[k]
-            filled, conditional = e_step(Z - mean, w, precisions[k % len(precisions)], batches)
-            return m_step(filled + mean, w, conditional)
+        means = state[: len(gaussians)].reshape(len(self.parts), -1, state.shape[1])
+
+        def expect(part: _Part, own: Floats, precision: Floats) -> tuple[Floats, Floats]:
+            centres = own.repeat(part.sizes, axis=0) if self.shared else own
+            filled, conditional = e_step(part.Z - centres, part.weights, precision, part.batches)
+            return filled + centres, conditional
 
         log_dets = np.array([g.factors.log_det for g in gaussians])
         condition = max(1.0, inflation.sum(axis=1).max())
-        return Round(self._state(map(update, range(len(gaussians)))), log_dets, condition)
+        return Round(self._state(map(expect, self.parts, means, precisions)), log_dets, condition)
 
-    def _state(self, estimates: Iterable[tuple[Floats, Floats]]) -> Floats:
-        """Make the next state from each class's M step, and the scatter of the complete rows."""
-        means, scatter = np.empty_like(self.seen.means), self.fixed.copy()
-        for k, (mean, cov) in enumerate(estimates):
-            means[k] = mean
-            scatter[k % len(scatter)] += self.seen.counts[k] * cov
-        return np.vstack([means, *scatter / self.sizes[:, None, None]])
+    def _state(self, expectations: Iterable[tuple[Floats, Floats]]) -> Floats:
+        """Take the M step on each part's filled rows, and add the scatter of the complete rows."""
+        means, covs = np.empty_like(self.seen.means), self.fixed / self.sizes[:, None, None]
+        for j, (filled, conditional) in enumerate(expectations):
+            _, w, sizes, _ = self.parts[j]
+            if self.shared:
+                c, delta, filled = class_means(filled, sizes, w[:, None], self.seen.counts[:, None])
+                means, cov = c + delta, m_step(filled, w, conditional)[1]
+            else:
+                means[j], cov = m_step(filled, w, conditional)
+            covs[j] += cov
+        return np.vstack([means, covs.reshape(-1, means.shape[1])])

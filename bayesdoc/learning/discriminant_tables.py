@@ -15,6 +15,7 @@ import numpy as np
 
 from bayesdoc._core.cholesky import factorise
 from bayesdoc._core.inputs.labels import to_list
+from bayesdoc._core.moments import class_members
 from bayesdoc._core.printing import html_table, html_text, printable, text_table
 from bayesdoc._core.special import log_beta_tail
 from bayesdoc._core.types import EPS, Array, Data, Floats, Labels, Weights
@@ -299,8 +300,7 @@ def discriminant_tables(
 
     # M is the same in any coordinates, and whitened ones leave out the directions that never vary.
     log_dets, pooled = np.empty(K), np.zeros((d, d))
-    for k in range(K):
-        own = rows.codes == k
+    for k, own in enumerate(class_members(rows.codes, K)):
         R = gaussians[0].whiten(rows.X[own] - plain.means_[k])
         R *= 1 if rows.weights is None else np.sqrt(rows.weights[own, None])
         pooled += (scatter := R.T @ R)

@@ -21,6 +21,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayesdoc._core.blocks import row_blocks, shifted
 from bayesdoc._core.errors import TooFewRowsError
 from bayesdoc._core.inputs.arrays import as_count
 from bayesdoc._core.inputs.features import refuse_infinity
@@ -125,12 +126,12 @@ class LDA(GaussianEstimator):
     @property
     def scalings_(self) -> Floats:
         """Fisher's directions, as the columns of a (d, m) matrix."""
-        return self._coordinates().directions
+        return self._coordinates().directions.copy().copy()
 
     @property
     def explained_variance_ratio_(self) -> Floats:
         """The share of the separation between classes along each direction, of shape (m,)."""
-        return self._coordinates().shares
+        return self._coordinates().shares.copy().copy()
 
     def transform(self, X: Data) -> Labelled:
         """Return Fisher's discriminant coordinates, of shape (n, m).
@@ -173,8 +174,11 @@ class LDA(GaussianEstimator):
     def project(self, X: Data, centre: Floats, directions: Floats) -> Floats:
         """Return the coordinates of rows along `directions`, or their expectations."""
         rows = self.query(X)
-        result: Floats = (rows - centre) @ directions
-        if (missing := ~np.isfinite(result).all(axis=1)).any():
+        result = np.empty((len(rows), directions.shape[1]))
+        for block in row_blocks(len(rows), 2 * len(centre), least=256):
+            np.matmul(shifted(rows[block], centre), directions, out=result[block])
+        if not np.isfinite(result).all():
+            missing = ~np.isfinite(result).all(axis=1)
             refuse_infinity(rows, 0, self.classifier_.features)
             posteriors = self.classifier_.predict_proba(rows[missing])[:, self.class_counts_ > 0]
             filled = expected_rows(rows[missing], self.estimate_.found.gaussians, posteriors)
@@ -188,11 +192,14 @@ class LDA(GaussianEstimator):
         return np.diff(terms, axis=0) if len(terms) == 2 else terms
 
     def _coordinates(self) -> Coordinates:
-        centre, directions, shares = discriminant_coordinates(
-            self.gaussians(), self.priors_[self.class_counts_ > 0]
-        )
+        # The last ones are kept, which makes `transform` of a row twice as fast.
+        gaussians, known = self.gaussians(), vars(self.estimate_).setdefault("coordinates", {})
+        priors = self.priors_[self.class_counts_ > 0]
+        if (found := known.get(key := priors.tobytes())) is None:
+            known.clear()
+            found = known[key] = discriminant_coordinates(gaussians, priors)
         kept = self.estimate_.n_components
-        return Coordinates(centre, directions[:, :kept], shares[:kept])
+        return Coordinates(found.centre, found.directions[:, :kept], found.shares[:kept])
 
 
 class QDA(GaussianEstimator):
