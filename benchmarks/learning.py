@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV
 import bayesdoc as bd
 from benchmarks.estimators import MODELS, draw, peers
 from benchmarks.results import Cell
-from benchmarks.timing import race, require_agreement, timed, versus
+from benchmarks.timing import race, require_agreement, timed
 
 CHUNK = 500_000
 
@@ -32,15 +32,41 @@ def held_out(rng: np.random.Generator) -> Iterator[Cell]:
 
 
 def search(rng: np.random.Generator) -> Iterator[Cell]:
-    """RDA's search, against as many candidates and folds over scikit-learn's QDA."""
+    """RDA's search, against as many candidates and folds over scikit-learn's QDA.
+
+    Its candidates all cost the same, so one in twelve is timed, and that time is scaled up.
+    """
     for n, d, n_classes in (200, 10, 3), (2_000, 20, 3), (5_000, 64, 10):
         X, y = draw(n, d, n_classes, rng)
         found = bd.RDA().fit(X, y).search_
         assert found is not None
-        grid = {"shrinkage": np.linspace(0, 1, found.risk.size)}
-        peer = GridSearchCV(QuadraticDiscriminantAnalysis(solver="eigen"), grid, cv=5)
+        grid = {"shrinkage": np.linspace(0, 1, found.risk.size // 12)}
+        peer = GridSearchCV(QuadraticDiscriminantAnalysis(solver="eigen"), grid, cv=5, refit=False)
+        times = race({0: partial(bd.RDA().fit, X, y), 1: partial(peer.fit, X, y)})
         name = f"{n:,} × {d}, {n_classes} classes, {found.risk.size} candidates"
-        yield versus("search", name, partial(bd.RDA().fit, X, y), partial(peer.fit, X, y))
+        yield Cell("search", name, 12 * times[1] / times[0], times[0], 12 * times[1])
+
+
+def corners(rng: np.random.Generator) -> Iterator[Cell]:
+    """Leave-one-out on a wide table, and ten times the classes in RDA, in EM and in the choice."""
+    X, y = draw(150, 1_000, 3, rng)
+    for model in bd.LDA, bd.QDA:
+        fit, rows = partial(model().fit, X, y), partial(bd.leave_one_out, model(), X, y)
+        times = race({0: rows, 1: fit})
+        yield Cell("wide held out", f"{model.__name__}, 150 × 1,000", times[0] / times[1], times[0])
+    for name, estimator, missing in (
+        ("RDA.fit", bd.RDA(), 0),
+        ("QDA.fit on few rows", bd.QDA(), 0),
+        ("LDA.fit with missing values", bd.LDA(), 0.05),
+    ):
+        seconds = []
+        for n_classes in 100, 1_000:
+            X, y = draw(20 * n_classes, 10, n_classes, rng)
+            X[rng.random(X.shape) < missing] = np.nan
+            seconds.append(timed(partial(estimator.fit, X, y)))
+        yield Cell(
+            "many classes", f"{name}, 1,000 against 100", seconds[1] / seconds[0], seconds[1]
+        )
 
 
 def streaming(rng: np.random.Generator) -> Iterator[Cell]:

@@ -2,6 +2,7 @@
 
 import math
 from numbers import Real
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -9,6 +10,9 @@ from bayesdoc._core.types import EPS, Floats
 
 STIRLING = 20.0  # from here up, five terms of Stirling's series are exact to rounding
 MOST_TERMS = 200_000
+
+Counts: TypeAlias = Any
+"""A parameter of the beta distribution: one number, or a vector with one for each point."""
 
 
 def normal_tail(z: Floats) -> Floats:
@@ -34,33 +38,41 @@ def log_gamma_ratio(a: float, b: float) -> float:
     return leading + _stirling_rest(a + b) - _stirling_rest(a)
 
 
-def log_beta_tail(a: float, b: float, log_odds: Floats) -> Floats:
+def log_beta_tail(a: Counts, b: Counts, log_odds: Floats) -> Floats:
     """Return ln P(X ≤ x) for X ~ Beta(a, b): the log of the regularised incomplete beta function.
 
     The point is given as ln(x / (1 - x)), which keeps its digits at both ends of (0, 1).
     """
     z = np.ravel(log_odds)
     result = np.empty(len(z))
-    low = z <= math.log(a + 1) - math.log(b + 1)
+    low = z <= np.log(a + 1) - np.log(b + 1)
+    (a_low, a_high), (b_low, b_high) = ((c[low], c[~low]) if np.ndim(c) else (c, c) for c in (a, b))
     with np.errstate(all="ignore"):
-        result[low] = _log_small_tail(a, b, z[low])
-        result[~low] = np.log1p(-np.exp(_log_small_tail(b, a, -z[~low]).clip(max=0)))
+        result[low] = _log_small_tail(a_low, b_low, z[low])
+        result[~low] = np.log1p(-np.exp(_log_small_tail(b_high, a_high, -z[~low]).clip(max=0)))
     return result.reshape(np.shape(log_odds))
 
 
 def beta_log_odds(a: float, b: float, share: float) -> float:
     """Return the log odds below which Beta(a, b) has the given share, which is at most a half."""
+    return float(all_beta_log_odds(np.array([a], float), np.array([b], float), share)[0])
+
+
+def all_beta_log_odds(a: Floats, b: Floats, share: float) -> Floats:
+    """Do as `beta_log_odds`, for vectors of a and b."""
     # The log of the tail is concave in the log odds, so Newton's method converges from anywhere.
-    spread = math.sqrt(1 / max(a, 1) + 1 / max(b, 1))
-    z = np.array([math.log(a) - math.log(b) - math.sqrt(-2 * math.log(2 * share)) * spread])
+    spread = np.sqrt(1 / np.maximum(a, 1) + 1 / np.maximum(b, 1))
+    z: Floats = np.log(a) - np.log(b) - math.sqrt(-2 * math.log(2 * share)) * spread
+    left = np.arange(len(z))
     for _ in range(200):
-        tail = log_beta_tail(a, b, z)
+        own = (a[left], b[left]) if len(left) != 1 else (a[left].item(), b[left].item())
+        tail = log_beta_tail(*own, z[left])
         miss = tail - math.log(share)
-        step = miss * np.exp(tail - _log_odds_density(a, b, z))
-        z -= step
-        if abs(miss[0]) < 1e-9 or abs(step[0]) <= 4 * EPS * abs(z[0]):
-            return float(z[0])
-    raise ValueError(f"The quantiles of Beta({a:g}, {b:g}) are beyond float64.")
+        step = miss * np.exp(tail - _log_odds_density(*own, z[left]))
+        z[left] -= step
+        if not len(left := left[~((abs(miss) < 1e-9) | (abs(step) <= 4 * EPS * abs(z[left])))]):
+            return z
+    raise ValueError(f"The quantiles of Beta({a[left[0]]:g}, {b[left[0]]:g}) are beyond float64.")
 
 
 def student_tail(t: Floats, dof: float) -> Floats:
@@ -105,25 +117,31 @@ def _stirling_rest(a: float) -> float:
     return (1 / 12 - s * (1 / 360 - s * (1 / 1260 - s * (1 / 1680 - s / 1188)))) / a
 
 
-def _log_odds_density(a: float, b: float, z: Floats) -> Floats:
+def _log_constant(a: float, b: float) -> float:
+    """Return -ln B(a, b), or if both are large, the log density of the log odds at its peak."""
+    small, large = sorted((a, b))
+    if small < STIRLING:
+        return log_gamma_ratio(large, small) - math.lgamma(small)
+    rest = _stirling_rest(a + b) - _stirling_rest(a) - _stirling_rest(b)
+    return 0.5 * math.log(a / (a + b) * b / (2 * math.pi)) + rest
+
+
+def _log_odds_density(a: Counts, b: Counts, z: Floats) -> Floats:
     """Return the log of xᵃ (1 - x)ᵇ / B(a, b), which is the density of the log odds z."""
     log_x, log_y = -np.logaddexp(0, -z), -np.logaddexp(0, z)
-    small, large = sorted((a, b))
-    result: Floats
-    if small < STIRLING:
-        result = a * log_x + b * log_y + log_gamma_ratio(large, small) - math.lgamma(small)
-        return result
+    constant = np.array([*map(_log_constant, np.ravel(a).tolist(), np.ravel(b).tolist())])
+    plain: Floats = a * log_x + b * log_y + constant
+    if (small := np.minimum(a, b) < STIRLING).all():
+        return plain
     # Measured from the peak, so that no large terms cancel.
-    shortfall = a * np.exp(log_y) - b * np.exp(log_x)
-    result = np.full(len(z), 0.5 * math.log(a / (a + b) * b / (2 * math.pi)))
-    result += _stirling_rest(a + b) - _stirling_rest(a) - _stirling_rest(b)
+    shortfall, result = a * np.exp(log_y) - b * np.exp(log_x), constant
     for count, change, log_share in ((a, -shortfall / a, log_x), (b, shortfall / b, log_y)):
-        far = log_share + math.log((a + b) / count)
-        result += count * np.where(change > -0.5, np.log1p(change.clip(min=-0.5)), far)
-    return result
+        far = log_share + np.log((a + b) / count)
+        result = result + count * np.where(change > -0.5, np.log1p(change.clip(min=-0.5)), far)
+    return np.where(small, plain, result)
 
 
-def _log_small_tail(a: float, b: float, z: Floats) -> Floats:
+def _log_small_tail(a: Counts, b: Counts, z: Floats) -> Floats:
     """Sum the incomplete beta's continued fraction, two terms at a time, by Lentz's method."""
     x, y = np.exp(-np.logaddexp(0, -z)), np.exp(-np.logaddexp(0, z))
     lead = a * y - b * x + 1
@@ -141,4 +159,4 @@ def _log_small_tail(a: float, b: float, z: Floats) -> Floats:
         if not unsettled.any():
             result: Floats = _log_odds_density(a, b, z) - np.log(fraction)
             return result
-    raise ValueError(f"The tails of Beta({a:g}, {b:g}) are beyond float64.")
+    raise ValueError(f"The tails of Beta({np.max(a):g}, {np.max(b):g}) are beyond float64.")

@@ -4,7 +4,6 @@ posterior belongs to the same family of densities. The likelihood is a power of 
 $1 - p$, so we choose a prior of that form too.
 """
 
-from functools import cache
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -15,7 +14,7 @@ from bayesdoc._core.inputs.features import as_points, read_cells
 from bayesdoc._core.inputs.labels import listing, to_list
 from bayesdoc._core.inputs.per_class import read_per_class
 from bayesdoc._core.limits import BELIEF_COUNTS
-from bayesdoc._core.special import beta_log_odds
+from bayesdoc._core.special import all_beta_log_odds
 from bayesdoc._core.types import Array, Data, Floats, Numbers, PerClass, Weights
 from bayesdoc.densities.discrete import (
     Bernoulli,
@@ -331,6 +330,7 @@ def _interval(a: Floats, b: Floats, level: float) -> Interval:
 
 def _quantiles(a: Floats, b: Floats, share: float, sign: int = 1) -> Floats:
     """Return quantiles of Beta(a, b), or with a sign of -1, one less each."""
-    log_odds = np.vectorize(cache(beta_log_odds), otypes=[float])(a, b, share)
+    pairs, which = np.unique(a + 1j * b, return_inverse=True)  # counts often repeat
+    log_odds = all_beta_log_odds(pairs.real, pairs.imag, share)[which].reshape(np.shape(a + b))
     chances: Floats = np.exp(-np.logaddexp(0, -sign * log_odds))
     return chances

@@ -54,3 +54,9 @@ def test_gamma_quantiles(shape):
 @pytest.mark.parametrize("outside", [0.5, 0.4, 0.025, 1e-8, 1e-17, 1e-300])
 def test_normal_reach(outside):
     assert ours.normal_reach(outside) == pytest.approx(stats.norm.isf(outside), abs=1e-13)
+
+
+def test_many_beta_quantiles_at_once():
+    a, b = 10 ** np.random.default_rng(0).uniform(-1, 6, (2, 300))
+    found = special.expit(ours.all_beta_log_odds(a, b, 0.025))
+    assert_allclose(found, special.betaincinv(a, b, 0.025), rtol=1e-9)
