@@ -49,6 +49,7 @@ SUITES = {
     "text": naive.text,
     "held-out": learning.held_out,
     "search": learning.search,
+    "fit-corners": learning.corners,
     "streaming": learning.streaming,
     "error-rates": error_rates.two_gaussians,
     "mixtures": densities.mixtures,

@@ -63,9 +63,9 @@ def corners(rng: np.random.Generator) -> Iterator[Cell]:
         for n_classes in 100, 1_000:
             X, y = draw(20 * n_classes, 10, n_classes, rng)
             X[rng.random(X.shape) < missing] = np.nan
-            seconds.append(timed(partial(estimator.fit, X, y)))
+            seconds.append(min(timed(partial(estimator.fit, X, y)) for _ in range(2)))
         yield Cell(
-            "many classes", f"{name}, 1,000 against 100", seconds[1] / seconds[0], seconds[1]
+            "tenfold classes", f"{name}, 1,000 against 100", seconds[1] / seconds[0], seconds[1]
         )
 
 

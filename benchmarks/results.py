@@ -92,6 +92,10 @@ TARGETS = {
     "import": Target("`import bayesdoc`", "× `import numpy`", 1.5, at_most=True),
     "held out": Target("`leave_one_out`, against refitting", "× faster", 100),
     "search": Target("RDA's search, against `GridSearchCV`", "× faster", 10),
+    "wide held out": Target("`leave_one_out` on a wide table", " fits", 20, at_most=True),
+    "tenfold classes": Target(
+        "Gaussian fits on ten times the classes", "× the time", 15, at_most=True
+    ),
     "streaming": Target("50 million rows in chunks", "× the memory of 1 million", 1.05, None, True),
     "error": Target("Two Gaussians' error, against gx2", "× faster", 5),
     "wide error": Target("The same in 500 features", "× their `eigh`", 3, at_most=True),
