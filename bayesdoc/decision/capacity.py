@@ -13,8 +13,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.inputs.labels import position
 from bayesdoc._core.types import EPS, Array, Floats, Indices, Mask
+
+SAMPLE, ROUNDS = 4096, 20  # examples and rounds that find the first prices
 
 Capacity: TypeAlias = Mapping[Any, int | float] | None
 """How often each limited action may be taken: a whole number of rows, or a float share of them."""
@@ -173,32 +176,77 @@ def allot(fallback: Floats, limited: Floats, places: list[int]) -> tuple[Indices
     `fallback` is each example's least risk among the unlimited actions. Return the examples that
     get a place, which of the L actions each gets, and the L prices.
     """
-    with np.errstate(invalid="ignore"):
-        savings = fallback - limited
-    if fallback.max() == np.inf:
-        savings[np.isnan(savings)] = -np.inf
     if len(places) == 1:
-        placed, price = fill_places(savings[0], places[0])
+        with np.errstate(invalid="ignore"):
+            savings = fallback - limited[0]
+        if fallback.max() == np.inf:
+            savings[np.isnan(savings)] = -np.inf
+        placed, price = fill_places(savings, places[0])
         rows = np.flatnonzero(placed)
         return rows, np.zeros(len(rows), np.intp), np.array([price])
-    # If more examples than there are places save more by an action, one of those is left out, and
-    # would use that action better. So only the best few for each action compete.
-    total = sum(places) + 1
-    rows = np.flatnonzero(np.any([fill_places(each, total)[0] for each in savings], axis=0))
-    held = np.zeros(len(rows), np.intp)
-    for k, (each, room) in enumerate(zip(savings, places, strict=True), 1):
-        held[fill_places(np.where(held, -1, each[rows]), room)[0]] = k
+    risks = np.vstack([fallback, limited])
+    if risks.max() == np.inf:  # such an action costs more than any chain of moves can save
+        forbidden = np.isinf(risks)
+        risks[forbidden] = 4 * len(risks) * abs(risks[~forbidden]).max(initial=0) or 1
+    held, prices = _first_assignment(risks, places)
+    # Only close calls are exchanged. The result is the best if no other example would then move.
+    margins, count = _margins(risks, held, prices), SAMPLE + len(held) // 64
+    close = np.zeros(len(held), bool)
+    while True:
+        rank = min(count, len(held) - 1)
+        close |= margins <= np.partition(margins, rank)[rank]
+        empty = places - np.bincount(held, minlength=len(risks))[1:]
+        rows = np.flatnonzero(close)
+        held[rows], prices = _exchange(risks.take(rows, axis=1), held[rows], empty)
+        margins, count = _margins(risks, held, prices[:, None]), 4 * count
+        if (close | (margins >= 0)).all():
+            winners = np.flatnonzero(held)
+            return winners, held[winners] - 1, prices[1:]
+
+
+def _exchange(risks: Floats, held: Indices, empty: Indices) -> tuple[Indices, Floats]:
+    """Run `exchange_places` with this many empty places in each limited action."""
     # Action 0 has an empty place for every example that could come back to it.
-    counts = np.bincount(held, minlength=len(places) + 1)[1:]
-    spare = np.append(counts.sum() + 1, places - counts)
-    held = np.append(held, np.repeat(np.arange(len(spare)), spare))
-    risks = np.zeros((len(spare), len(held)))
-    risks[0, : len(rows)], risks[1:, : len(rows)] = fallback[rows], limited.take(rows, axis=1)
-    if (forbidden := np.isinf(risks)).any():  # then cost more than any chain of moves can save
-        risks[forbidden] = 4 * len(spare) * abs(risks[~forbidden]).max() or 1
-    held, prices = exchange_places(risks, held)
-    winners = np.flatnonzero(held[: len(rows)])
-    return rows[winners], held[winners] - 1, prices[1:]
+    spare = np.append(np.count_nonzero(held) + 1, np.minimum(empty, len(held) + 1))
+    padded = np.hstack([risks, np.zeros((len(risks), spare.sum()))])
+    found, prices = exchange_places(padded, np.append(held, np.arange(len(spare)).repeat(spare)))
+    return found[: len(held)], prices
+
+
+def _margins(risks: Floats, held: Indices, prices: Floats) -> Floats:
+    """Find what each example would lose, at these prices, by its best move."""
+    margins = np.empty(len(held))
+    for rows in row_blocks(len(held), 4 * len(risks)):
+        charged = np.add(risks[:, rows], prices, order="C")
+        cells = held[rows] * charged.shape[1] + np.arange(charged.shape[1])
+        own = charged.take(cells)
+        charged.ravel()[cells] = np.inf
+        margins[rows] = charged.min(axis=0) - own
+    return margins
+
+
+def _first_assignment(risks: Floats, places: list[int]) -> tuple[Indices, Floats]:
+    """Start near the best assignment, with prices that a sample of the examples has settled."""
+    prices, step = np.zeros((len(risks), 1)), risks.shape[1] // SAMPLE
+    if step > 1:
+        sample, shares = risks[:, ::step].copy(), [room // step for room in places]
+        for _ in range(ROUNDS):
+            before = prices.copy()
+            _fill_in_turn(sample, shares, prices)
+            if (prices == before).all():
+                break
+    return _fill_in_turn(risks, places, prices), prices
+
+
+def _fill_in_turn(risks: Floats, places: list[int], prices: Floats) -> Indices:
+    """Let each action choose its examples at the others' prices, and update its own price."""
+    held, charged = np.zeros(risks.shape[1], np.intp), risks + prices
+    for k, room in enumerate(places, 1):
+        charged[k] = np.inf
+        placed, prices[k] = fill_places(charged.min(axis=0) - risks[k], room)
+        np.add(risks[k], prices[k], out=charged[k])
+        np.maximum(held, k * placed, out=held)
+    return held
 
 
 def read_capacity(capacity: Capacity, actions: Array, n: int) -> Iterator[tuple[int, int]]:

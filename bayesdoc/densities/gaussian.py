@@ -38,7 +38,7 @@ from typing import Self
 
 import numpy as np
 
-from bayesdoc._core.blocks import centred
+from bayesdoc._core.blocks import centred, deviations
 from bayesdoc._core.cholesky import Factors, Support, correlations, factorise
 from bayesdoc._core.inputs.arrays import (
     ONE_ROW,
@@ -73,9 +73,9 @@ def squared_mahalanobis(Z: Floats, whitener: Floats) -> Floats:
         Z: The rows $x - \mu$, of shape (n, d).
         whitener: $W$, of shape (d, d), or (d,) if it is diagonal.
     """
-    # Step 1.
-    Y = Z * whitener if whitener.ndim == 1 else Z @ whitener.T
-    r2: Floats = np.einsum("ij,ij->i", Y, Y)  # step 2
+    # Step 1, with a column y for each row.
+    Y = (Z * whitener).T if whitener.ndim == 1 else whitener @ Z.T
+    r2: Floats = np.einsum("in,in->n", Y, Y)  # step 2
     return r2
 
 
@@ -209,7 +209,8 @@ class Gaussian(Density):
         return f"Gaussian({self.mean.tolist()}, {spread.tolist()})"
 
     def _log_density(self, X: Array) -> Floats:
-        logs = gaussian_log_density(*self.distance_terms(centred(X, self.mean).T))
+        Z = centred(X, self.mean) if self.is_diagonal else deviations(X, self.mean)
+        logs = gaussian_log_density(*self.distance_terms(Z.T))
         # Only overflow, far out in the tail, leaves a NaN.
         result: Floats = np.fmax(logs, -np.inf)
         return result

@@ -13,7 +13,7 @@ from bayesdoc._core.inputs.arrays import as_array, as_finite
 from bayesdoc._core.inputs.features import read_points, refuse_infinity
 from bayesdoc._core.room import require_matrices
 from bayesdoc._core.types import EPS, Array, Data, Floats, Indices, Mask, Numbers, PerRow
-from bayesdoc.densities.conditioning import project_out
+from bayesdoc.densities.conditioning import pattern_batches, project_out
 from bayesdoc.densities.gaussian import Gaussian
 
 RELATION_WIDTH = 1e-5  # well above the rounding of float32, so that no training row is far
@@ -239,14 +239,13 @@ def _off_relations(Z: Floats, support: Support) -> Floats:
     if not len(support.tied):
         return lengths
     Y = Z[:, support.tied] / support.scale[support.tied]
-    patterns, which = np.unique(~np.isnan(Y), axis=0, return_inverse=True)
-    for k, present in enumerate(patterns):
-        own, basis = which.ravel() == k, support.basis[present]
-        if not present.all():  # a missing value is free to take whatever value fits best
-            vectors, values, _ = np.linalg.svd(basis, full_matrices=False)
-            basis = vectors[:, values > EPS**0.5]
-        seen = Y[own][:, present]
-        lengths[own] = np.hypot.reduce(seen - seen @ basis @ basis.T, axis=1, initial=0)
+    for columns, batch in pattern_batches(np.isnan(Y)):
+        for missing, own in zip(columns, batch, strict=True):
+            basis, seen = np.delete(support.basis, missing, 0), np.delete(Y[own], missing, 1)
+            if len(missing):  # a missing value is free to take whatever value fits best
+                vectors, values, _ = np.linalg.svd(basis, full_matrices=False)
+                basis = vectors[:, values > EPS**0.5]
+            lengths[own] = np.hypot.reduce(seen - seen @ basis @ basis.T, axis=1, initial=0)
     return np.fmin(lengths, np.inf)  # only overflow leaves a NaN
 
 

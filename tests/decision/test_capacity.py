@@ -70,3 +70,19 @@ def test_a_decision_turns_into_a_table(package):
     assert frame(bd.decide(P[0], LOSS)).shape == (1, 5)
     mixed = bd.reject_rule([[1, 0]] * 200 + [[0.5, 0.5]], 0.1)
     assert list(frame(mixed)["action"])[-2:] == ["0", "reject"]
+
+
+@pytest.mark.parametrize("digits", [1, 16])
+@pytest.mark.parametrize("shares", [(0.2, 0.25), (0.001, 0.9), (0.2, 0.3, 0.25, 0.25), (0.0, 0.1)])
+def test_the_prices_prove_that_a_long_table_is_shared_out_best(shares, digits):
+    rng = np.random.default_rng(0)
+    P = rng.dirichlet(np.ones(4), 30_000).round(digits) + 1e-9
+    P = (P / P.sum(axis=1, keepdims=True))[P[:, 0].argsort()]
+    loss = bd.Loss(rng.random((4, 4)) / 2 + 1 - np.eye(4), rows="action")
+    decision = bd.decide(P, loss, capacity=dict(enumerate(shares)))
+    prices, places = np.zeros(4), np.multiply(shares, len(P)).round()
+    prices[: len(shares)] = list(decision.prices.values())
+    assert (np.bincount(decision.index, minlength=4)[: len(shares)] <= places).all()
+    # No assignment within the limits has a total risk below this bound, whatever the prices.
+    bound = (decision.risks + prices).min(axis=1).sum() - prices[: len(shares)] @ places
+    assert decision.risk.sum() == pytest.approx(bound, rel=1e-12)
