@@ -42,6 +42,8 @@ SUITES = {
     "decide": overheads.decisions,
     "capacity": overheads.capacities,
     "missing": overheads.missing,
+    "many-classes": overheads.many_classes,
+    "many-missing": overheads.many_missing,
     "size": overheads.size,
     "import": overheads.importing,
     "counts": naive.counts,

@@ -51,7 +51,8 @@ def capacities(rng: np.random.Generator) -> Iterator[Cell]:
     P = np.column_stack([bad, 1 - bad])
     actions = ["allow", "block", "review"]
     loss = bd.Loss([[10, 0], [0, 4], [1, 1]], rows="action", actions=actions)
-    for capacity in {"review": 0.05}, {"review": 0.3}, {"review": 0.05, "block": 0.02}:
+    single = [{"review": 0.05}, {"review": 0.3}]
+    for capacity in *single, {"review": 0.05, "block": 0.02}, {"review": 0.3, "block": 0.05}:
         limited = partial(bd.decide, P, loss, capacity=capacity)
         ours, plain = race({0: limited, 1: partial(bd.decide, P, loss)}).values()
         name = ", ".join(f"{action} {share:.0%}" for action, share in capacity.items())
@@ -73,6 +74,43 @@ def missing(rng: np.random.Generator) -> Iterator[Cell]:
         # A loop over rows would call some function at least once for each.
         calls = max(int(each.ncalls.partition("/")[0]) for each in counts)
         yield Cell("missing", f"{model.__name__}, 50,000 × 20", calls / len(X), seconds)
+
+
+def many_classes(rng: np.random.Generator) -> Iterator[Cell]:
+    """The 0-1 loss and the discriminants, against the model's `predict_proba`."""
+    for n, n_classes in (1, 10_000), (200, 10_000), (5_000, 300):
+        X, y = _even_classes(4 * n_classes + n, 5, n_classes, rng)
+        model, rows = bd.LDA(calibrate=False).fit(X, y), X[:n]
+        reject, P = bd.Loss.zero_one(model.classes_).with_reject(0.3), model.predict_proba(rows)
+        jobs: dict[str, Job] = {
+            "decide": partial(model.decide, rows),
+            "decide with rejection": partial(model.decide, rows, reject),
+            "bd.decide with rejection": partial(bd.decide, P, reject),
+            "conditional_risk": partial(bd.conditional_risk, P),
+            "discriminants": partial(model.classifier_.discriminants, rows),
+        }
+        if n == 1:
+            jobs["explain"] = partial(model.explain, rows, reject)
+        times = race({"": partial(model.predict_proba, rows), **jobs})
+        for name in jobs:
+            title = f"{name}, {n:,} × 5, {n_classes:,} classes"
+            yield Cell("many classes", title, times[name] / times[""], times[name], times[""])
+
+
+def many_missing(rng: np.random.Generator) -> Iterator[Cell]:
+    """A pattern of missing values for each row, under 100 classes, against complete rows."""
+    X, y = _even_classes(20_000, 100, 100, rng)
+    rows = X[:1000], np.where(rng.random((1000, 100)) < 0.1, np.nan, X[:1000])
+    for model in MODELS:
+        job = model(shrinkage=0).fit(X, y).predict_proba
+        complete, ours = race({i: partial(job, each) for i, each in enumerate(rows)}).values()
+        title = f"{model.__name__}, 1,000 × 100, 100 classes"
+        yield Cell("many missing", title, ours / complete, ours, complete)
+
+
+def _even_classes(n: int, d: int, n_classes: int, rng: np.random.Generator) -> tuple[Any, Any]:
+    y = np.arange(n) % n_classes
+    return rng.normal(size=(n, d)) + rng.normal(0, 2 / d**0.5, (n_classes, d))[y], y
 
 
 def size(rng: np.random.Generator) -> Iterator[Cell]:

@@ -87,6 +87,8 @@ TARGETS = {
     "missing": Target(
         "10% of cells missing", " calls of any one function a row", 0.5, at_most=True
     ),
+    "many classes": Target("Up to 10,000 classes", "× `predict_proba`", 3, at_most=True),
+    "many missing": Target("10% of cells missing, 100 classes", "× complete rows"),
     "memory": Target("Working memory at 1,000,000 × 50", " MB", 100, at_most=True),
     "scaling": Target("Ten times the rows", "× the time", 12, at_most=True),
     "import": Target("`import bayesdoc`", "× `import numpy`", 1.5, at_most=True),

@@ -176,15 +176,25 @@ def allot(fallback: Floats, limited: Floats, places: list[int]) -> tuple[Indices
     `fallback` is each example's least risk among the unlimited actions. Return the examples that
     get a place, which of the L actions each gets, and the L prices.
     """
+    with np.errstate(invalid="ignore"):
+        savings = fallback - limited
+    if fallback.max() == np.inf:
+        savings[np.isnan(savings)] = -np.inf
     if len(places) == 1:
-        with np.errstate(invalid="ignore"):
-            savings = fallback - limited[0]
-        if fallback.max() == np.inf:
-            savings[np.isnan(savings)] = -np.inf
-        placed, price = fill_places(savings, places[0])
+        placed, price = fill_places(savings[0], places[0])
         rows = np.flatnonzero(placed)
         return rows, np.zeros(len(rows), np.intp), np.array([price])
-    risks = np.vstack([fallback, limited])
+    # If more examples than there are places save more by an action, one of those is left out, and
+    # would use that action better. So only the best few for each action compete.
+    total = sum(places) + 1
+    rows = np.flatnonzero(np.any([fill_places(each, total)[0] for each in savings], axis=0))
+    held, prices = _assign(np.vstack([fallback[rows], limited.take(rows, axis=1)]), places)
+    winners = np.flatnonzero(held)
+    return rows[winners], held[winners] - 1, prices[1:]
+
+
+def _assign(risks: Floats, places: list[int]) -> tuple[Indices, Floats]:
+    """Find each example's action and the prices, where action 0 has no limit."""
     if risks.max() == np.inf:  # such an action costs more than any chain of moves can save
         forbidden = np.isinf(risks)
         risks[forbidden] = 4 * len(risks) * abs(risks[~forbidden]).max(initial=0) or 1
@@ -200,8 +210,7 @@ def allot(fallback: Floats, limited: Floats, places: list[int]) -> tuple[Indices
         held[rows], prices = _exchange(risks.take(rows, axis=1), held[rows], empty)
         margins, count = _margins(risks, held, prices[:, None]), 4 * count
         if (close | (margins >= 0)).all():
-            winners = np.flatnonzero(held)
-            return winners, held[winners] - 1, prices[1:]
+            return held, prices
 
 
 def _exchange(risks: Floats, held: Indices, empty: Indices) -> tuple[Indices, Floats]:

@@ -145,6 +145,8 @@ def shared_form(gaussians: Sequence[Gaussian], centre: Floats) -> Form:
 
 def separate_form(gaussians: Sequence[Gaussian]) -> Form | None:
     """Prepare `marginal_scores`, unless features are so nearly related that it loses digits."""
+    if len(gaussians) * gaussians[0].n_features < 100:  # the densities are then as fast
+        return None
     if any(g.support is not None and len(g.support.tied) for g in gaussians):
         return None
     precisions = np.array([g.whitener_matrix.T @ g.whitener_matrix for g in gaussians])

@@ -133,5 +133,5 @@ def test_a_missing_independent_feature_drops_its_terms():
 @pytest.mark.result("Marginal density from the precision")
 def test_the_precision_of_the_missing_features_gives_the_marginal():
     rng = np.random.default_rng(0)
-    roots = rng.normal(size=(3, 14, 30))
+    roots = rng.normal(size=(8, 14, 30))
     check_missing("marginal_scores", roots @ roots.mT / 30, rng)

@@ -125,7 +125,7 @@ def test_a_far_class_costs_the_near_ones_no_digits(gap):
     np.testing.assert_allclose(problem.predict_proba(X), direct(problem, X), atol=1e-9)
 
 
-def awkward_table(K=7, spread=1.0):
+def awkward_table(K=9, spread=1.0):
     """Return rows with a constant column, a duplicate, a one-hot group and unequal units."""
     rng = np.random.default_rng(0)
     y = np.arange(900) % K
