@@ -264,7 +264,7 @@ def _apply(rule: Callable[..., Floats], values: PerClass, priors: Priors, name: 
 
 def _score_blocks(array: Array, priors: Floats, name: str) -> Iterator[tuple[slice, Floats]]:
     table = np.atleast_2d(array)
-    for rows in row_blocks(*table.shape, least=128):
+    for rows in row_blocks(len(table), table.shape[1], least=128):
         block = np.asfortranarray(table[rows])
         yield rows, log_joint_scores(log(block) if name == "likelihoods" else block, priors)
 

@@ -369,7 +369,7 @@ def first_true(flags: Mask) -> Array:
     """Find the first True in each column. This is `argmax(axis=0)`, which NumPy does slowly."""
     count, n = flags.shape
     if n < 32 or count * n < 1000:  # on a few columns, NumPy takes under half of the time
-        return flags.argmax(axis=0)
+        return np.asarray(flags.argmax(axis=0))
     countdown = np.arange(count, 0, -1, dtype=np.min_scalar_type(count))
     first: Array = count - (flags * countdown[:, None]).max(axis=0)
     return first

@@ -81,7 +81,8 @@ def masked_scores(weights: Floats, Z: Floats) -> Floats:
     """
     observed = ~np.isnan(Z)  # step 2
     Z = np.where(observed, Z, 0.0)
-    return weights @ np.hstack([observed, Z, Z * Z]).T  # steps 1 and 3
+    scores: Floats = weights @ np.hstack([observed, Z, Z * Z]).T  # steps 1 and 3
+    return scores
 
 
 def marginal_scores(precisions: Floats, Z: Floats, columns: Indices) -> Floats:
@@ -167,7 +168,8 @@ def separate_form(gaussians: Sequence[Gaussian]) -> Form | None:
         # Rounding grows with the distance, and with how far the terms of the square cancel.
         reach = abs(scores.max(axis=0)) * inflation / len(varies)
         scores[:, reach > 10 * FARTHEST] = np.nan
-        return scores + peaks[:, None]
+        scores += peaks[:, None]
+        return scores
 
     return form
 
