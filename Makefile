@@ -101,9 +101,9 @@ $(NODE_LINTERS): package.json package-lock.json requirements/lint-npm/package.js
 	touch $(NODE_MODULES) $@
 
 $(RUNTIME): $(NODE_MODULES) requirements/numpy-wasm.txt \
-		playground/assemble/runtime.py playground/assemble/bytecode.py | $(HAS)/playground
+		$(patsubst %,playground/assemble/%.py,runtime sources bytecode packs) | $(HAS)/playground
 	$(BIN)/python -m playground.assemble.runtime $(@D)
-	$(BYTECODE) runtime $(@D)
+	$(BYTECODE) runtime build
 	touch $@
 
 # The quick steps, which always run, so that the site never holds a stale library.
@@ -129,7 +129,7 @@ playground: wheel limits $(RUNTIME)
 		'--entry-names=[name]-[hash]' '--chunk-names=part-[name]-[hash]' $(FONTS)
 	$(ESBUILD) playground/worker/worker.ts --outdir=build/worker --format=esm \
 		'--external:node:*' --external:ws
-	$(BYTECODE) library build/bytecode.zip
+	$(BYTECODE) library build
 	$(BIN)/python -m playground.assemble.page build docs/playground
 
 notices: $(RUNTIME) $(HAS)/site

@@ -1,25 +1,27 @@
 """The playground in Chromium: how soon it answers, and how well it keeps up with a drag.
 
-Files are served from localhost, so the times leave out
-the network; the sizes are those that a host which compresses files would send.
+The first visit is timed twice: straight from localhost, which leaves out the network, and on a slow
+line from a host that compresses files. The sizes count what arrives before the first result.
 """
 
-import gzip
 import json
 import re
 import shutil
 import statistics
 import sys
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import numpy as np
 from playwright.sync_api import Browser, Page, sync_playwright
 
+from benchmarks import slow_line
 from benchmarks.chromium import launch
 from benchmarks.results import Cell
 from playground.assemble.runtime import PYODIDE, download_numpy
@@ -27,6 +29,10 @@ from playground.assemble.runtime import PYODIDE, download_numpy
 ROOT = Path(__file__).parents[1]
 ROUNDS = 5
 LIVE = ".workbench[aria-busy=false][data-live]"
+SIGNS = {
+    "stock": {"painted": "output", "result": "output"},
+    "playground": {"painted": ".plot .curve", "result": ".workbench[data-answered]"},
+}
 
 # Pyodide as its npm package comes, with NumPy's wheel as PyPI has it. All downloads start at once.
 STOCK = """<!doctype html><script type="module">
@@ -77,77 +83,94 @@ FRAMES = """async ({grip, seconds}) => {
 }"""
 
 
+class Visit(NamedTuple):
+    """With an empty cache: when each sign was seen, and the files that came before the result."""
+
+    seen: dict[str, float]
+    fetched: list[str]
+
+
 def playground(rng: np.random.Generator) -> Iterator[Cell]:
     """Race the first visit against a stock Pyodide page, then count frames in a drag."""
-    with served() as (folder, address), sync_playwright() as playwright:
+    with TemporaryDirectory() as folder, sync_playwright() as playwright:
+        lay_out(Path(folder))
         browser = launch(playwright)
-        yield from _first_visit(browser, folder, address)
-        page = browser.new_page(viewport={"width": 1366, "height": 768})
-        for preset in ("qdf-to-ldf", "three-fish", "reject-region", "samples"):
-            yield from _drag(page, f"{address}/playground/index.html", preset, rng)
+        with served(slow_line.__name__, folder) as address:
+            visits = _race(browser, address)
+        yield _times("slow line", f"A first visit at {slow_line.MEGABITS} Mbit/s", visits)
+        yield from _sizes(Path(folder), visits)
+        with served("http.server", "0", "-b", "127.0.0.1", "-d", folder) as address:
+            yield _times("first visit", "A first visit", _race(browser, address))
+            page = browser.new_page(viewport={"width": 1366, "height": 768})
+            for preset in ("qdf-to-ldf", "three-fish", "reject-region", "samples"):
+                yield from _drag(page, f"{address}/playground/index.html", preset, rng)
+
+
+def lay_out(folder: Path) -> None:
+    """Fill a folder with the playground and a stock Pyodide page."""
+    if not (ROOT / "docs/playground/index.html").exists():
+        raise SystemExit("The playground is not built. Run `make playground`.")
+    shutil.copytree(ROOT / "docs/playground", folder / "playground")
+    stock = shutil.copytree(ROOT / PYODIDE, folder / "stock")
+    info = json.loads((stock / "pyodide-lock.json").read_bytes())["info"]
+    pin = ROOT / "requirements/numpy-wasm.txt"
+    numpy = download_numpy(pin, info["abi_version"], info["python"], stock)
+    (library,) = ROOT.glob("build/wheel/bayesdoc-*.whl")
+    shutil.copy(library, stock)
+    wheels = json.dumps([numpy.name, library.name])
+    (stock / "index.html").write_text(STOCK.replace("WHEELS", wheels))
 
 
 @contextmanager
-def served() -> Iterator[tuple[Path, str]]:
-    """Serve the playground and a stock Pyodide page. Give their folder and its address."""
-    if not (ROOT / "docs/playground/index.html").exists():
-        raise SystemExit("The playground is not built. Run `make playground`.")
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        shutil.copytree(ROOT / "docs/playground", folder / "playground")
-        stock = shutil.copytree(ROOT / PYODIDE, folder / "stock")
-        info = json.loads((stock / "pyodide-lock.json").read_bytes())["info"]
-        pin = ROOT / "requirements/numpy-wasm.txt"
-        numpy = download_numpy(pin, info["abi_version"], info["python"], stock)
-        (library,) = ROOT.glob("build/wheel/bayesdoc-*.whl")
-        shutil.copy(library, stock)
-        wheels = json.dumps([numpy.name, library.name])
-        (stock / "index.html").write_text(STOCK.replace("WHEELS", wheels))
-        # A process of its own, as in `make serve`, does not wait for the one that drives Chromium.
-        command = [sys.executable, "-um", "http.server", "0", "-b", "127.0.0.1", "-d", name]
-        with Popen(command, stdout=PIPE, stderr=DEVNULL, text=True) as server:
-            try:
-                assert server.stdout is not None
-                yield folder, re.findall(r"http://[\d.:]+", server.stdout.readline())[0]
-            finally:
-                server.terminate()
+def served(*module: str) -> Iterator[str]:
+    """Run a server, given as a module and its arguments, and give its address."""
+    # A process of its own, as in `make serve`, does not wait for the one that drives Chromium.
+    command = [sys.executable, "-um", *module]
+    with Popen(command, cwd=ROOT, stdout=PIPE, stderr=DEVNULL, text=True) as server:
+        try:
+            assert server.stdout is not None
+            yield re.findall(r"http://[\d.:]+", server.stdout.readline())[0]
+        finally:
+            server.terminate()
 
 
-def _visit(browser: Browser, url: str, signs: dict[str, str]) -> tuple[dict[str, float], set[str]]:
-    """With an empty cache, return when each selector first matched, and what was fetched."""
-    fetched: set[str] = set()
+def _visit(browser: Browser, url: str, signs: dict[str, str]) -> Visit:
+    arrivals: dict[str, float] = {}
     with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
-        context.on("response", lambda response: fetched.add(response.url) if response.ok else None)
+        context.on("requestfinished", lambda request: arrivals.update({request.url: time.time()}))
         context.add_init_script(f"({WATCH})({json.dumps(signs)})")
         page = context.new_page()
         page.goto(url, wait_until="commit")
         page.wait_for_function("window.seen?.result", polling=250, timeout=180_000)
-        return page.evaluate("seen"), fetched
+        seen, began = page.evaluate("[seen, performance.timeOrigin]")
+        end = (began + seen["result"]) / 1000
+        return Visit(seen, [urlsplit(url).path[1:] for url, at in arrivals.items() if at <= end])
 
 
-def _first_visit(browser: Browser, folder: Path, address: str) -> Iterator[Cell]:
-    pages = {
-        "stock": {"painted": "output", "result": "output"},
-        "playground": {"painted": ".plot .curve", "result": ".workbench[data-answered]"},
-    }
-    visits: dict[str, list[Any]] = {name: [] for name in pages}
+def _race(browser: Browser, address: str) -> dict[str, list[Visit]]:
+    visits: dict[str, list[Visit]] = {name: [] for name in SIGNS}
     for _ in range(ROUNDS):
-        for name, signs in pages.items():
+        for name, signs in SIGNS.items():
             visits[name].append(_visit(browser, f"{address}/{name}/index.html", signs))
+    return visits
 
+
+def _times(group: str, title: str, visits: dict[str, list[Visit]]) -> Cell:
     def median(name: str, sign: str) -> float:
-        return float(statistics.median(times[sign] for times, _ in visits[name])) / 1000
-
-    def megabytes(name: str, shrink: Callable[[bytes], bytes]) -> float:
-        paths = (folder / url.removeprefix(address + "/") for url in visits[name][0][1])
-        return sum(len(shrink(path.read_bytes())) for path in paths) / 1e6
+        return statistics.median(visit.seen[sign] for visit in visits[name]) / 1000
 
     ours, stock = median("playground", "result"), median("stock", "result")
     note = f"first picture after {median('playground', 'painted') * 1e3:.0f} ms"
-    yield Cell("first visit", "A first visit", stock / ours, ours, stock, note=note)
-    ways: dict[str, Callable[[bytes], bytes]] = {"as built": bytes, "gzipped": gzip.compress}
-    for way, shrink in ways.items():
-        ours, stock = (megabytes(name, shrink) for name in ("playground", "stock"))
+    return Cell(group, title, stock / ours, ours, stock, note=note)
+
+
+def _sizes(folder: Path, visits: dict[str, list[Visit]]) -> Iterator[Cell]:
+    ways = {"as built": Path.read_bytes, "gzipped": slow_line.compressed}
+    for way, read in ways.items():
+        ours, stock = (
+            sum(len(read(folder / path)) for path in visits[name][0].fetched) / 1e6
+            for name in ("playground", "stock")
+        )
         yield Cell("download", f"The download, {way}", ours / stock, note=f"{ours:.1f} MB")
 
 

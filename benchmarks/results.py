@@ -104,6 +104,7 @@ TARGETS = {
     "densities": Target("Scoring mixtures and kernel densities", "× faster", 2),
     "density memory": Target("The same, on up to 32,000 points", " MB", 100, at_most=True),
     "first visit": Target("The playground's first result", "× sooner than stock Pyodide", 2.5),
+    "slow line": Target("The same at 20 Mbit/s", "× sooner than stock Pyodide", 1),
     "download": Target("Its download", "× stock Pyodide's", 1, at_most=True),
     "drag": Target("New boundaries in a drag", "% of idle frames", 50),
     "long tasks": Target("Freezes, in a drag or on 100,000 rows", " long tasks", 0, at_most=True),

@@ -11,8 +11,10 @@ from pathlib import Path
 from string import Template
 from typing import TypedDict
 
-from playground.assemble.packs import pack, unzipped
+from playground.assemble.packs import pack
 from playground.assemble.presets import computed_presets
+from playground.assemble.sources import environment
+from playground.assemble.stages import divided
 
 SOURCE = Path(__file__).parents[1]
 
@@ -30,12 +32,6 @@ def publish(name: str, content: bytes, folder: Path) -> Download:
     return {"url": url, "bytes": len(content)}
 
 
-def engine_files() -> dict[str, bytes]:
-    """The sources of the package `playground.engine`."""
-    paths = [SOURCE / "__init__.py", *sorted((SOURCE / "engine").rglob("*.py"))]
-    return {path.relative_to(SOURCE.parent).as_posix(): path.read_bytes() for path in paths}
-
-
 def script_json(value: object) -> str:
     """JSON that cannot close the <script> element that holds it."""
     return json.dumps(value, separators=(",", ":")).replace("<", r"\u003c")
@@ -49,26 +45,28 @@ def write(build: Path, folder: Path) -> None:
         (path,) = build.glob(pattern)
         return publish(path.name, path.read_bytes(), folder)
 
-    (numpy,), (wheel,) = build.glob("runtime/numpy-*.whl"), build.glob("wheel/bayesdoc-*.whl")
-    engine = engine_files() | unzipped(build / "bytecode.zip")
-
-    worker = built("worker/worker.js")
+    presets = list(computed_presets())
+    early, late = divided(build, presets)
+    packs = {name: publish(f"{name}.pack", pack(files), folder) for name, files in early.items()}
+    # The library's sources and data sets come in its wheel, just as that was built.
+    wheel = built("wheel/bayesdoc-*.whl")
+    contents = {wheel["url"]: list(late.pop("bayesdoc"))}
+    packs |= {name: publish(f"{name}.pack", pack(files), folder) for name, files in late.items()}
+    contents |= {packs[name]["url"]: list(files) for name, files in (early | late).items()}
 
     # playground/worker/manifest.ts describes the same shape.
-    manifest = {
-        "worker": worker,
+    parts = {
         "pyodide": json.loads((build / "runtime/info.json").read_bytes()),
         "loader": built("runtime/pyodide.asm.mjs"),
         "wasm": built("runtime/pyodide.asm.wasm"),
-        "stdlib": built("runtime/python_stdlib.zip"),
-        "packages": [
-            publish("numpy.pack", pack(unzipped(numpy)), folder),
-            publish(wheel.name, wheel.read_bytes(), folder),
-            publish("engine.pack", pack(engine), folder),
-        ],
+        "environment": environment(build),
+        "contents": publish("contents.json", json.dumps(contents).encode(), folder),
+        "packs": packs | {"bayesdoc": wheel},
     }
+    head = f"globalThis.PARTS = {json.dumps(parts)};\n".encode()
+    worker = publish("worker.js", head + (build / "worker/worker.js").read_bytes(), folder)
+
     # The first preset opens the page, so its answers come with it.
-    presets = list(computed_presets())
     for preset in presets[1:]:
         answers = script_json(preset["answers"]).encode()
         preset["answers"] = publish(f"{preset['name']}.json", answers, folder)["url"]
@@ -82,7 +80,7 @@ def write(build: Path, folder: Path) -> None:
         style=style.relative_to(folder).as_posix(),
         worker=worker["url"],
         logo=publish(logo.name, logo.read_bytes(), folder)["url"],
-        manifest=script_json(manifest),
+        manifest=script_json({"worker": worker}),
         presets=script_json(presets),
     )
     (folder / "index.html").write_text(page, "utf-8")

@@ -29,13 +29,14 @@ export class Refused extends Error {
   }
 }
 
-/** The call was ended by `restart`, or Python never started. */
+/** The call was ended by `restart`, or a part of Python could not be downloaded. */
 export class Stopped extends Error {}
 
 export class Python {
   readonly status = signal<Status>({ phase: "idle" });
   #worker?: Worker;
   #engine?: Promise<Remote<Engine>>;
+  #ready?: Status;
   readonly #waiting = new Set<(error: Error) => void>();
 
   /** `base` is the address to which the manifest's addresses are relative. */
@@ -46,6 +47,8 @@ export class Python {
 
   /** Start Python, in `made` or a new worker, unless it has started. After a failure, try again. */
   start(made?: Worker): void {
+    // A download that fails after the start leaves Python whole, with all that it holds.
+    if (this.#ready) this.status.value = this.#ready;
     if (this.#engine) return;
     const worker =
       made ?? new Worker(new URL(this.manifest.worker.url, this.base), { type: "module" });
@@ -63,10 +66,10 @@ export class Python {
     worker.onerror = (event) => fail(event.message || "Could not download worker.js.");
     this.#worker = worker;
     this.#engine = new Promise((resolve) => {
-      engine.start(this.manifest, this.base, onProgress).then(
+      engine.start(onProgress).then(
         (versions) => {
           resolve(engine);
-          this.status.value = { phase: "ready", versions };
+          this.status.value = this.#ready = { phase: "ready", versions };
         },
         (error) => fail(messageOf(error)),
       );
@@ -98,19 +101,25 @@ export class Python {
               : engine.respond(name, text, data, emit && proxy(emit)),
         )
         .then((answer) => {
+          // An earlier call may have failed since this one was made.
+          if (this.#ready) this.status.value = this.#ready;
           const { result, errors } =
             answer instanceof Blob ? { result: answer } : JSON.parse(answer);
           if (errors) throw new Refused(errors);
           resolve(result);
         })
-        .catch(reject)
+        .catch((error) => {
+          if (error.name !== "NetworkError") return reject(error);
+          this.status.value = { phase: "failed", message: error.message };
+          reject(new Stopped(error.message));
+        })
         .finally(() => this.#waiting.delete(reject));
     });
   }
 
   #end(reason: string): void {
     this.#worker?.terminate();
-    this.#worker = this.#engine = undefined;
+    this.#worker = this.#engine = this.#ready = undefined;
     for (const reject of this.#waiting) reject(new Stopped(reason));
     this.#waiting.clear();
   }

@@ -6,14 +6,21 @@ export interface Download {
   bytes: number;
 }
 
-/** What playground/assemble/page.py wrote, and where. */
+/** What a page needs to start Python. playground/assemble/page.py writes it into the playground's. */
 export interface Manifest {
   worker: Download;
+}
+
+/** What Python is made of. playground/assemble/page.py writes it into the worker's script. */
+export interface Parts {
   pyodide: Lockfile["info"];
+  environment: Record<string, string>;
   loader: Download;
   wasm: Download;
-  stdlib: Download;
-  packages: Download[];
+  /** JSON that gives the paths of the files in each pack, by the pack's address. */
+  contents: Download;
+  /** playground/assemble/stages.py says what each holds. */
+  packs: Record<"python" | "first" | "views" | "library", Download> & Record<string, Download>;
 }
 
 export interface Progress {

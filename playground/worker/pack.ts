@@ -1,15 +1,23 @@
 /** Read a wheel, or one of the archives that playground/assemble/packs.py writes. */
-import { unzipSync } from "fflate";
+import { gunzipSync, unzipSync } from "fflate";
 
-type Files = [name: string, content: Uint8Array][];
+export type Files = [name: string, content: Uint8Array][];
 
-export async function unzip(wheel: Response): Promise<Files> {
-  return Object.entries(unzipSync(new Uint8Array(await wheel.arrayBuffer())));
+/** The browser inflates a pack while it arrives, and faster than a script can. */
+export async function unpackStream(pack: Response): Promise<Files> {
+  const stream = pack.body?.pipeThrough(new DecompressionStream("gzip"));
+  return split(new Uint8Array(await new Response(stream).arrayBuffer()));
 }
 
-export async function unpack(pack: Response): Promise<Files> {
-  const stream = pack.body?.pipeThrough(new DecompressionStream("gzip"));
-  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+export function unpack(pack: Uint8Array): Files {
+  return split(gunzipSync(pack));
+}
+
+export function unzip(wheel: Uint8Array, folder: string): Files {
+  return Object.entries(unzipSync(wheel)).map(([name, content]) => [`${folder}/${name}`, content]);
+}
+
+function split(bytes: Uint8Array): Files {
   let end = bytes.indexOf("\n".charCodeAt(0)) + 1;
   const sizes: Record<string, number> = JSON.parse(
     new TextDecoder().decode(bytes.subarray(0, end)),

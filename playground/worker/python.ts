@@ -1,63 +1,77 @@
+import { zipSync } from "fflate";
 import { loadPyodide, type PyodideAPI } from "pyodide";
-import { download, downloadFailure } from "./download";
-import type { Download, Manifest, Progress } from "./manifest";
-import { unpack, unzip } from "./pack";
+import { download, downloadFailure, whole } from "./download";
+import type { LazyFiles } from "./files";
+import type { Download, Parts, Progress } from "./manifest";
+import { unpackStream } from "./pack";
 
 /** In milliseconds. The page redraws for each report. */
 const REPORT_EVERY = 100;
 
-/** Download everything at once, start Python as soon as it can be, and install the packages. */
+/** Download what the first result needs, and start Python as soon as it can be. */
 export async function startPython(
-  manifest: Manifest,
+  parts: Parts,
   page: string,
+  files: LazyFiles,
   onProgress: (progress: Progress) => void,
 ): Promise<PyodideAPI> {
-  const counted = [manifest.wasm, manifest.stdlib, ...manifest.packages];
+  const { packs } = parts;
+  const counted = [parts.wasm, parts.contents, packs.python, packs.first];
   const total = counted.reduce((sum, file) => sum + file.bytes, 0);
   let [received, reportedAt] = [0, 0];
-  const get = (file: Download) =>
-    download(file, page, (count) => {
-      received += count;
-      if (received < total && performance.now() < reportedAt + REPORT_EVERY) return;
-      reportedAt = performance.now();
-      onProgress({ received, total });
-    });
+  const onBytes = (count: number) => {
+    received += count;
+    if (received < total && performance.now() < reportedAt + REPORT_EVERY) return;
+    reportedAt = performance.now();
+    onProgress({ received, total });
+  };
+  const get = (file: Download) => download(file, page, { onBytes });
+  const add = async (pack: Download) => files.add(pack, await whole(get(pack), unpackStream));
 
-  const loader = import(new URL(manifest.loader.url, page).href).catch(() => {
-    throw downloadFailure(manifest.loader, "the request failed");
+  const loader = import(new URL(parts.loader.url, page).href).catch(() => {
+    throw downloadFailure(parts.loader, "the request failed");
   });
-  const [wasm, stdlib] = [get(manifest.wasm), get(manifest.stdlib)];
-  const archives = manifest.packages.map(async (file) => {
-    const { response, complete } = get(file);
-    await complete;
-    return response.then(file.url.endsWith(".whl") ? unzip : unpack);
-  });
-  const files = {
+  const wasm = get(parts.wasm);
+  const contents = whole<Record<string, string[]>>(get(parts.contents), (file) => file.json());
+  const own = add(packs.python);
+  // On a slow line the interpreter comes first, and starts while the rest arrives.
+  const rest = own.then(() => add(packs.first));
+
+  const served = {
     "pyodide.asm.wasm": wasm.response.then(asWasm),
-    "python_stdlib.zip": stdlib.complete.then(() => stdlib.response),
+    // Pyodide insists on this archive, but finds the standard library in a folder too.
+    "python_stdlib.zip": Promise.resolve(new Response(zipSync({}) as BodyInit)),
   };
   const interpreter = loader.then((module) =>
-    withFiles(files, () =>
+    withFiles(served, () =>
       loadPyodide({
         indexURL: new URL(".", page).href,
         createPyodideModule: module.default,
-        lockFileContents: { info: manifest.pyodide, packages: {} },
+        lockFileContents: { info: parts.pyodide, packages: {} },
         // With no base of its own, Pyodide would look for packages on a CDN.
         packageBaseUrl: new URL(".", page).href,
+        env: parts.environment,
+        async fsInit(FS, { sitePackages }) {
+          // A failure is reported below, and Python must not start after it.
+          const [paths] = await Promise.all([contents, own]).catch(
+            () => new Promise<never>(() => {}),
+          );
+          files.mount(
+            FS,
+            Object.values(packs).map((pack) => [pack, paths[pack.url] ?? []]),
+            sitePackages,
+          );
+        },
       }),
     ),
   );
-  const [python, packages] = await Promise.all([
+  const [python] = await Promise.all([
     interpreter,
-    Promise.all(archives),
+    contents,
+    rest,
     wasm.complete,
-    ...Object.values(files),
+    ...Object.values(served),
   ]);
-  const folder = python.runPython("import site; site.getsitepackages()[0]");
-  for (const [name, content] of packages.flat()) {
-    python.FS.mkdirTree(python.PATH.dirname(`${folder}/${name}`));
-    python.FS.writeFile(`${folder}/${name}`, content);
-  }
   return python;
 }
 

@@ -1,17 +1,44 @@
 /** The web worker's entry: Python runs here, so that the page never waits for it. */
 import { expose } from "comlink";
-import type { Manifest, Progress } from "./manifest";
+import { LazyFiles } from "./files";
+import type { Parts, Progress } from "./manifest";
 import { startPython } from "./python";
 
 type Emit = (text: string) => void;
 
-let respond: (name: string, argument: string, data?: Uint8Array, emit?: Emit) => string;
+declare const PARTS: Parts;
+
+/** The playground's folder, in which this script is files/HASH/worker.js. */
+const page = new URL("../..", location.href).href;
+const files = new LazyFiles(page);
+let progress: Progress | undefined;
+let report: ((progress: Progress) => void) | undefined;
+
+// The page is busy drawing at first, so nothing here waits for a word from it.
+const starting = startPython(PARTS, page, files, (latest) => {
+  progress = latest;
+  report?.(latest);
+});
+// `start` reports the failure.
+starting.catch(() => {});
+
+let answer: (name: string, argument: string, data?: Uint8Array, emit?: Emit) => string;
+let answered = false;
+
+const respond: typeof answer = (...request) => {
+  // The timer runs once the first answer has gone.
+  if (!answered) setTimeout(() => files.fetchAhead([PARTS.packs.views, PARTS.packs.library]));
+  answered = true;
+  return files.guard(() => answer(...request));
+};
 
 const engine = {
   /** Load the engine, and tell which versions run it. */
-  async start(manifest: Manifest, base: string, onProgress: (progress: Progress) => void) {
-    const python = await startPython(manifest, base, onProgress);
-    respond = python.pyimport("playground.engine").respond;
+  async start(onProgress: (progress: Progress) => void) {
+    report = onProgress;
+    if (progress) report(progress);
+    const python = await starting;
+    answer = python.pyimport("playground.engine").respond;
     const version = (name: string): string => python.pyimport(name).__version__;
     return { bayesdoc: version("bayesdoc"), numpy: version("numpy") };
   },

@@ -142,7 +142,7 @@ def test_axe_finds_nothing_serious_and_nothing_overflows(playground, name, width
 
 def test_the_opening_scene_and_the_presets_are_painted_before_python_is_ready(page, site):
     held = []
-    page.context.route("**/numpy.pack", lambda route: held.append(route))
+    page.context.route("**/first.pack", lambda route: held.append(route))
     page.goto(f"{site}playground/index.html")
     expect(page.locator("#risk")).to_have_text("0.1056")
     page.get_by_role("button", name="Two features").click()
@@ -162,8 +162,9 @@ def test_failed_downloads_are_named_and_the_link_still_opens(page, site, faults)
         "worker.js": {"status": 404},
         "pyodide.asm.mjs": None,
         "pyodide.asm.wasm": {"body": "Not a module."},
-        "python_stdlib.zip": {"status": 503},
-        f"bayesdoc-{bd.__version__}": {"body": "Please sign in to this network."},
+        "contents.json": None,
+        "python.pack": {"status": 503},
+        "first.pack": {"body": "Please sign in to this network."},
     }
     address = f"{site}playground/index.html#{packed(SCENE)}"
     for attempt, (name, answer) in enumerate(spoilt.items()):

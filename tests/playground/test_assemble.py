@@ -2,16 +2,18 @@
 
 import json
 import subprocess
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from zipfile import ZipFile
-from zipimport import zipimporter
 
 import pytest
 
-from playground.assemble.bytecode import compile_archive, write_zip
+from playground.assemble.bytecode import caches
 from playground.assemble.limits import typescript
+from playground.assemble.packs import pack, unpack
 from playground.assemble.page import publish, script_json
 from playground.assemble.runtime import download_numpy, slim
+from playground.assemble.stages import remainder
 from playground.engine import limits
 
 
@@ -38,14 +40,33 @@ def test_slimming_keeps_code_and_licences(tmp_path):
         assert wheel.namelist() == kept
 
 
-def test_a_compiled_archive_still_imports(tmp_path):
-    write_zip(tmp_path / "a.zip", {"hot.py": b"'Kept.'\nx = 6 * 7", "cold.py": b"x = 1"})
-    compile_archive(tmp_path / "a.zip", lambda name: name == "hot.py")
-    with ZipFile(tmp_path / "a.zip") as archive:
-        assert sorted(archive.namelist()) == ["cold.py", "hot.pyc"]
+def test_bytecode_keeps_docstrings_and_is_used_without_a_look_at_the_source(tmp_path):
+    source = tmp_path / "hot.py"
+    ((cache, content),) = caches({str(source): b"'Kept.'\nx = 6 * 7", "a.csv": b"1,2"}).items()
+    source.touch()
+    Path(cache).parent.mkdir()
+    Path(cache).write_bytes(content)
     names = {}
-    exec(zipimporter(str(tmp_path / "a.zip")).get_code("hot"), names)
+    exec(SourceFileLoader("hot", str(source)).get_code("hot"), names)
     assert (names["x"], names["__doc__"]) == (42, "Kept.")
+
+
+def test_a_pack_gives_back_its_files():
+    files = {"/a/é.py": b"x = 1\n", "/a/empty": b"", "/b": bytes(range(256))}
+    assert unpack(pack(files)) == files
+
+
+def test_files_that_no_stage_opens_are_packed_by_origin_with_mere_sources_apart():
+    origins = {
+        "numpy": dict.fromkeys(["/n/hot.py", "/n/hot.so", "/n/cold.py"], b""),
+        "bayesdoc": dict.fromkeys(["/b/hot.py", "/b/iris.csv"], b""),
+    }
+    taken = {"/n/hot.so", *(f"/{folder}/__pycache__/hot.cpython-314.pyc" for folder in "nb")}
+    assert {name: list(files) for name, files in remainder(origins, taken).items()} == {
+        "numpy": ["/n/cold.py"],
+        "numpy-sources": ["/n/hot.py"],
+        "bayesdoc": ["/b/hot.py", "/b/iris.csv"],
+    }
 
 
 def test_a_numpy_wheel_with_the_wrong_hash_is_refused(tmp_path, capfd):
