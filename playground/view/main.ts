@@ -1,11 +1,11 @@
 /** The page's entry: start Python, and redraw whenever a signal changes. */
 import "./browser";
 import "./styles/all.css";
+import { followAddress } from "./shell/address";
 import { frame, tabs, undoKeys } from "./shell/frame";
 import { mount } from "./shell/mount";
 import { statusLine } from "./shell/notice";
 import { embedded, python } from "./shell/page";
-import { followAddress } from "./shell/scenes";
 import { schemeButton } from "./shell/scheme";
 
 /** A frame on a page of the same site takes the height of what it holds. */

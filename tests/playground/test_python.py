@@ -105,3 +105,11 @@ def test_what_is_drawn(last, kinds):
 def test_a_scene_of_version_1_still_opens():
     text = (Path(__file__).parent / "scenes/version-1-python.json").read_text("utf-8")
     assert run(call("scenes.read", text)["state"]["code"])["value"] == "'sea bass'"
+
+
+def test_a_file_of_rows_is_there_for_one_run_only(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code = "import pathlib\npathlib.Path('rows').read_text()"
+    first = respond("python.run", json.dumps({"code": code, "file": "rows"}), data=b"mine")
+    assert json.loads(first)["result"]["value"] == "'mine'"
+    assert "FileNotFoundError" in run(code)["error"]

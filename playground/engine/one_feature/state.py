@@ -25,7 +25,10 @@ RULES = ("risk", "map", "ml", "prior", "hand")
 
 
 class Hand(TypedDict):
-    """A rule made by hand: its cuts, and the index of the action before, between and after them."""
+    """A rule made by hand: its cuts, and the index of the action before, between and after them.
+
+    It is kept while another rule is on show.
+    """
 
     cuts: list[float | None]
     actions: list[int]
@@ -55,7 +58,7 @@ def read(scene: Scene, notify: Callable[[str], None]) -> State:
         "means": [bell.mean.item() for bell in gaussians(problem)],
         "variances": [bell.cov.item() for bell in gaussians(problem)],
         "rule": rule,
-        "hand": _read_hand(scene, len(problem.actions)) if rule == "hand" else None,
+        "hand": _read_hand(scene, len(problem.actions), needed=rule == "hand"),
         "window": window(scene.settings, (2,)),
     }
     if state["actions"] is not None and rule not in ("risk", "hand"):
@@ -67,7 +70,7 @@ def read(scene: Scene, notify: Callable[[str], None]) -> State:
 def write(state: State) -> Scene:
     problem = classifier(state)
     settings = {"rule": state["rule"], "window": state["window"], **unused_settings(state)}
-    if state["rule"] == "hand":
+    if state["rule"] == "hand" or state["hand"] is not None:
         settings["cuts"], settings["actions"] = hand_rule(state, problem)
     return Scene(problem, settings)
 
@@ -87,20 +90,27 @@ def classifier(state: State) -> bd.BayesClassifier:
 def hand_rule(state: State, problem: bd.BayesClassifier) -> tuple[list[float], list[int]]:
     """The cuts and actions of the rule made by hand, less any action that has been taken away."""
     hand = state["hand"] or {"cuts": [], "actions": [0]}
+    kept = [i for i, action in enumerate(hand["actions"]) if action < len(problem.actions)]
     complaints, cuts = Complaints(), list[float]()
-    for i, cut in enumerate(hand["cuts"]):
+    for i, cut in enumerate(hand["cuts"][i - 1] for i in kept[1:]):
         with complaints.about(f"cut-{i}"):
             if cuts and number(cut) < cuts[-1]:
                 raise ValueError("Keep the cuts in rising order.")
             cuts.append(number(cut))
     complaints.raise_any()
-    kept = [i for i, action in enumerate(hand["actions"]) if action < len(problem.actions)]
-    return [cuts[i - 1] for i in kept[1:]], [hand["actions"][i] for i in kept] or [0]
+    return cuts, [hand["actions"][i] for i in kept] or [0]
 
 
-def _read_hand(scene: Scene, n_actions: int) -> Hand:
-    cuts = numbers(scene.settings, "cuts", (-1,), [])
-    actions = numbers(scene.settings, "actions", (len(cuts) + 1,), [-1])
-    if len(cuts) > MOST_CUTS or cuts != sorted(cuts) or set(actions) - set(range(n_actions)):
-        raise ValueError("A rule made by hand needs rising cuts, and an action between each two.")
+def _read_hand(scene: Scene, n_actions: int, needed: bool) -> Hand | None:
+    try:
+        cuts = numbers(scene.settings, "cuts", (-1,), [])
+        actions = numbers(scene.settings, "actions", (len(cuts) + 1,), [-1])
+        if len(cuts) > MOST_CUTS or cuts != sorted(cuts) or set(actions) - set(range(n_actions)):
+            raise ValueError(
+                "A rule made by hand needs rising cuts, and an action between each two."
+            )
+    except ValueError:
+        if needed:
+            raise
+        return None
     return {"cuts": cuts, "actions": [int(action) for action in actions]}

@@ -25,7 +25,7 @@ class _Output(io.TextIOBase):
     """Keep what is printed, up to the cap, and pass it on: at once at first, then in batches."""
 
     def __init__(self, emit: Callable[[str], None]) -> None:
-        self.text, self._emit = "", emit
+        self.text, self.emit = "", emit
         self._sent, self._writes, self._due = 0, 0, 0.0
 
     def write(self, text: str) -> int:
@@ -34,9 +34,25 @@ class _Output(io.TextIOBase):
             self._writes += 1
             full = len(self.text) > MOST_CHARACTERS
             if full or self._writes < _PROMPT_WRITES or time.monotonic() > self._due:
-                self._emit(self.text[self._sent :])
+                self.emit(self.text[self._sent :])
                 self._sent, self._due = len(self.text), time.monotonic() + _PAUSE
         return len(text)
+
+
+class _Errors(io.TextIOBase):
+    """Act as a terminal, so that the library counts its steps. A count is shown and not kept."""
+
+    def __init__(self, output: _Output) -> None:
+        self._output = output
+
+    def isatty(self) -> bool:
+        return True
+
+    def write(self, text: str) -> int:
+        if text.startswith("\r") and "\n" not in text:
+            self._output.emit(text)
+            return len(text)
+        return self._output.write(text)
 
 
 def run(
@@ -44,12 +60,14 @@ def run(
 ) -> dict[str, Any]:
     """Run `code` in a fresh namespace, after the code `before`, whose output is not shown.
 
-    `data` is first saved under the name `file`, for the code to open.
+    `data` is saved under the name `file` for the code to open, and no later run can read it.
     """
     output, namespace = _Output(emit), {"__name__": "__main__"}
     answer: dict[str, Any] = {"value": None, "error": None, "drawing": None}
+    file = None
     if data is not None:
-        Path(request["file"]).write_bytes(data)
+        file = Path(request["file"]).resolve()
+        file.write_bytes(data)
     keyboard, sys.stdin = sys.stdin, io.StringIO()
     try:
         with warnings.catch_warnings():
@@ -65,13 +83,16 @@ def run(
             answer["error"] = _traceback(error)
     finally:
         sys.stdin = keyboard
+        if file is not None:
+            file.unlink(missing_ok=True)
     return answer | {"output": output.text}
 
 
 def _evaluate(code: str, name: str, namespace: dict[str, Any], output: Any) -> Any:
     """Return the value of the last statement, if that is an expression."""
     linecache.cache[name] = (len(code), None, [f"{line}\n" for line in code.split("\n")], name)
-    with redirect_stdout(output), redirect_stderr(output):
+    errors: Any = _Errors(output)
+    with redirect_stdout(output), redirect_stderr(errors):
         tree = compile(code, name, "exec", ast.PyCF_ONLY_AST)
         assert isinstance(tree, ast.Module)
         last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None

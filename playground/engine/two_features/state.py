@@ -71,9 +71,7 @@ def read(scene: Scene, notify: Callable[[str], None]) -> State:
     sharing = "shared" if alike and not settings else option(settings, "covariance", SHARING)
     if sharing != "separate" and not alike:
         raise ValueError(f"The covariance is said to be {sharing}, but the classes' differ.")
-    separate = (
-        covs if sharing == "separate" else numbers(settings, "separate", (len(covs), 3), covs)
-    )
+    separate = covs if sharing == "separate" else _read_separate(settings, covs)
     follows = sharing == "separate" or covs[0] == entries(_common(separate, sharing))
     centre = np.mean([bell.mean for bell in bells], axis=0)
     state: State = {
@@ -147,6 +145,14 @@ def classifier(state: State) -> bd.BayesClassifier:
 def entries(cov: Floats) -> Typed:
     """A covariance matrix as the controls hold it."""
     return [float(cov[0, 0]), float(cov[0, 1]), float(cov[1, 1])]
+
+
+def _read_separate(settings: dict[str, Any], covs: list[Typed]) -> list[Typed]:
+    """The classes' own covariances. A scene may hold one with an empty box, which is replaced."""
+    rows = settings.get("separate")
+    if isinstance(rows, list):
+        rows = [covs[0] if isinstance(row, list) and None in row else row for row in rows]
+    return list(numbers({"separate": rows}, "separate", (len(covs), 3), covs))
 
 
 def _matrix(cov: Typed) -> Floats:

@@ -1,9 +1,32 @@
 /** The rule, each class's density and prior, and the losses. */
 import { html, nothing } from "lit-html";
+import { live } from "lit-html/directives/live.js";
 import type { Errors } from "../../worker/client";
-import { boxes, choice, group, textBox } from "../parts/fields";
+import { MOST_CUTS } from "../limits";
+import {
+  boxes,
+  choice,
+  errorMessage,
+  group,
+  numberBox,
+  type Typed,
+  textBox,
+} from "../parts/fields";
+import { snap } from "../parts/handle";
+import { icon, iconButton } from "../parts/icons";
 import { classGroup, lossControls } from "../parts/stakes";
-import { picture, type Rule, setCut, setDensity, store, takeOver } from "./model";
+import {
+  actionNames,
+  editRule,
+  type Hand,
+  picture,
+  type Rule,
+  ruleOnShow,
+  setCut,
+  setDensity,
+  setRule,
+  store,
+} from "./model";
 
 const RULES: Record<Rule, [label: string, meaning: string]> = {
   prior: ["Prior", "Always says the commonest class."],
@@ -19,35 +42,67 @@ function step(): number {
   return 10 ** Math.round(Math.log10((last - first) / 100));
 }
 
+/** Cut the last region half way to the end of the axis, and take the next action beyond it. */
+function addCut({ cuts, actions }: Hand): void {
+  const [first, last] = picture.result.value?.window ?? [0, 10];
+  const from = cuts.findLast((cut) => cut !== null) ?? first;
+  cuts.push(snap(Math.max((from + last) / 2, from + step()), step()));
+  actions.push(((actions.at(-1) ?? 0) + 1) % actionNames(store.state.value).length);
+}
+
+/** A row for each region: its action, and the cut at which it ends. */
+function regionRows({ cuts, actions }: Hand, errors: Errors) {
+  const names = actionNames(store.state.value);
+  const picker = (i: number) => html`
+    <select aria-label="action in region ${i + 1}"
+      @change=${({ target }: { target: HTMLSelectElement }) =>
+        editRule((hand) => hand.actions.splice(i, 1, target.selectedIndex))}>
+      ${names.map((name, k) => html`<option .selected=${live(k === actions[i])}>${name}</option>`)}
+    </select>`;
+  const row = (value: Typed, i: number) => {
+    const [id, name] = [`cut-${i}`, cuts.length > 1 ? `cut ${i + 1}` : "cut"];
+    const remove = (hand: Hand) => {
+      hand.cuts.splice(i, 1);
+      hand.actions.splice(i + 1, 1);
+    };
+    return html`
+      <div class="row">
+        ${picker(i)}
+        <label for=${id}>up to</label>
+        ${numberBox({
+          id,
+          name,
+          value,
+          step: step(),
+          refusedBy: errors[id] && `${id}-error`,
+          onInput: (typed) => setCut(i, typed),
+        })}
+        ${iconButton("close", `Remove ${name}`, () => editRule(remove))}
+      </div>
+      ${errorMessage(`${id}-error`, errors[id])}`;
+  };
+  return html`
+    ${cuts.map(row)}
+    <div class="row">
+      ${picker(cuts.length)}
+      <span class="above">${cuts.length ? "above" : "always"}</span>
+      <button class="button small" ?disabled=${cuts.length >= MOST_CUTS}
+        @click=${() => editRule(addCut)}>${icon("plus")} Add a cut</button>
+    </div>`;
+}
+
 function ruleControls(errors: Errors) {
-  const { rule, hand, actions } = store.state.value;
+  const { rule, actions } = store.state.value;
   // The first three rules name a class, which a loss with other actions does not allow.
   const offered = Object.entries(RULES).slice(actions ? 3 : 0);
   const options = Object.fromEntries(offered.map(([key, [label]]) => [key, label]));
-  const pick = (next: string) =>
-    store.edit((state) => {
-      if (next === "hand") return takeOver(state);
-      state.rule = next as Rule;
-      state.hand = null;
-    });
-  const shown = picture.result.value?.cuts ?? [];
-  const cuts = rule === "hand" && hand?.cuts.length === shown.length ? hand.cuts : shown;
-  const fields = cuts.map((value, i) => ({
-    id: `cut-${i}`,
-    name: cuts.length > 1 ? `cut ${i + 1}` : "cut",
-    value,
-    step: step(),
-    onInput: (value: number | null) => setCut(i, value),
-  }));
+  const shown = ruleOnShow(store.state.value);
   return group(
     "Rule",
     html`
-      ${choice("Rule", options, rule, pick)}
+      ${choice("Rule", options, rule, (next) => setRule(next as Rule))}
       <p class="note">${RULES[rule][1]}</p>
-      <div class="cuts">
-        ${cuts.length ? boxes(cuts.length > 1 ? "Cuts" : "Cut", fields, errors) : nothing}
-        ${cuts.length ? nothing : html`<p class="note">No cut: one action for every value.</p>`}
-      </div>`,
+      <div class="cuts">${shown ? regionRows(shown, errors) : nothing}</div>`,
   );
 }
 

@@ -5,7 +5,7 @@ import { formatNumber } from "../parts/format";
 import { handle, snap } from "../parts/handle";
 import { labelWidth } from "../parts/labels";
 import { marker, series } from "../parts/series";
-import { type Picture, setCut, setDensity, store } from "./model";
+import { type Picture, ruleOnShow, setCut, setDensity, store } from "./model";
 
 const LEAST_SPREAD = 3;
 /** The width of a finger. Cuts that are closer have their knobs at different heights. */
@@ -64,8 +64,8 @@ export function bellHandles(picture: Picture, x: Scale, y: Scale) {
 }
 
 export function cutHandles(picture: Picture, x: Scale, top: number, bottom: number, axis: number) {
-  const { rule, hand } = store.state.value;
-  const own = rule === "hand" && hand?.cuts.length === picture.cuts.length ? hand.cuts : [];
+  const typed = ruleOnShow(store.state.value)?.cuts ?? [];
+  const own = typed.length === picture.cuts.length ? typed : [];
   const cuts = picture.cuts.map((cut, i) => own[i] ?? cut);
   let row = 0;
   return cuts.map((cut, i) => {

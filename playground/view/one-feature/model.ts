@@ -7,12 +7,19 @@ import { Store } from "../shell/view";
 
 export type Rule = "prior" | "ml" | "map" | "risk" | "hand";
 
+/** The cuts of a rule, and the index of the action before, between and after them. */
+export interface Hand {
+  cuts: Typed[];
+  actions: number[];
+}
+
 export interface State extends Stakes {
   feature: string | null;
   means: Typed[];
   variances: Typed[];
   rule: Rule;
-  hand: { cuts: Typed[]; actions: number[] } | null;
+  /** The rule made by hand, which is kept while another is on show. */
+  hand: Hand | null;
   window: Point | null;
 }
 
@@ -62,19 +69,48 @@ export function setDensity(key: "means" | "variances", index: number, value: Typ
   }, `${key}-${index}`);
 }
 
-/** Take over the rule on show, so that its cuts can be moved. If it has none, take the best rule. */
-export function takeOver(state: State): void {
-  const shown = picture.result.value;
-  if (shown && (state.rule !== "hand" || state.hand?.cuts.length !== shown.cuts.length)) {
-    const { cuts, taken } = shown.cuts.length ? shown : shown.best;
-    state.hand = { cuts: [...cuts], actions: [...taken] };
-    state.rule = "hand";
+export function actionNames({ actions, classes, reject }: State): string[] {
+  return [...(actions ?? classes), ...(reject.allowed ? ["reject"] : [])];
+}
+
+/** A copy of the rule on show. One made by hand has no region for an action that is now gone. */
+export function ruleOnShow(state: State): Hand | undefined {
+  const { rule, hand } = state;
+  if (rule !== "hand" || !hand) {
+    const shown = picture.result.value;
+    return shown && { cuts: [...shown.cuts], actions: [...shown.taken] };
   }
+  const exists = (action: number) => action < actionNames(state).length;
+  const cuts = [null, ...hand.cuts].filter((_, i) => exists(hand.actions[i] ?? 0)).slice(1);
+  const actions = hand.actions.filter(exists);
+  return { cuts, actions: actions.length ? actions : [0] };
+}
+
+/** Take over the rule on show, and change it. */
+export function editRule(edit: (hand: Hand) => void, gesture?: string): void {
+  store.edit((state) => {
+    const hand = ruleOnShow(state);
+    if (!hand) return;
+    edit(hand);
+    Object.assign(state, { rule: "hand", hand });
+  }, gesture);
 }
 
 export function setCut(index: number, value: Typed): void {
+  editRule(({ cuts }) => cuts.splice(index, 1, value), `cut-${index}`);
+}
+
+export function setRule(rule: Rule): void {
+  const shown = picture.result.value;
   store.edit((state) => {
-    takeOver(state);
-    state.hand?.cuts.splice(index, 1, value);
-  }, `cut-${index}`);
+    if (state.hand) {
+      // A bad cut never goes out of sight: an empty one goes back to where it was last drawn.
+      const cuts = state.hand.cuts.map((cut, i) => cut ?? shown?.cuts[i] ?? 0);
+      state.hand.cuts = cuts.toSorted((a, b) => a - b);
+    } else if (rule === "hand") {
+      const start = shown?.cuts.length ? shown : shown?.best;
+      state.hand = { cuts: start?.cuts ?? [], actions: start?.taken ?? [0] };
+    }
+    state.rule = rule;
+  });
 }

@@ -16,6 +16,8 @@ export interface Stakes {
   reject: { allowed: boolean; cost: Typed };
 }
 
+const USUAL_REJECT_COST = 0.2;
+
 /** Set one of several shares, and let the others divide the rest as they did before. */
 export function setShare(shares: Typed[], index: number, value: Typed): void {
   shares[index] = value;
@@ -84,11 +86,11 @@ export function priorSlider<State extends Stakes>(
     range: [0, 1],
     step: 0.01,
     error: errors[id],
-    onInput: (value) => store.edit((state) => typeShare(state.priors, index, value), id),
+    onInput: (value) => store.revise((state) => typeShare(state.priors, index, value), id),
     track: {
       value: priors[index] ?? null,
       step: 0.01,
-      onInput: (value) => store.edit((state) => setShare(state.priors, index, value), id),
+      onInput: (value) => store.revise((state) => setShare(state.priors, index, value), id),
     },
   });
 }
@@ -149,6 +151,8 @@ export function rejectControls<State extends Stakes>(store: Store<State>, errors
     store.edit((state) => {
       state.reject = { allowed, cost };
     }, gesture);
+  // A bad value never goes out of sight, where it could not be mended.
+  const usable = reject.cost !== null && reject.cost >= 0 ? reject.cost : USUAL_REJECT_COST;
   const cost = slider({
     id: "reject-cost",
     label: "Cost",
@@ -160,7 +164,7 @@ export function rejectControls<State extends Stakes>(store: Store<State>, errors
     onInput: (value) => set(true, value, "reject-cost"),
   });
   return html`
-    ${checkbox("Allow rejection", reject.allowed, (allowed) => set(allowed, reject.cost))}
+    ${checkbox("Allow rejection", reject.allowed, (allowed) => set(allowed, usable))}
     ${reject.allowed ? cost : nothing}`;
 }
 

@@ -11,19 +11,22 @@ export interface Workbench {
   controls: unknown;
   readings: unknown;
   /** The main one first. They say whether what is on show is up to date. */
-  queries: Pick<Query<unknown, unknown>, "busy" | "behind" | "errors" | "live">[];
+  queries: Pick<Query<unknown, unknown>, "busy" | "behind" | "errors" | "live" | "result">[];
 }
 
 export function workbench({ stage, controls, readings, queries }: Workbench) {
   const errors = queries[0]?.errors.value ?? {};
   const stale = Object.keys(errors).length > 0;
+  const warning = queries[0]?.result.value
+    ? "Showing the last valid values"
+    : "Mend the marked value";
   return html`
     <div class="workbench" aria-busy=${queries.some(({ busy }) => busy.value)}
       ?data-answered=${queries[0]?.live.value} ?data-live=${queries.every(({ live }) => live.value)} ?data-stale=${stale}
       ?data-behind=${queries[0]?.behind.value}>
       <section class="stage" aria-label="Picture">
         ${errorMessage("picture-error", errors.picture)} ${stage}
-        ${stale ? html`<p class="stale">Showing the last valid values</p>` : nothing}
+        ${stale ? html`<p class="stale">${warning}</p>` : nothing}
         ${!stale && queries[0]?.behind.value ? html`<p class="stale behind">Updating</p>` : nothing}
       </section>
       <section class="controls" aria-label="Controls">${controls}</section>

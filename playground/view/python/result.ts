@@ -6,12 +6,16 @@ import { line } from "../parts/line";
 import { plane, planeScales } from "../parts/plane";
 import type { Runner } from "./runner";
 
-/** A few words on how the run is going. */
-export function progress({ state, python }: Runner): string {
+/** A few words on how the run is going. A screen reader is spared the clock's every tick. */
+export function progress({ state, python, seconds, step }: Runner) {
   const { phase, error } = state.value;
-  if (phase === "running")
-    return python.status.value.phase === "ready" ? "Running…" : "Starting Python…";
-  return { idle: "", stopped: "Stopped.", done: error ? "Failed." : "Finished." }[phase];
+  if (phase !== "running") {
+    return { idle: "", stopped: "Stopped.", done: error ? "Failed." : "Finished." }[phase];
+  }
+  const doing = python.status.value.phase === "ready" ? "Running…" : "Starting Python…";
+  const time = seconds.value ? `${seconds.value} s` : "";
+  const detail = [time, step.value.replace("bayesdoc: ", "")].filter(Boolean).join(", ");
+  return html`${doing} <span aria-hidden="true">${detail}</span>`;
 }
 
 /** The output, then the last value or the traceback. */

@@ -4,39 +4,32 @@ import { effect, signal, untracked } from "@preact/signals-core";
 import { html, nothing } from "lit-html";
 import { live } from "lit-html/directives/live.js";
 import { messageOf, Python } from "../../worker/client";
-import { rowsFor } from "../data/model";
 import { show } from "../shell/history";
 import { notify } from "../shell/notice";
 import { embedded, manifest, presets, python } from "../shell/page";
-import { Store, type View } from "../shell/view";
+import type { View } from "../shell/view";
 import type { Editor } from "./editor";
+import { type State, store } from "./model";
 import { drawn, printed, progress } from "./result";
+import { rowsFile, rowsNotice, tableFor } from "./rows";
 import { Runner } from "./runner";
 
-const store = new Store<{ code: string }>("python");
 const runner = new Runner(new Python(manifest, location.href));
 const home = presets.find(({ view }) => view === store.view);
 
 const editor = signal<Editor | undefined>(undefined);
-/** The code of the scene that the reader last left. Until they edit it, the next one replaces it. */
-const offered = signal(store.state.value.code);
+/** The scene that the reader last left, as code. */
+const offered = signal<State | undefined>(undefined);
 const writing = signal(false);
 
-const setCode = (code: string, gesture?: string) =>
-  store.edit((state) => Object.assign(state, { code }), gesture);
-
 function typed(code: string): void {
-  lastTyped = code;
-  setCode(code, "code");
+  lastTyped = { ...store.state.value, code };
+  store.edit((state) => Object.assign(state, { code, unedited: false }), "code");
 }
 
-async function run(): Promise<void> {
-  const { code } = store.state.value;
-  try {
-    await runner.run(code, { file: await rowsFor(code) });
-  } catch (error) {
-    notify(`Could not get the rows from Your data. ${messageOf(error)}`);
-  }
+function run(): void {
+  if (runner.state.value.phase === "running") return;
+  void runner.run(store.state.value.code, { file: rowsFile() });
 }
 
 /** Until the editor comes, and if it never does, a plain box stands in. */
@@ -56,10 +49,10 @@ effect(() => {
   if (!embedded && python.status.value.phase === "ready") untracked(() => runner.python.start());
 });
 
-/** Code that came by any way but typing makes the last result stale. */
-let lastTyped: string | undefined;
-store.state.subscribe(({ code }) => {
-  if (code !== lastTyped) runner.clear();
+/** Code that came by any way but typing makes the last result stale, as do other rows. */
+let lastTyped: State | undefined;
+store.state.subscribe(({ code, table }) => {
+  if (code !== lastTyped?.code || table?.source !== lastTyped.table?.source) runner.clear();
 });
 effect(() => editor.value?.setCode(store.state.value.code));
 
@@ -67,14 +60,12 @@ const enter: View["enter"] = async (previous) => {
   writing.value = true;
   try {
     const code = await python.call<string>("python.scene_code", await previous());
-    const untouched = [offered.value, (home?.state as { code: string } | undefined)?.code].includes(
-      store.state.value.code,
-    );
     if (!store.active.value) return;
-    offered.value = code;
-    if (untouched && code !== store.state.value.code) {
-      show(store.view, { state: { code }, preset: home });
-    }
+    const [own, next] = [store.state.value, { code, table: tableFor(code), unedited: true }];
+    offered.value = next;
+    const untouched = own.unedited || own.code === (home?.state as State | undefined)?.code;
+    const same = code === own.code && own.table?.source === next.table?.source;
+    if (untouched && !same) show(store.view, { state: next, preset: home });
   } catch (error) {
     notify(`Could not write that scene as code. ${messageOf(error)}`);
   } finally {
@@ -84,6 +75,7 @@ const enter: View["enter"] = async (previous) => {
 
 function template() {
   const [{ code }, { phase }] = [store.state.value, runner.state.value];
+  const scene = offered.value;
   const running = phase === "running";
   const box = html`
     <textarea aria-label="Python code" spellcheck="false" .value=${live(code)}
@@ -101,11 +93,12 @@ function template() {
             @click=${() => phase === "idle" || runner.stop()}>${running || phase === "idle" ? "Stop" : "Restart"}</button>
           <span class="progress" role="status">${writing.value ? "Writing the scene as code…" : progress(runner)}</span>
           ${
-            code === offered.value || writing.value
+            !scene || code === scene.code || writing.value
               ? nothing
-              : html`<button class="button small" @click=${() => setCode(offered.value)}>Use the scene</button>`
+              : html`<button class="button small" @click=${() => store.edit((state) => Object.assign(state, scene))}>Use the scene</button>`
           }
         </div>
+        ${rowsNotice()}
         <div class="code">${editor.value?.element ?? box}</div>
       </section>
       <section aria-label="Results">

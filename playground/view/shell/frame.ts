@@ -7,9 +7,9 @@ import { menu } from "../parts/menu";
 import { views } from "../views";
 import { activeView, canRedo, canUndo, change, redo, show, slice, sliceOf, undo } from "./history";
 import { dismiss, notices, notify } from "./notice";
-import { element, embedded, type Preset, phase, presets } from "./page";
-import { link, openFile, opening, saveFile, sceneParts, sharing } from "./scenes";
-import type { View } from "./view";
+import { element, embedded, type Preset, presets } from "./page";
+import { endOpening, link, openFile, saveFile, sceneParts, sharing } from "./scenes";
+import { type View, veiled } from "./view";
 
 export function tabs() {
   const pick = (view: View) => () => {
@@ -20,7 +20,7 @@ export function tabs() {
   };
   return html`${views.map(
     (view) => html`
-      <button aria-current=${view.id === activeView.value ? "page" : nothing} @click=${pick(view)}>
+      <button aria-current=${view.id === activeView.value && !veiled.value ? "page" : nothing} @click=${pick(view)}>
         ${view.title}
       </button>`,
   )}`;
@@ -28,7 +28,7 @@ export function tabs() {
 
 function load(preset: Preset | undefined): void {
   if (!preset) return;
-  opening.value = undefined;
+  endOpening();
   dismiss();
   change(preset.view, sliceOf(preset));
 }
@@ -55,22 +55,30 @@ function presetPicker(view: string, current: Preset | undefined) {
     </div>`;
 }
 
-async function copy(what: string, text: string): Promise<void> {
-  try {
-    await navigator.clipboard.writeText(text);
-    notify(`${what} copied.`, "passing");
-  } catch {
-    notify(`The browser kept the clipboard closed. Copy this by hand: ${text}`, "info");
-  }
+/** Safari opens the clipboard only within the click, so it is given the text as a promise. */
+async function copy(what: string, text: Promise<string>): Promise<void> {
+  const blob = text.then((content) => new Blob([content], { type: "text/plain" }));
+  const write = async () => navigator.clipboard.write([new ClipboardItem({ "text/plain": blob })]);
+  const [written] = await Promise.allSettled([write(), blob]);
+  const content = await text;
+  if (written.status === "fulfilled") notify(`${what} copied.`, "passing");
+  else notify(`The browser kept the clipboard closed. Copy this by hand: ${content}`, "info");
 }
 
-const copyLink = async () => copy("Link", await link());
-const copyFrame = async () =>
-  copy(
-    "Embedding code",
-    `<iframe src="${await link("?embed")}" title="bayesdoc playground" loading="lazy" ` +
-      `style="width: 100%; height: 44rem; border: 0"></iframe>`,
-  );
+const frameCode = async () =>
+  `<iframe src="${await link("?embed")}" title="bayesdoc playground" loading="lazy" ` +
+  `style="width: 100%; height: 44rem; border: 0"></iframe>`;
+
+/** A tab, too, may be opened only within the click. */
+async function openInFull(): Promise<void> {
+  const tab = window.open("", "_blank");
+  try {
+    tab?.location.replace(await link());
+  } catch (error) {
+    tab?.close();
+    throw error;
+  }
+}
 
 function chosen({ target }: { target: HTMLInputElement }): void {
   const file = target.files?.[0];
@@ -81,7 +89,7 @@ function chosen({ target }: { target: HTMLInputElement }): void {
 function tools(view: string) {
   const { state, preset } = slice(view);
   const untouched = !preset || preset.state === state;
-  const full = async () => sharing(async () => void window.open(await link(), "_blank"));
+  const full = () => sharing(openInFull);
   const sharers = html`
     <button class="button" @click=${() => element("scene-file").click()}>
       ${icon("open")} <span>Open</span>
@@ -91,8 +99,8 @@ function tools(view: string) {
       ${icon("save")} <span>Save</span>
     </button>
     ${menu(html`<summary class="button">${icon("link")} <span>Share</span></summary>`, {
-      "Copy link": () => sharing(copyLink),
-      "Copy code to embed": () => sharing(copyFrame),
+      "Copy link": () => sharing(() => copy("Link", link())),
+      "Copy code to embed": () => sharing(() => copy("Embedding code", frameCode())),
     })}`;
   return html`
     <div class="tools">
@@ -109,14 +117,15 @@ export function frame() {
   const { preset } = slice(view.id);
   const hint = ({ hint, chapter }: Preset) => html`
     <p class="hint">${hint} <a href="../${chapter}" target="_top">Read the derivation</a></p>`;
-  const waiting = opening.value && phase.value !== "ready";
   const content = () => html`
     <div class="heading">
       ${presetPicker(view.id, preset)} ${tools(view.id)} ${preset ? hint(preset) : nothing}
     </div>
     ${notices()}
     ${keyed(view.id, html`<div class="view ${view.id}">${view.template()}</div>`)}`;
-  return waiting ? html`${notices()}<h1 class="placeholder">Opening the scene</h1>` : content();
+  return veiled.value
+    ? html`${notices()}<h1 class="placeholder">Opening the scene</h1>`
+    : content();
 }
 
 /** Ctrl+Z and its kin, except in a text editor, which has an undo of its own. */

@@ -8,14 +8,14 @@ export interface Slice {
   preset?: Preset;
 }
 
-interface Snapshot {
+export interface Snapshot<Part = Slice> {
   view: string;
-  slices: Record<string, Slice>;
+  slices: Record<string, Part>;
 }
 
-interface Step {
-  before: Snapshot;
-  after: Snapshot;
+export interface Step<Part = Slice> {
+  before: Snapshot<Part>;
+  after: Snapshot<Part>;
 }
 
 const MOST_STEPS = 500;
@@ -35,6 +35,18 @@ export const activeView = computed(() => now.value.view);
 export const canUndo = computed(() => done.value.length > 0);
 export const canRedo = computed(() => undone.value.length > 0);
 
+export const timeline = computed(() => ({
+  now: now.value,
+  done: done.value,
+  undone: undone.value,
+}));
+
+export function setTimeline(next: typeof timeline.value): void {
+  batch(() => {
+    [now.value, done.value, undone.value] = [next.now, next.done, next.undone];
+  });
+}
+
 export function slice(view: string): Slice {
   const found = now.value.slices[view];
   if (!found) throw new Error(`The view "${view}" has no preset to open on.`);
@@ -47,9 +59,17 @@ export function show(view: string, next: Slice = slice(view)): void {
   endGesture();
 }
 
+const stepOf = (gesture: unknown) =>
+  gesture !== undefined && gesture === lastGesture ? done.value.at(-1) : undefined;
+
+/** A view's slice as it was when a gesture began. */
+export function sliceBefore(view: string, gesture: unknown): Slice {
+  return stepOf(gesture)?.before.slices[view] ?? slice(view);
+}
+
 /** Replace a view's slice. Changes in a row with the same `gesture` are undone as one. */
 export function change(view: string, next: Slice, gesture?: unknown): void {
-  const joined = gesture !== undefined && gesture === lastGesture ? done.value.at(-1) : undefined;
+  const joined = stepOf(gesture);
   const before = joined?.before ?? now.value;
   batch(() => {
     show(view, next);

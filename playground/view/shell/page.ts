@@ -23,11 +23,13 @@ export function element(id: string): HTMLElement {
 }
 
 export const presets: Preset[] = JSON.parse(element("presets").textContent);
+export const presetNamed = (name: unknown) => presets.find((preset) => preset.name === name);
 export const manifest = JSON.parse(element("manifest").textContent);
 export const python = new Python(manifest, location.href);
 
 /** Unlike the whole status, this does not change with every step of the download. */
 export const phase = computed(() => python.status.value.phase);
+export const ready = computed(() => phase.value === "ready");
 
 /** The text of the last fitted model that was opened. It may hold rows, so no state holds it. */
 export const openedFile: { model?: string } = {};

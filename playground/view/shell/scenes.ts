@@ -1,25 +1,27 @@
-/** Scenes in and out: the address bar, and files. playground/engine/scenes.py reads the format. */
+/** Scenes in and out: links and files. playground/engine/scenes.py reads the format. */
 
-import { computed, effect, signal } from "@preact/signals-core";
+import { batch, effect, signal } from "@preact/signals-core";
 import { messageOf, Refused, Stopped } from "../../worker/client";
 import { SCENE_FORMAT, SCENE_VERSION } from "../limits";
 import { saveAs } from "../parts/export";
 import { checkSize } from "../parts/file-size";
 import { views } from "../views";
-import { activeView, change, type Slice, show, slice, sliceOf } from "./history";
-import { pack, unpack } from "./link";
+import { activeView, change, type Slice, slice } from "./history";
+import { pack } from "./link";
 import { dismiss, notify } from "./notice";
-import { openedFile, phase, presets, python } from "./page";
-import type { SceneParts } from "./view";
+import { openedFile, presetNamed, python, ready } from "./page";
+import { type SceneParts, veiled } from "./view";
 
 const FORMAT = { format: SCENE_FORMAT, version: SCENE_VERSION };
-const SETTLING_TIME = 250;
 
 /** Set while a scene waits for Python to read it. */
 export const opening = signal<object | undefined>(undefined);
 
-const ready = computed(() => phase.value === "ready");
-const presetNamed = (name: string | null) => presets.find((preset) => preset.name === name);
+export function endOpening(): void {
+  batch(() => {
+    [opening.value, veiled.value] = [undefined, false];
+  });
+}
 
 export async function sceneParts(view: string): Promise<SceneParts> {
   const own = views.find(({ id }) => id === view)?.save?.();
@@ -33,7 +35,7 @@ async function sceneText(indent?: number): Promise<string> {
 }
 
 /** The fragment that opens what is on show. */
-async function fragment(): Promise<string> {
+export async function fragment(): Promise<string> {
   const { state, preset } = slice(activeView.value);
   if (preset && preset.state === state) return `#preset=${preset.name}`;
   return `#scene=${await pack(await sceneText())}`;
@@ -64,9 +66,9 @@ export function openFile(file: File): Promise<void> {
   });
 }
 
-type Place = (view: string, slice: Slice) => void;
+export type Place = (view: string, slice: Slice) => void;
 
-async function open(name: string, place: Place, text: () => Promise<string>): Promise<void> {
+export async function open(name: string, place: Place, text: () => Promise<string>): Promise<void> {
   type Opened = {
     view: string;
     state: unknown;
@@ -76,6 +78,7 @@ async function open(name: string, place: Place, text: () => Promise<string>): Pr
   };
   const ticket = {};
   opening.value = ticket;
+  veiled.value ||= !ready.value;
   dismiss();
   try {
     const whole = await text();
@@ -91,7 +94,7 @@ async function open(name: string, place: Place, text: () => Promise<string>): Pr
   } catch (error) {
     if (opening.value === ticket) notify(`Could not open ${name}. ${messageOf(error)}`);
   } finally {
-    if (opening.value === ticket) opening.value = undefined;
+    if (opening.value === ticket) endOpening();
   }
 }
 
@@ -109,46 +112,4 @@ async function patiently<Result>(name: string, argument: unknown): Promise<Resul
     });
     stop();
   }
-}
-
-function openAddress(place: Place): void {
-  const fields = new URLSearchParams(location.hash.slice(1));
-  const [packed, name] = [fields.get("scene"), fields.get("preset")];
-  const preset = presetNamed(name);
-  opening.value = undefined;
-  if (packed !== null) {
-    void open("the link", place, () => unpack(packed));
-  } else if (preset) {
-    dismiss();
-    place(preset.view, sliceOf(preset));
-  } else if (location.hash.length > 1) {
-    notify(
-      `Could not open the link. There is no preset "${(name ?? location.hash).slice(0, 60)}".`,
-    );
-  }
-}
-
-/** Open what the address names, and from then on keep the address and the scene in step. */
-export function followAddress(): void {
-  openAddress(show);
-  addEventListener("hashchange", () => openAddress(change));
-
-  const shown = computed(() => slice(activeView.value));
-  // The address stays as it came until something changes, so a damaged link can still be mended.
-  let written = shown.value;
-  effect(() => {
-    const now = shown.value;
-    if (now === written || (!ready.value && now.state !== now.preset?.state)) return;
-    const timer = setTimeout(async () => {
-      const before = location.hash;
-      // A bad value leaves the last good address. A scene too large for one leaves none.
-      const next = await fragment().catch((error) =>
-        error instanceof Refused || error instanceof Stopped ? before : "",
-      );
-      if (shown.value !== now || opening.value || location.hash !== before) return;
-      history.replaceState(null, "", `${location.pathname}${location.search}${next}`);
-      written = now;
-    }, SETTLING_TIME);
-    return () => clearTimeout(timer);
-  });
 }

@@ -1,7 +1,7 @@
 /** What a view gives the shell, and the state that the shell keeps for it. */
-import { computed } from "@preact/signals-core";
+import { computed, signal } from "@preact/signals-core";
 import type { TemplateResult } from "lit-html";
-import { activeView, change, slice } from "./history";
+import { activeView, change, slice, sliceBefore } from "./history";
 
 /** The parts of a saved scene that come from its view. */
 export interface SceneParts {
@@ -23,6 +23,9 @@ export interface View {
   save?(): SceneParts | Promise<SceneParts>;
 }
 
+/** No view is drawn or computed until the page knows which scene it is to show. */
+export const veiled = signal(true);
+
 /** Whether a class has changed its name, as opposed to being added or removed. */
 function renamed(before: unknown, after: unknown): boolean {
   const names = (state: unknown) => (state as { classes?: unknown[] }).classes ?? [];
@@ -34,13 +37,22 @@ function renamed(before: unknown, after: unknown): boolean {
 export class Store<State> {
   readonly state = computed(() => slice(this.view).state as State);
   readonly preset = computed(() => slice(this.view).preset);
-  readonly active = computed(() => activeView.value === this.view);
+  readonly active = computed(() => activeView.value === this.view && !veiled.value);
 
   constructor(readonly view: string) {}
 
   /** Apply `edit` to a copy of the state. Edits in a row with one `gesture` are undone as one. */
   edit(edit: (state: State) => void, gesture?: unknown): void {
-    const state = structuredClone(this.state.value);
+    this.#apply(edit, this.state.value, gesture);
+  }
+
+  /** Edit the state as it was when the gesture began, so that values on the way leave no trace. */
+  revise(edit: (state: State) => void, gesture: unknown): void {
+    this.#apply(edit, sliceBefore(this.view, gesture).state as State, gesture);
+  }
+
+  #apply(edit: (state: State) => void, start: State, gesture: unknown): void {
+    const state = structuredClone(start);
     edit(state);
     if (JSON.stringify(state) === JSON.stringify(this.state.value)) return;
     // A preset's title and hint speak of its own classes.

@@ -72,7 +72,7 @@ function shareBox(
     value: shares(store.state.value)[index] ?? null,
     step: 0.01,
     refusedBy: errors[id] && `${id}-error`,
-    onInput: (value) => store.edit((state) => typeShare(shares(state), index, value), id),
+    onInput: (value) => store.revise((state) => typeShare(shares(state), index, value), id),
   });
 }
 

@@ -16,7 +16,17 @@ import {
 import { type Point, snap } from "../parts/handle";
 import { icon, iconButton } from "../parts/icons";
 import { addClass, classGroup, lossControls, removeClass } from "../parts/stakes";
-import { type Cov, covOf, move, picture, type Sharing, type State, setCov, store } from "./model";
+import {
+  type Cov,
+  covOf,
+  move,
+  picture,
+  type Sharing,
+  type State,
+  setCov,
+  setSharing,
+  store,
+} from "./model";
 
 const SHARING: Record<Sharing, string> = {
   separate: "Separate",
@@ -61,15 +71,10 @@ function covBoxes(index: number, owner: string, errors: Errors) {
 
 function covarianceControls(errors: Errors) {
   const { covariance, whiten } = store.state.value;
-  const share = (next: Sharing) =>
-    move((state) => {
-      state.covariance = next;
-      if (next === "separate") state.common = null;
-    });
   const setWhiten = (whiten: boolean) =>
     store.edit((state) => Object.assign(state, { whiten, window: null }));
   return group("Covariance", [
-    choice("Covariance", SHARING, covariance, share),
+    choice("Covariance", SHARING, covariance, setSharing),
     covariance === "separate"
       ? nothing
       : html`<div class="common">${covBoxes(0, "common", errors)}</div>`,
@@ -105,7 +110,7 @@ function sampleControls(errors: Errors) {
   return html`
     <div class="group">
       <div class="row spread">
-        ${checkbox("Fit to samples", shown, (shown) => set({ shown }))} ${shown ? again : nothing}
+        ${checkbox("Fit to samples", shown, (shown) => set({ shown, count: errors.samples ? 10 : count }))} ${shown ? again : nothing}
       </div>
       ${shown ? size : nothing}
     </div>`;

@@ -67,13 +67,33 @@ export function move(edit: (state: State) => void, gesture?: string): void {
   }, gesture);
 }
 
-/** The covariance that a class has now. */
+function isCovariance(cov: Cov | null | undefined): cov is Cov<number> {
+  if (!cov || cov.includes(null)) return false;
+  const [first, both, second] = cov as Cov<number>;
+  return first > 0 && first * second > both ** 2;
+}
+
+/** The covariance that a class has now. The boxes need it even when there is no picture. */
 export function covOf(index: number): Cov {
   const { covariance, covs, common } = store.state.value;
-  const round = common && common[0] === common[2] && common[1] === 0;
-  const own =
-    covariance === "separate" ? covs[index] : covariance === "shared" || round ? common : null;
-  return own ?? picture.result.value?.covs[index] ?? [null, null, null];
+  if (covariance === "separate") return covs[index] ?? [null, null, null];
+  const mean = (entry: number) =>
+    covs.reduce((sum, cov) => sum + (cov[entry] ?? 0), 0) / covs.length;
+  const [first, both, second] = common ?? [mean(0), mean(1), mean(2)];
+  if (covariance === "shared") return [first, both, second];
+  const variance = first === null || second === null ? null : (first + second) / 2;
+  return [variance, 0, variance];
+}
+
+/** A bad covariance never goes out of sight: it takes the value that was last drawn. */
+export function setSharing(next: Sharing): void {
+  const usable = (cov: Cov, index: number): Cov =>
+    [cov, picture.result.value?.covs[index]].find(isCovariance) ?? [1, 0, 1];
+  move((state) => {
+    state.covariance = next;
+    state.covs = state.covs.map(usable);
+    state.common = next === "separate" || !state.common ? null : usable(state.common, 0);
+  });
 }
 
 export function setCov(index: number, cov: Cov, gesture: string): void {
