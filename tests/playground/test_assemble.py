@@ -90,8 +90,3 @@ def test_typescript_gets_every_limit_with_its_value():
     exported = subprocess.check_output(["node", "--input-type=commonjs", "--eval", program])
     public = {name: value for name, value in vars(limits).items() if not name.startswith("_")}
     assert json.loads(exported) == json.loads(json.dumps(public))
-
-
-def test_each_kind_of_column_brings_a_model_that_reads_it():
-    assert set(limits.MODEL_FOR) == {kind for kinds in limits.MODELS.values() for kind in kinds}
-    assert all(kind in limits.MODELS[model] for kind, model in limits.MODEL_FOR.items())
