@@ -49,7 +49,9 @@ function interruption() {
   const offer = (text: string, action: string, act: () => void) =>
     html`<div class="notice info-notice" role="alert"><p>${text}</p><button class="button" @click=${act}>${action}</button></div>`;
   if (status.phase === "failed" && phase.value !== "failed") {
-    return offer(`Python could not start. ${status.message}`, "Try again", () => fitter.start());
+    return offer(`Python could not be loaded. ${status.message}`, "Try again", () =>
+      fitter.start(),
+    );
   }
   if (!stopped || picture.busy.value) return nothing;
   return offer(`${stopped} Choose a lighter model or fewer columns, or`, "Fit again", () =>

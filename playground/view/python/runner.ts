@@ -89,7 +89,10 @@ export class Runner {
   #failure(error: unknown): Omit<Run, "output"> {
     if (error instanceof NoFile) return { phase: "done", error: error.message };
     if (this.python.status.peek().phase === "failed") {
-      return { phase: "done", error: `Python could not start. ${messageOf(error)} Run it again.` };
+      return {
+        phase: "done",
+        error: `Python could not be loaded. ${messageOf(error)} Run it again.`,
+      };
     }
     if (error instanceof Stopped) return { phase: "stopped" };
     this.python.restart();

@@ -27,7 +27,7 @@ export function notices() {
   const status = phase.value === "failed" ? python.status.value : undefined;
   const failure = (message: string) => html`
     <div class="notice error-notice" role="alert">
-      <p><b>Python could not start.</b> ${message} Your scene is kept. Check your connection.</p>
+      <p><b>Python could not be loaded.</b> ${message} Your scene is kept. Check your connection.</p>
       <button class="button" @click=${() => python.start()}>Try again</button>
     </div>`;
   const message = ({ text, kind }: Notice) => html`
