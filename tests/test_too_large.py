@@ -42,7 +42,7 @@ CALLS = {
     "bd.plot.numbers.grid(plane, size=10**6)": "smaller size",
     "bd.plot.numbers.curves(flags, (0, 1e12), features=0)": "narrower limits",
     "bd.plot.numbers.ellipses(plane)[0].outline(points=10**12)": "a few hundred",
-    "bd.decide(np.full(10**5, 1e-5))": "Decision(action=0",
+    "bd.decide(np.full(10**5, 1e-5)).risks.shape": "(100000,)",
     "bd.Loss.zero_one(range(10**5)).table(rows='action')": "need no table",
     "bd.qdf(wide)": "discriminants(X)",
     "wide.boundary(0, 1)": "discriminants(X)",
