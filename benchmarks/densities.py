@@ -52,6 +52,30 @@ def mixtures(rng: np.random.Generator) -> Iterator[Cell]:
         yield compare(name, truth, partial(ours.logpdf, X), partial(peer.score_samples, X))
 
 
+def mixture_fits(rng: np.random.Generator) -> Iterator[Cell]:
+    """Fit many components, each library with its defaults, and note the likelihoods reached."""
+    for n, d, m in (5_000, 10, 50), (10_000, 3, 50):
+        X, y = draw(n, d, m, rng)
+        X += rng.standard_normal((m, d))[y]
+        peer, ours = (
+            mixture.GaussianMixture(m, random_state=0),
+            partial(bd.GaussianMixture.fit, X, m),
+        )
+        cell = versus(
+            "density fit",
+            f"GaussianMixture, {n:,} × {d}, {m} components",
+            ours,
+            partial(peer.fit, X),
+        )
+        yield cell._replace(
+            note=f"log likelihood {ours().logpdf(X).mean():.3f} against {peer.score(X):.3f}"
+        )
+    x = rng.standard_t(5, 5_000)
+    yield versus(
+        "density fit", "StudentT, 5,000 × 1", partial(bd.StudentT.fit, x), partial(stats.t.fit, x)
+    )
+
+
 def kernels(rng: np.random.Generator) -> Iterator[Cell]:
     """Score exactly, beside the faster of scikit-learn's two trees."""
     for queries, n, d in KERNELS:

@@ -102,6 +102,8 @@ TARGETS = {
     "error": Target("Two Gaussians' error, against gx2", "× faster", 5),
     "wide error": Target("The same in 500 features", "× their `eigh`", 3, at_most=True),
     "densities": Target("Scoring mixtures and kernel densities", "× faster", 2),
+    "density fit": Target("Fitting mixtures and Student's t", "× faster", 2),
+    "logistic": Target("Fitting logistic regression, at no greater loss", "× faster", 2),
     "density memory": Target("The same, on up to 32,000 points", " MB", 100, at_most=True),
     "first visit": Target("The playground's first result", "× sooner than stock Pyodide", 2.5),
     "slow line": Target("The same at 20 Mbit/s", "× sooner than stock Pyodide", 1),

@@ -169,7 +169,8 @@ def fit_calibration(
     best = scores.max(axis=0, initial=-np.inf)
     usable = np.isfinite(scores[truth, np.arange(len(truth))] - best)
     if not usable.all():
-        scores, best, truth, weights = (x[..., usable] for x in (scores, best, truth, weights))
+        scores, best = scores[:, usable], best[usable]
+        truth, weights = truth[usable], weights[usable]
     if weights.sum() < FEWEST_ROWS:
         return None
     inputs, offsets = np.empty((2, *scores.shape)), log_priors[:, None]

@@ -82,6 +82,9 @@ def require_covariances(d: int, count: int = 1) -> None:
 
 def distinct_rows(rows: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """Sort the rows and merge copies, so that nothing depends on order or on how a row repeats."""
+    order = rows[:, 0].argsort()
+    if (np.diff(rows[order, 0]) > 0).all():  # the first column settles it, in a tenth of the time
+        return rows[order], weights[order]
     order = np.lexsort(rows.T[::-1])
     rows = rows[order]
     differ = (rows[1:] != rows[:-1]) & ~(np.isnan(rows[1:]) & np.isnan(rows[:-1]))
@@ -156,23 +159,28 @@ def resolution(rows: Floats) -> Floats:
     over such a cell has variance δ²/12. Every column must vary.
     """
     result = np.empty(rows.shape[1])
-    for j, column in enumerate(rows.T):
-        values = np.sort(column[~np.isnan(column)])
-        steps = np.diff(values)
-        steps = steps[steps > 4 * EPS * abs(values[1:])]
-        least = (np.quantile(steps, 0.25) if len(steps) else np.ptp(values)) / math.sqrt(12)
-        result[j] = max(least, 1e-100 * (values[-1] - values[0]))  # or distances would overflow
+    for block in row_blocks(len(result), len(rows)):
+        values = np.array(rows.T[block], order="C")
+        values.sort()  # which puts NaN last
+        steps, ranges = np.diff(values), np.fmax.reduce(values, axis=1) - values[:, 0]
+        real = steps > 4 * EPS * abs(values[:, 1:])
+        # The lower quartile of the steps, or the range if all of them are rounding.
+        steps = np.sort(np.where(real, steps, ranges[:, None]))
+        place, each = (real.sum(axis=1) - 1).clip(min=0) / 4, np.arange(len(steps))
+        low, high = (steps[each, end(place).astype(np.intp)] for end in (np.floor, np.ceil))
+        least = (low + (high - low) * (place % 1)) / math.sqrt(12)
+        result[block] = np.maximum(least, 1e-100 * ranges)  # or distances would overflow
     return result.clip(min=1e-10 / WIDEST_RANGE)
 
 
 def no_narrower_than(cov: Floats, least: Floats) -> Floats:
-    """Raise to 1 the eigenvalues that are below it, when measured in units of `least`."""
+    """Raise to 1 the eigenvalues that are below it, in units of `least`. `cov` may be a stack."""
     units = np.outer(least, least)
     values, vectors = np.linalg.eigh(cov / units)
-    raised = cov + (vectors * (1 - values).clip(min=0)) @ vectors.T * units
+    raised = cov + (vectors * (1 - values[..., None, :]).clip(min=0)) @ vectors.mT * units
     # Beside a vast eigenvalue, 1 is itself rounding error, so keep clear of that as well.
-    margin = 1000 * len(cov) * rounding_level(len(cov))
-    result: Floats = raised + margin * np.diag(raised.diagonal())
+    margin = 1000 * len(least) * rounding_level(len(least))
+    result: Floats = raised + margin * np.eye(len(least)) * raised
     return result
 
 

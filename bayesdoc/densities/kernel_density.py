@@ -9,6 +9,7 @@ the rows needed grow quickly with the number of features, so the method is at it
 """
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Self
 
@@ -33,6 +34,7 @@ from bayesdoc.densities.mixture import normal_sum_tails
 
 MOST_CANCELLED = 1e4  # the expanded square may lose this factor of accuracy, and no more
 HELD_OUT = 512
+NEGLIGIBLE = 1e-35  # beside a term of 1. Its eighth power does not underflow.
 WIDTHS = 20  # candidates tried at a time, each narrower than the last by √2
 
 
@@ -174,8 +176,12 @@ class KernelDensity(Density):
         return result
 
     def _sample(self, n: int, rng: "np.random.Generator") -> Array:
-        chosen = rng.choice(len(self.points), size=n, p=self.weights)
-        return self.points[chosen] + rng.standard_normal((n, self.n_features)) * self.bandwidth
+        equal = (self.weights == self.weights[0]).all()  # which halves the time in one feature
+        chosen = rng.choice(len(self.points), size=n, p=None if equal else self.weights)
+        rows = rng.standard_normal((n, self.n_features))
+        rows *= self.bandwidth
+        rows += self.points.take(chosen, axis=0)
+        return rows
 
     def _tails(self, x: Floats) -> tuple[Floats, Floats] | None:
         if self.n_features > 1:
@@ -187,8 +193,7 @@ class KernelDensity(Density):
     def log_density_without(self, X: Array, shares: Floats) -> Floats:
         """Score rows that have kernels here, each with its share of the weight taken away."""
         sums = np.empty(len(X))
-        for block in row_blocks(len(X), len(self.points)):
-            exponents = _exponents(X[block], self.points, self.bandwidth)
+        for block, exponents in _exponent_blocks(X, self.points, self.bandwidth):
             sums[block] = log_sum_without_row(exponents, self.weights, shares[block])
         result: Floats = sums - ~np.isnan(X) @ (np.log(self.bandwidth) + LOG_2PI / 2)
         return result
@@ -253,11 +258,13 @@ def held_out_log_densities(exponents: Floats, weights: Floats, d: int) -> Floats
         The log density at each width, less that at $h$, of shape (widths, rows).
     """
     a = exponents.max(axis=1)
-    terms = np.exp(exponents - a[:, None])  # step 1
+    terms = np.exp(np.maximum(exponents - a[:, None], -200))  # step 1
     sums = np.empty((WIDTHS, len(a)))
-    for total in sums:
-        # Underflow is slow.
-        np.maximum(terms, 1e-100, out=terms)
+    for step, total in enumerate(sums):
+        if step % 3 == 0:  # underflow is slow, and so are kernels that no longer reach any row
+            if (near := terms.max(axis=0) > NEGLIGIBLE).mean() < 0.7:
+                terms, weights = terms.compress(near, axis=1), weights[near]
+            np.maximum(terms, NEGLIGIBLE, out=terms)
         total[:] = terms @ weights
         terms *= terms  # step 2
     j = np.arange(WIDTHS)[:, None]
@@ -324,6 +331,32 @@ def _exponents(X: Array, points: Floats, bandwidth: Floats) -> Floats:
     return total
 
 
+def _exponent_blocks(X: Array, points: Floats, bandwidth: Floats) -> Iterator[tuple[slice, Floats]]:
+    """Yield `_exponents` by the expanded square, and by subtraction for pairs that are close.
+
+    On 80 features, the expanded square makes a fit 10 times as fast.
+    """
+    d, centre = len(bandwidth), points[len(points) // 2]
+    with np.errstate(all="ignore"):
+        Q, P = (X - centre) / bandwidth, (points - centre) / bandwidth
+        halves = np.vecdot(Q, Q)[:, None] / 2
+        left = np.column_stack([Q, -halves, np.ones(len(Q))])
+        right = np.vstack([P.T, np.ones(len(P)), -np.vecdot(P, P) / 2])
+    for block in row_blocks(len(X), len(points), least=min(d, 16)):
+        if d > 2:
+            with np.errstate(all="ignore"):
+                total = left[block] @ right
+            i, j = np.divmod(np.flatnonzero(~(total < -halves[block] / MOST_CANCELLED)), len(P))
+            if len(i) * d <= total.size:
+                with np.errstate(over="ignore"):
+                    total[i, j] = (
+                        -np.nansum(((X[block][i] - points[j]) / bandwidth) ** 2, axis=1) / 2
+                    )
+                yield block, total
+                continue
+        yield block, _exponents(X[block], points, bandwidth)
+
+
 def _choose_bandwidth(rows: Floats, weights: Floats, least: Floats) -> Floats:
     """Narrow the reference bandwidth for as long as held-out rows clearly gain by it."""
     distinct, shares = len(rows), weights / weights.sum()
@@ -331,7 +364,7 @@ def _choose_bandwidth(rows: Floats, weights: Floats, least: Floats) -> Floats:
     width = reference_bandwidth(_spreads(rows, shares), n)
     held, importance = np.arange(distinct), shares
     if distinct > HELD_OUT:
-        held = np.random.default_rng(0).choice(distinct, HELD_OUT, replace=False)
+        held = np.sort(np.random.default_rng(0).choice(distinct, HELD_OUT, replace=False))
         importance = shares[held] / shares[held].sum()
     while True:
         scores = _held_out_scores(rows, shares, width, held)
@@ -360,8 +393,8 @@ def _held_out_scores(rows: Floats, shares: Floats, widest: Floats, held: Array) 
     """Return the log density of each held-out row at each width, up to a constant for the row."""
     scores = np.empty((WIDTHS, len(held)))
     with np.errstate(all="ignore"):
-        for block in row_blocks(len(held), len(rows)):
-            logs = _exponents(rows[held[block]], rows, widest).clip(min=-1e200)
+        for block, logs in _exponent_blocks(rows[held], rows, widest):
+            np.maximum(logs, -1e200, out=logs)
             logs[np.arange(len(logs)), held[block]] = -np.inf
             scores[:, block] = held_out_log_densities(logs, shares, rows.shape[1])
     # One stray row would veto every narrow width, so no row may lose more than a factor of n.

@@ -9,14 +9,14 @@ A single Gaussian has a fixed shape, and a kernel density keeps every row. A mix
 the two: with enough components it can follow any density, yet its size does not grow with the data.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from bayesdoc._core.blocks import row_blocks
-from bayesdoc._core.cholesky import Factors
+from bayesdoc._core.cholesky import Factors, factorise
 from bayesdoc._core.inputs.arrays import (
     as_count,
     as_finite,
@@ -26,6 +26,7 @@ from bayesdoc._core.inputs.arrays import (
     read_only,
 )
 from bayesdoc._core.inputs.per_class import read_priors
+from bayesdoc._core.progress import track
 from bayesdoc._core.room import require_matrices
 from bayesdoc._core.special import normal_tail
 from bayesdoc._core.types import Array, Data, Floats, Mask, Numbers, Seed, Weights
@@ -38,12 +39,20 @@ from bayesdoc.densities._fitting import (
     resolution,
     warn_unsettled,
 )
+from bayesdoc.densities._k_means import starting_groups
 from bayesdoc.densities.base import Components, Density
 from bayesdoc.densities.conditioning import Sample, m_step
-from bayesdoc.densities.gaussian import Gaussian, read_gaussian
+from bayesdoc.densities.gaussian import Gaussian, gaussian_log_density, read_gaussian
+from bayesdoc.densities.mixture_moments import (
+    feature_products,
+    moments_from_products,
+    product_weights,
+)
 
 # Past this many standard deviations between components, one shared centre would cost digits.
 FAR_APART = 1e4
+FAR_FOR_PRODUCTS = 3e3  # the same for shared products, which lose twice as many
+LEAST_LOG = -200.0
 PANEL = 16  # rows of each whitener that are multiplied at a time
 
 
@@ -108,7 +117,7 @@ class GaussianMixture(Density):
         rng: Seed = 0,
         restarts: int = 4,
         max_iter: int = 2000,
-        tol: float = 1e-6,
+        tol: float | None = None,
         sample_weight: Weights = None,
     ) -> Self:
         r"""Climb the likelihood by expectation maximisation (EM).
@@ -128,7 +137,8 @@ class GaussianMixture(Density):
         $2dm$ complete rows, each component also imagines $\sqrt d$ rows with no correlations.
 
         Computed by:
-            `mixture_e_step` and `mixture_m_step`, in turn.
+            `mixture_e_step` and `mixture_m_step`, in turn. Complete rows of few features take
+            those steps by `product_weights` and `moments_from_products`.
 
         Args:
             X: The rows $x_i$, of shape (n, d), or (n,) for one feature.
@@ -136,7 +146,9 @@ class GaussianMixture(Density):
             rng: A seed or generator for the starts. The default gives the same fit every time.
             restarts: How many starts to try.
             max_iter: The most steps from one start, after which a `ConvergenceWarning` is given.
-            tol: Stop when a step adds less than this to the mean log likelihood of a row.
+            tol: Stop when a step adds less than this to the mean log likelihood of a row. None
+                is $10^{-6} (m/2)^2$, and $10^{-3}$ at most, because the late steps of a large
+                mixture fit little but noise.
             sample_weight: How many times each row counts, of shape (n,).
 
         Examples:
@@ -147,15 +159,17 @@ class GaussianMixture(Density):
             (array([0.3, 0.7]), [[2.0], [5.0]])
         """
         m, tries = as_count(n_components, "n_components", 1), as_count(restarts, "restarts", 1)
-        steps, settled = as_count(max_iter, "max_iter", 1), as_positive(tol, "tol")
+        steps = as_count(max_iter, "max_iter", 1)
+        settled = min(1e-6 * (m / 2) ** 2, 1e-3) if tol is None else as_positive(tol, "tol")
         generator = as_generator(rng)
         rows, weights = distinct_rows(*read_spread_sample(X, sample_weight))
         require_covariances(rows.shape[1], min(m, len(rows)))
-        em, coarse = _EM(rows, weights, m, steps), max(settled, 1e-4)
+        # The starts are compared early, and only the best goes on.
+        em, coarse = _EM(rows, weights, m, steps), max(settled, min(4e-5 * m**2, 1e-2))
         with np.errstate(all="ignore"):
-            starts = _starting_groups(em.sample.filled, em.sample.shares, m, tries, generator)
-            best, _, gain = max((em.climb(em.start(each), coarse) for each in starts), key=em.merit)
-            if settled <= gain < 1e-4:
+            starts = starting_groups(em.sample.filled, em.sample.shares, m, tries, generator)
+            best, _, gain = em.best([em.climb(em.start(each), coarse) for each in starts])
+            if settled <= gain < coarse:
                 best, _, gain = em.climb(best, settled)
         if not gain < settled:
             warn_unsettled("GaussianMixture", steps, gain)
@@ -268,9 +282,13 @@ def mixture_e_step(log_joints: Floats) -> tuple[Floats, Floats]:
     Returns:
         $r_{ij}$, of shape (m, n), and $\ln p(x_i)$.
     """
-    log_densities = log_sum_exp(log_joints)  # step 1
-    r = np.exp(log_joints - log_densities)  # step 3
-    return r, log_densities
+    top = log_joints.max(axis=0)
+    r = log_joints - top
+    # Terms this small change nothing beside the largest, and underflow makes exp far slower.
+    totals = np.exp(np.maximum(r, LEAST_LOG, out=r), out=r).sum(axis=0)  # step 1
+    r *= r > 2 * np.exp(LEAST_LOG)
+    r *= 1 / totals  # step 3
+    return r, top + np.log(totals)
 
 
 def mixture_m_step(
@@ -316,7 +334,7 @@ def mixture_m_step(
 class _Run(NamedTuple):
     """Where EM stopped, the mean log likelihood there, and what the last step added to it."""
 
-    mixture: GaussianMixture
+    mixture: Components
     likelihood: float
     gain: float
 
@@ -326,35 +344,94 @@ class _EM:
 
     def __init__(self, rows: Floats, weights: Floats, m: int, steps: int) -> None:
         self.sample, self.least, self.steps = Sample(rows, weights, m), resolution(rows), steps
+        self.centre, self.spread = (
+            self.sample.shares @ self.sample.filled,
+            np.ptp(self.sample.filled, axis=0),
+        )
+        # With 50 components of 10 features, shared products make a round 6 times as fast.
+        self.shared = not self.sample.incomplete and rows.shape[1] <= min(4 * m, 64)
 
-    def start(self, groups: Mask) -> GaussianMixture:
+    def start(self, groups: Mask) -> Components:
         """Fit one Gaussian to each group of rows."""
-        filled = self.sample.filled, np.zeros((len(self.least),) * 2)
-        weights, means, covs = mixture_m_step(groups * self.sample.shares, [filled] * len(groups))
-        return GaussianMixture(weights, means, [no_narrower_than(cov, self.least) for cov in covs])
+        rows, shares, none = (
+            self.sample.filled,
+            self.sample.shares,
+            np.zeros((len(self.least),) * 2),
+        )
+        means, covs = zip(*(m_step(rows[own], shares[own], none) for own in groups), strict=True)
+        return Components(
+            groups @ shares, np.array(means), no_narrower_than(np.array(covs), self.least)
+        )
 
-    def climb(self, mixture: GaussianMixture, until: float) -> _Run:
+    def climb(self, mixture: Components, until: float) -> _Run:
         """Take E and M steps, until one adds less than `until` to the log likelihood."""
-        sample, last, gain = self.sample, -np.inf, -np.inf
-        for step in range(self.steps + 1):
-            r, log_densities = mixture_e_step(mixture.log_joints(sample.rows))
-            likelihood = float(sample.shares @ log_densities)
+        last = gain = -np.inf
+        for step in track(range(self.steps + 1)):
+            likelihood, (weights, means, covs) = self._together(mixture) or self._apart(mixture)
             gain, last = likelihood - last, likelihood
-            gain = abs(gain) if sample.incomplete else gain  # shrinking may lower it
+            gain = abs(gain) if self.sample.incomplete else gain  # shrinking may lower it
             if gain < until or step == self.steps:
                 break
-            r *= sample.shares
-            used, parts = np.flatnonzero(r.sum(axis=1) > 0), mixture.components
-            expected = (sample.expect(r[j], parts[j].mean, parts[j].factors) for j in used)
-            weights, means, covs = mixture_m_step(r[used], expected)
-            covs = [no_narrower_than(cov, self.least) for cov in map(sample.shrink, covs, weights)]
-            mixture = GaussianMixture(weights, means, covs)
+            mixture = Components(weights, means, no_narrower_than(covs, self.least))
         return _Run(mixture, last, gain)
 
-    def merit(self, run: _Run) -> tuple[bool, float]:
-        """Rank runs. A component on d rows or fewer owes its high likelihood to being flat."""
-        members = np.bincount(run.mixture.log_joints(self.sample.rows).argmax(axis=0))
-        return not ((members > 0) & (members <= len(self.least))).any(), run.likelihood
+    def _apart(self, mixture: Components) -> tuple[float, Components]:
+        """Return the likelihood and the next mixture, from one component at a time."""
+        sample, whole = self.sample, _whole(mixture)
+        r, log_densities = mixture_e_step(whole.log_joints(sample.rows))
+        r *= sample.shares
+        used, parts = np.flatnonzero(r.sum(axis=1) > 0), whole.components
+        expected = (sample.expect(r[j], parts[j].mean, parts[j].factors) for j in used)
+        weights, means, covs = mixture_m_step(r[used], expected)
+        shrunk = np.array(list(map(sample.shrink, covs, weights)))
+        return float(sample.shares @ log_densities), Components(weights, np.array(means), shrunk)
+
+    @cached_property
+    def _columns(self) -> Floats:
+        """A column (1, x) for each row, measured from the mean in units of the range."""
+        Z = np.ones((len(self.centre) + 1, len(self.sample.rows)))
+        Z[1:] = ((self.sample.rows - self.centre) / self.spread).T
+        return Z
+
+    def _together(self, mixture: Components) -> tuple[float, Components] | None:
+        """Do as `_apart` by shared products, unless that would be slower or lose digits."""
+        (m, d), units = mixture.means.shape, np.outer(self.spread, self.spread)
+        if not self.shared or (factors := factorise(covs := mixture.covs / units)) is None:
+            return None
+        means, W = (
+            (mixture.means - self.centre) / self.spread,
+            np.array([f.whitener for f in factors]),
+        )
+        reach = abs(means) + np.sqrt(covs.diagonal(axis1=1, axis2=2))
+        if not (abs(W) @ reach[:, :, None]).max() < FAR_FOR_PRODUCTS:
+            return None
+        log_dets = np.array([f.log_det for f in factors]) + 2 * np.log(self.spread).sum()
+        table = product_weights(
+            log(mixture.weights) + gaussian_log_density(np.zeros(m), log_dets, d), means, W
+        )
+        likelihood, sums, shares = 0.0, np.zeros(table.shape), self.sample.shares
+        for block in row_blocks(len(shares), m + table.shape[1], least=128):
+            products = feature_products(self._columns[:, block])
+            r, log_densities = mixture_e_step(table @ products)
+            r *= shares[block]
+            sums += r @ products.T
+            likelihood += float(shares[block] @ log_densities)
+        weights, means, covs = moments_from_products(sums[sums[:, 0] > 0], d)
+        return likelihood, Components(weights, self.centre + means * self.spread, covs * units)
+
+    def best(self, runs: list[_Run]) -> _Run:
+        """Pick the likeliest. A component on d rows or fewer owes its likelihood to being flat."""
+        runs = sorted(runs, key=lambda run: -run.likelihood)
+        for run in runs if len(runs) > 1 else []:
+            members = np.bincount(_whole(run.mixture).log_joints(self.sample.rows).argmax(axis=0))
+            if not ((members > 0) & (members <= len(self.least))).any():
+                return run
+        return runs[0]
+
+
+def _whole(parts: Components) -> GaussianMixture:
+    """Make the density, with all its covariances factorised in one call."""
+    return GaussianMixture(parts.weights, parts.means, factorise(parts.covs) or parts.covs)
 
 
 def normal_sum_tails(
@@ -370,55 +447,3 @@ def normal_sum_tails(
         below[block] = np.where(z < 0, small, 1 - small) @ weights
         above[block] = np.where(z < 0, 1 - small, small) @ weights
     return below.reshape(np.shape(x)), above.reshape(np.shape(x))
-
-
-def _starting_groups(
-    rows: Floats, shares: Floats, m: int, tries: int, rng: "np.random.Generator"
-) -> Iterator[Mask]:
-    """Group rows by k-means, and yield each new grouping as a (groups, n) mask.
-
-    Most tries work in standard units. Every fourth works on ranks, where no outlier is far enough
-    to take a group for itself.
-    """
-    standard = rows - shares @ rows
-    standard /= np.sqrt(shares @ standard**2).clip(min=1e-150)
-    seen = set()
-    for attempt in range(tries):
-        Z = _ranks(rows, shares) if attempt % 4 == 3 else standard
-        centres, labels = _spread_out(Z, shares, m, rng), np.full(len(Z), -1)
-        for _ in range(20):
-            nearest = (Z @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
-            if (nearest == labels).all():
-                break
-            labels = nearest
-            # In order of first row, so that the same groups always look the same.
-            firsts = np.sort(np.unique(labels, return_index=True)[1])
-            groups: Mask = labels == labels[firsts, None]
-            owned = groups * shares
-            centres = owned @ Z / owned.sum(axis=1, keepdims=True)
-        if (key := np.packbits(groups).tobytes()) not in seen:
-            seen.add(key)
-            yield groups
-
-
-def _ranks(rows: Floats, shares: Floats) -> Floats:
-    """Replace each value by the share of its column that is below it, counting ties as half."""
-    ranks = np.empty_like(rows)
-    for k, column in enumerate(rows.T):
-        which = np.unique(column, return_inverse=True)[1]
-        mass = np.bincount(which, shares)
-        ranks[:, k] = (mass.cumsum() - mass / 2)[which]
-    return ranks
-
-
-def _spread_out(Z: Floats, shares: Floats, m: int, rng: "np.random.Generator") -> Floats:
-    """Pick up to m rows by greedy k-means++: each is the best of a few drawn far from the rest."""
-    chosen = [int(rng.choice(len(Z), p=shares))]
-    nearest = ((Z - Z[chosen[0]]) ** 2).sum(axis=1)
-    while len(chosen) < m and (chances := shares * nearest).any():
-        drawn = rng.choice(len(Z), size=4, p=chances / chances.sum())
-        options = np.minimum(nearest, [((Z - Z[i]) ** 2).sum(axis=1) for i in drawn])
-        best = int((options @ shares).astype(np.float32).argmin())  # rounding breaks no tie
-        chosen.append(int(drawn[best]))
-        nearest = options[best]
-    return Z[chosen]

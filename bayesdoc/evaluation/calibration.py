@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 
+from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.errors import not_fitted
 from bayesdoc._core.inputs.arrays import as_flag, as_numbers, is_frame, log, row_weights
 from bayesdoc._core.inputs.labels import distinct_labels, encode, listing, locate, positions
@@ -127,13 +128,15 @@ class Calibrator:
                 f"the {K} classes {listing(self.classes_)}."
             )
         order = slice(None) if labels is None else positions(labels, self.classes_, "probabilities")
-        scores = _as_scores(_checked(outputs, self.log_scores_)[:, order], self.log_scores_)
-        if self.widest_gap_ < math.inf:
-            scores = np.where(scores > -np.inf, scores, scores.max(axis=0) - self.widest_gap_)
-        if self.calibration_ is not None:
-            scores = calibrated_scores(scores, self.calibration_)
-        result = np.empty(scores.shape[::-1])
-        result[:, order] = softmax(scores).T
+        checked = _checked(outputs, self.log_scores_)
+        result = np.empty(checked.shape)
+        for block in row_blocks(len(checked), 4 * K, least=32):
+            scores = _as_scores(checked[block][:, order], self.log_scores_)
+            if self.widest_gap_ < math.inf:
+                scores = np.where(scores > -np.inf, scores, scores.max(axis=0) - self.widest_gap_)
+            if self.calibration_ is not None:
+                scores = calibrated_scores(scores, self.calibration_)
+            result[block][:, order] = softmax(scores).T
         return result if outputs.shape[1] == 1 else labelled_like(probabilities, result)
 
     def to_json(self) -> str:
@@ -175,9 +178,12 @@ def _checked(outputs: Array, in_logs: bool) -> Array:
         valid, wanted = np.isfinite(outputs.max(axis=1)), "log scores, with no NaN or +inf"
     else:
         tolerance = sum_tolerance(outputs.dtype)
-        if not (valid := abs(outputs.sum(axis=1, dtype=np.float64) - 1) <= tolerance).all():
+        totals = np.einsum("nk->n", outputs, dtype=np.float64)
+        if not (valid := abs(totals - 1) <= tolerance).all():
             valid = abs(mend_bfloat16(outputs).sum(axis=1, dtype=np.float64) - 1) <= tolerance
-        valid, wanted = valid & (outputs >= 0).all(axis=1), "probabilities that sum to 1"
+        if not outputs.min(initial=0) >= 0:
+            valid &= (outputs >= 0).all(axis=1)
+        wanted = "probabilities that sum to 1"
     if not valid.all():
         raise ValueError(
             f"Row {valid.argmin()} of probabilities must hold {wanted}. Mend that row, or fit "

@@ -121,9 +121,13 @@ def class_guide(
 class PooledHessian:
     """The pooled Hessian M at some posteriors, which guides the conjugate gradients."""
 
+    inverse: Floats  # of M, or the C of `wide_inverse`
+    prior: Floats
+    U: Floats | None = None
+
     def __init__(self, p: Floats, rows: Rows, precision: Precision) -> None:
-        self.rows, self.precision, self.U = rows, precision, None
-        (K, X), c = (len(p), rows.X), pooled_curvatures(p, rows.weights)
+        self.rows, self.precision = rows, precision
+        K, X, c = len(p), rows.X, pooled_curvatures(p, rows.weights)
         if rows.wide:
             Z = X * np.sqrt(c)[:, None]
             own = np.einsum("nd,nd->d", Z, Z)

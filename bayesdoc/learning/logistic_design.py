@@ -44,7 +44,7 @@ class Rows:
     @property
     def wide(self) -> bool:
         """Whether a matrix over the features would be both large, and larger than X."""
-        return self.X.shape[1] > max(len(self.X), 200)
+        return len(self.X.T) > max(len(self.X), 200)
 
     @cached_property
     def landmarks(self) -> Floats:

@@ -157,7 +157,7 @@ def fit_with_chosen_prior(rows: Rows, max_iter: int) -> tuple[Solution, Floats]:
 def _rank(X: Floats) -> int:
     """Count the independent columns, which are as many as the independent rows."""
     X = X if len(X) >= X.shape[1] else X.T
-    return X.shape[1] - flat_directions(X, np.zeros(X.shape[1])).shape[1]
+    return len(X.T) - len(flat_directions(X, np.zeros(len(X.T))).T)
 
 
 def _enough_off_any_value(amounts: Floats, rows: Rows, enough: float) -> Mask:

@@ -8,6 +8,11 @@ from scipy import integrate, optimize, stats
 
 import bayesdoc as bd
 from bayesdoc.densities.mixture import mixture_e_step
+from bayesdoc.densities.mixture_moments import (
+    feature_products,
+    moments_from_products,
+    product_weights,
+)
 
 
 @pytest.mark.result("Bernoulli classes have a linear boundary")
@@ -135,3 +140,19 @@ def test_reference_bandwidth(d):
     assert best == pytest.approx(1, abs=0.003)
     X = np.random.default_rng(0).normal(size=(1000, d)) * 3
     assert_allclose(bd.KernelDensity.fit(X).bandwidth, 3 * reference(1000), rtol=0.1)
+
+
+@pytest.mark.result("Mixture scores from products")
+def test_shared_products_give_the_scores_and_the_moments():
+    rng = np.random.default_rng(0)
+    X, mean, r = rng.normal(size=(9, 2)), np.array([1.0, -2]), rng.random(9)
+    cov = np.array([[2, 0.6], [0.6, 1]])
+    bell, W = stats.multivariate_normal(mean, cov), np.linalg.inv(np.linalg.cholesky(cov))
+    Z, A, h = np.c_[np.ones(9), X], np.c_[-W @ mean, W], np.log(0.3) + bell.logpdf(mean)
+    expected = np.log(0.3) + bell.logpdf(X)
+    assert_allclose(h - np.einsum("ab,na,nb->n", A.T @ A, Z, Z) / 2, expected)
+    products = feature_products(Z.T)
+    assert_allclose(product_weights(np.array([h]), mean[None], W[None])[0] @ products, expected)
+    _, means, covs = moments_from_products(r[None] @ products.T, 2)
+    assert_allclose(means[0], np.average(X, axis=0, weights=r))
+    assert_allclose(covs[0], np.cov(X.T, aweights=r, ddof=0))
