@@ -135,10 +135,10 @@ class GaussianMixture(Density):
         Where cells are missing, each component expects its own values for them, as in
         [EM for one Gaussian][bayesdoc.estimation.missing.expectation_maximisation]. With fewer than
         $2dm$ complete rows, each component also imagines $\sqrt d$ rows with no correlations.
+        With missing cells or many features, `mixture_m_step` fits one component at a time.
 
         Computed by:
-            `mixture_e_step` and `mixture_m_step`, in turn. Complete rows of few features take
-            those steps by `product_weights` and `moments_from_products`.
+            `product_weights`, `mixture_e_step` and `moments_from_products`, in turn.
 
         Args:
             X: The rows $x_i$, of shape (n, d), or (n,) for one feature.

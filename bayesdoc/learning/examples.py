@@ -135,7 +135,11 @@ def refuse_missing(examples: Examples, cure: str) -> NoReturn:
 @np.errstate(all="ignore")
 def require_usable_ranges(moments: Moments, names: Array | None) -> None:
     """Refuse a column whose variance would overflow or underflow."""
-    spans = moments.high - moments.low
+    require_usable_spans(moments.high - moments.low, names)
+
+
+def require_usable_spans(spans: Floats, names: Array | None) -> None:
+    """Do as `require_usable_ranges`, given each column's greatest value less its least."""
     unusable = (spans >= WIDEST_RANGE) | ((spans <= 1 / WIDEST_RANGE) & (spans > 0))
     if unusable.any():
         j = int(unusable.argmax())

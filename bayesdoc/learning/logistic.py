@@ -35,8 +35,7 @@ from bayesdoc._core.inputs.features import describe_column
 from bayesdoc._core.inputs.labels import positions
 from bayesdoc._core.inputs.per_class import read_per_class
 from bayesdoc._core.limits import FARTHEST_FROM_MEDIAN, MOST_COUNT_CELLS
-from bayesdoc._core.moments import class_moments, varying_columns
-from bayesdoc._core.ranges import extremes
+from bayesdoc._core.ranges import extremes, rounding_range
 from bayesdoc._core.types import Array, Floats, Indices, Label, Mask, Numbers, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.linear import LinearClassifier
@@ -45,9 +44,9 @@ from bayesdoc.learning.examples import (
     Examples,
     Summary,
     refuse_missing,
-    require_usable_ranges,
+    require_usable_spans,
 )
-from bayesdoc.learning.logistic_design import Rows
+from bayesdoc.learning.logistic_design import LARGE, Rows
 from bayesdoc.learning.logistic_held_out import held_out_logits
 from bayesdoc.learning.logistic_prior import TRIAL, fit_with_chosen_prior
 from bayesdoc.learning.newton import Solution, minimise_logistic_risk
@@ -56,8 +55,7 @@ from bayesdoc.learning.sample import HeldOut
 PriorVariance: TypeAlias = Numbers | Mapping[Label, float] | Literal["auto"] | None
 
 MEDIAN_ROWS = 1000  # the centres and spreads set only the working units, so a sample will do
-# A fit is rough if it has more than so many weights, and rows times weights.
-ROUGH_WEIGHTS, ROUGH_WORK = 100, 1e6
+ROUGH_WEIGHTS = 100  # a large fit is rough if it has more
 MODERATE = 1e4  # the greatest feature, in working units, and row weight of a rough fit
 
 
@@ -107,8 +105,8 @@ class LogisticRegression(Learner):
 
     Computed by:
         `discriminant_start`, and then `logistic_risk`, `logistic_gradient`, `logistic_hessian` and
-        `logistic_step`, in turn until the weights settle. Without a prior, `separates` tests the
-        steps. `well_informed` tells which features need a prior, and `evidence_update` chooses it.
+        `logistic_step`, in turn until the weights settle. `well_informed` tells which features need a
+        prior, and `evidence_update` chooses it.
 
     Args:
         prior_variance: $\sigma^2$, in the weights' own units: one number, which is the `C` of
@@ -274,9 +272,10 @@ def _measure_columns(examples: Examples) -> Columns:
         examples.refuse_infinity()
     if np.isnan(X).any():
         refuse_missing(examples, "LogisticRegression needs complete rows: fill it in, or use LDA.")
-    moments = class_moments(extent, np.zeros(2, np.intp), 1, "diagonal", None)
-    require_usable_ranges(moments, names)
-    used = varying_columns(moments)
+    with np.errstate(over="ignore"):
+        spans = extent[1] - extent[0]
+    require_usable_spans(spans, names)
+    used = np.flatnonzero(spans > rounding_range(*extent))
     if (K := len(examples.classes)) * max(examples.X.shape) > MOST_COUNT_CELLS:
         raise ValueError(
             f"y has {K} classes, and a score for each of them in every row of X would not fit in "
@@ -312,7 +311,7 @@ def _attempts(examples: Examples, columns: Columns, scale: Floats, exact: bool) 
     X, y, K, d = examples.X, examples.codes.astype(np.intp), len(examples.classes), len(scale) + 1
     weights = np.ones(len(X)) if examples.weights is None else examples.weights
     sizes = abs(columns.extent - columns.centre)[:, columns.used] / scale
-    large = (K - 1) * d > ROUGH_WEIGHTS and len(X) * K * d > ROUGH_WORK
+    large = (K - 1) * d > ROUGH_WEIGHTS and len(X) * K * d > LARGE
     rough = (
         large
         and not exact
