@@ -75,6 +75,14 @@ def test_nothing_in_a_preset_is_cut_short(playground):
     assert {name: found for name, found in faults.items() if found} == {}
 
 
+def test_nothing_in_a_panel_of_your_data_is_cut_short(playground):
+    page = playground("iris")
+    for panel in page.get_by_role("radiogroup", name="Panel").get_by_role("radio").all()[1:]:
+        panel.check()
+        settle(page)
+        assert cut_short(page) == []
+
+
 @pytest.mark.parametrize(
     ("name", "means"),
     [("two-cuts", ["mean"]), ("qdf-to-ldf", ["mean 1", "mean 2"]), ("screening", [])],

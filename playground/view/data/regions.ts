@@ -11,7 +11,8 @@ function draw(shown: Regions, size: Size) {
   const clicked = store.state.value.source === "points";
   const spec = clicked ? withPoints(shown.plane) : shown.plane;
   if (!spec) return shown.line ? line("fitted", shown.line, size) : nothing;
-  const scales = planeScales(spec, size);
+  const ring = { label: "mistake", sample: svg`<circle class="ringed" r="6" />` };
+  const scales = planeScales(spec, size, shown.mistakes?.length ? [ring] : []);
   const rings = shown.mistakes?.map(
     ([x, y]) => `M${scales.x(x) + 6} ${scales.y(y)}a6 6 0 1 0 0 .01`,
   );

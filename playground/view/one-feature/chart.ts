@@ -70,13 +70,13 @@ function panels(picture: Picture, height: number): [Panel, Panel, Panel] {
   ];
 }
 
-function entries({ classes, actions, cuts, best, rejected }: Picture): Entry[] {
+function entries({ classes, actions, cuts, best, rejectRate }: Picture): Entry[] {
   const labels = [...new Set([...classes, ...actions])];
   const all = seriesOfActions(labels, classes).map((look, i) => ({
     label: labels[i] ?? "",
     sample: lineSample(`curve ${series(look)}`),
   }));
-  if (rejected.length) all.push({ label: "rejected", sample: hatchSample("rejected-hatch") });
+  if (rejectRate) all.push({ label: "rejected", sample: hatchSample("rejected-hatch") });
   if (`${cuts}` !== `${best.cuts}`) all.push({ label: "best cut", sample: lineSample("best-cut") });
   return all;
 }
