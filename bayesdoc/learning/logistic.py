@@ -104,9 +104,9 @@ class LogisticRegression(Learner):
     smaller fit, the steps go on until only rounding is left.
 
     Computed by:
-        `discriminant_start`, and then `logistic_risk`, `logistic_gradient`, `logistic_hessian` and
-        `logistic_step`, in turn until the weights settle. `well_informed` tells which features need a
-        prior, and `evidence_update` chooses it.
+        `discriminant_start`, and then `logistic_risk`, `logistic_gradient`, `logistic_hessian`
+        and `logistic_step`, in turn until the weights settle. `well_informed` tells which features
+        need a prior, and `evidence_update` chooses it.
 
     Args:
         prior_variance: $\sigma^2$, in the weights' own units: one number, which is the `C` of

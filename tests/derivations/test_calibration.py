@@ -69,9 +69,3 @@ def test_newton_reaches_the_bounded_minimum(K, few, power, monkeypatch):
 @pytest.mark.parametrize("f", [2, 3, 10, 1000])
 def test_chance_exceeds_the_gain_once_in_a_hundred_times(f):
     assert stats.chi2(f).sf(2 * gain_by_chance(f)) == pytest.approx(0.01, rel=0.03)
-
-
-def test_a_calibration_prints_in_a_few_digits():
-    few = bd.Calibration(1 / 3, 1e-9, np.array([0.012345, -1e-17]))
-    assert repr(few) == "Calibration(slope=0.333, log_slope=0, biases=[0.0123, 0])"
-    assert repr(bd.Calibration(1, 0, np.arange(99.0))).endswith("[0, 1, 2, ..., 96, 97, 98])")

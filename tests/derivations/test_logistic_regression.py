@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 import sympy as sp
 from numpy.testing import assert_allclose
-from scipy import linalg, optimize, special, stats
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from scipy import linalg, optimize, stats
 
 from bayesdoc.learning.conjugate_gradients import (
     class_guide,
@@ -14,11 +13,10 @@ from bayesdoc.learning.conjugate_gradients import (
     pooled_curvatures,
     wide_inverse,
 )
-from bayesdoc.learning.logistic_design import Precision, Rows
+from bayesdoc.learning.logistic_design import Precision
 from bayesdoc.learning.logistic_held_out import change_without_row
 from bayesdoc.learning.logistic_prior import NU, evidence_update, typical_differences
 from bayesdoc.learning.newton import (
-    discriminant_start,
     logistic_gradient,
     logistic_hessian,
     logistic_risk,
@@ -108,6 +106,7 @@ def test_the_inverse_over_the_rows_is_the_inverse():
         assert_allclose(found, formula)
 
 
+@pytest.mark.result("Hessian of the logistic risk")
 def test_with_one_feature_the_guide_inverts_each_classs_block(derivatives):
     _, g, H = derivatives
     blocks = H[range(3), range(3)]
@@ -115,15 +114,6 @@ def test_with_one_feature_the_guide_inverts_each_classs_block(derivatives):
     scales = np.c_[np.zeros(3), (linalg.det(blocks) / totals) ** -0.5]
     expected = np.linalg.solve(blocks, g[:, :, None])[:, :, 0]
     assert_allclose(class_guide(g, totals, centres, scales, np.copy), expected)
-
-
-def test_the_start_is_close_to_lda():
-    labels = np.arange(300) % 4 % 3
-    points = np.random.default_rng(0).normal(labels + 5.0)[:, None]
-    rows = Rows(np.c_[np.ones(300), points], labels, np.ones(300), 3)
-    scores = rows.X @ discriminant_start(rows, rows.precision(np.zeros(2))).T
-    expected = LinearDiscriminantAnalysis().fit(points, labels).predict_proba(points)
-    assert_allclose(special.softmax(scores, axis=1), expected, atol=0.005)
 
 
 @pytest.mark.result("Logistic scores without one row")

@@ -106,3 +106,9 @@ def test_outputs_must_be_of_the_kind_that_was_fitted():
         calibrator.predict_proba(logs)
     with pytest.raises(ValueError, match="2 columns"):
         calibrator.predict_proba([[0.5, 0.5]])
+
+
+def test_a_calibration_prints_in_a_few_digits():
+    few = bd.Calibration(1 / 3, 1e-9, np.array([0.012345, -1e-17]))
+    assert repr(few) == "Calibration(slope=0.333, log_slope=0, biases=[0.0123, 0])"
+    assert repr(bd.Calibration(1, 0, np.arange(99.0))).endswith("[0, 1, 2, ..., 96, 97, 98])")

@@ -7,13 +7,16 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import linprog
-from scipy.special import expit, log_softmax
+from scipy.special import expit, log_softmax, softmax
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression as Reference
 from sklearn.metrics import log_loss
 
 import bayesdoc as bd
 from bayesdoc._core.errors import ConvergenceWarning
 from bayesdoc.discriminants.classifier import require_problem
+from bayesdoc.learning.logistic_design import Rows
+from bayesdoc.learning.newton import discriminant_start
 from bayesdoc.learning.sample import HeldOut
 
 
@@ -168,6 +171,15 @@ def test_dummies_of_noise_cost_no_more_than_in_scikit_learn(share):
         for model in (bd.LogisticRegression(), Reference())
     )
     assert ours < theirs
+
+
+def test_the_start_is_close_to_lda():
+    labels = np.arange(300) % 4 % 3
+    points = np.random.default_rng(0).normal(labels + 5.0)[:, None]
+    rows = Rows(np.c_[np.ones(300), points], labels, np.ones(300), 3)
+    scores = rows.X @ discriminant_start(rows, rows.precision(np.zeros(2))).T
+    expected = LinearDiscriminantAnalysis().fit(points, labels).predict_proba(points)
+    assert_allclose(softmax(scores, axis=1), expected, atol=0.005)
 
 
 def test_many_weights_need_no_hessian():
