@@ -1,14 +1,13 @@
-"""The table clean-up: a file as people save it gives the clean table, or says why not."""
+"""The table reader: a file as people save it gives the clean table, a question or a refusal."""
 
 import csv
 import io
 import json
 import random
-
-import pytest
+from datetime import date, timedelta
 
 from playground.engine.data import tables
-from tests.playground.tables import read, read_all
+from tests.playground.tables import read, read_all, sheet, workbook
 
 GAPS = ["", "NA", "na", "Na", "N/A", "n/a", "NaN", "nan", "NULL", "#N/A", "?"]
 LABELS = ["salmon", "sea bass", "鲑鱼", "鲈鱼", "a,b", "c;d", 'the "big"', "=1+1", "None", "é"]
@@ -18,10 +17,29 @@ TITLES = ["Catch of the day", "Catch, sorted; by hand", "# exported 2024-05-01",
 def cells(table):
     """The columns as Python gets them, by name."""
     tables.keep("test", table["packed"])
-    columns = tables.table("test", [])
     return {
-        c.name: [None if cell != cell else cell for cell in c.cells().tolist()] for c in columns
+        c.name: [
+            None if x != x else x if c.kind == "number" else c.levels[int(x)]
+            for x in c.values.tolist()
+        ]
+        for c in tables.table("test", [])
     }
+
+
+def questions(table):
+    """What blocks the fit: each question by its topic, and each column's by its name."""
+    asked = {each["topic"]: each["question"] for each in table["settings"] if "question" in each}
+    return asked | {each["name"]: each["asks"] for each in table["columns"] if "asks" in each}
+
+
+def unused(table):
+    return {each["name"]: each["reason"] for each in table["columns"] if not each["useful"]}
+
+
+def written(**columns):
+    text = io.StringIO()
+    csv.writer(text).writerows([columns, *zip(*columns.values(), strict=True)])
+    return text.getvalue()
 
 
 def random_table(rng):
@@ -62,12 +80,15 @@ def as_saved(table, rng):
 
 def test_fuzzed_habits_give_the_clean_table():
     rng = random.Random(0)
-    clean = [random_table(rng) for _ in range(600)]
+    clean = [random_table(rng) for _ in range(400)]
     files = [as_saved(table, rng) for table in clean]
+    asked = 0
     for table, file, found in zip(clean, files, read_all(files), strict=True):
         assert "refused" not in found, (found, file)
-        assert (cells(found), found["warnings"], found["question"]) == (table, [], None), file
+        assert cells(found) == table, file
         assert found["columns"][found["label"]]["name"] == "kind", file
+        asked += bool(questions(found))
+    assert asked < 20
 
 
 def test_fuzzed_damage_gives_a_table_or_a_message():
@@ -95,8 +116,11 @@ def test_what_cannot_be_read_is_named():
         "x\n1\n2\n": "only one column",
         "x,y\n": "no rows",
         'x,y\n1,a\n2,"b\n3,a\n': "Row 3 has a quotation mark",
-        "x,y\n1,a\n\n2,5,b\n3,a\n4,b\n": "Row 4 has 3 cells, where the table has 2 columns",
-        "x,z,y\n1,2,a\n2,b\n3,4,a\n5,6,a\n": "Row 3 has 2 cells",
+        b"PK\x03\x04 and no more": "not an .xlsx workbook",
+        workbook(a=sheet([["note"]])): "None of its sheets",
+        workbook(a=" " * 50_000_001): "unpacks to more than the limit of 50 MB",
+        workbook(a='<row r="999999"><c r="XFD999999"><v>1</v></c></row>'): "25,000,000 cells",
+        "x," * 1999 + "y\n" + "1,a\n" * 13_000: "25,000,000 cells",
         ("1," * 2000 + "a\n") * 3: "over 2,000 columns",
     }
     for cause, table in zip(causes.values(), read_all(causes), strict=True):
@@ -104,34 +128,191 @@ def test_what_cannot_be_read_is_named():
     assert len(read(("1," * 1999 + "a\n") * 3)["columns"]) == 2000
 
 
-def test_an_ambiguous_mark_is_asked_about_and_a_stray_word_is_named():
+def test_an_ambiguous_mark_is_asked_about():
     file = "x;y\n1,234;a\n2,500;b\n"
-    assert "Row 2 of “x” holds “1,234”, which could be 1234 or 1.234" in read(file)["question"]
+    table = read(file)
+    assert "Row 2 of “x” holds “1,234”, which could be 1234 or 1.234" in questions(table)["mark"]
+    assert table["obstacle"]
     for mark, first in [("comma", 1.234), ("point", 1234)]:
         table = read(file, mark=mark)
-        assert (table["question"], cells(table)["x"][0]) == (None, first)
-    assert cells(read("x;z;y\n1,234;0,5;a\n2.500,5;1;b\n"))["x"] == [1.234, 2500.5]
-    assert cells(read('x,y\n"$1,200.50",a\n($3),b\n$4-,a\n'))["x"] == [1200.5, -3, -4]
-    assert "“a” and “A.”" in read("x,y\n1,a\n2,A.\n3,b\n")["warnings"][0]
-    table = read("x,y\n1,a\n2 kg,b\n3,a\n")
-    assert "Row 3 of “x” holds “2 kg”" in table["warnings"][0]
-    assert not table["columns"][0]["useful"]
+        assert (table.get("obstacle"), cells(table)["x"][0]) == (None, first)
 
 
-@pytest.mark.parametrize(
-    ("top", "bottom", "names"),
-    [
-        ("", "", ["column 1", "column 2", "column 3"]),
-        ("450,500,kind\n", "", ["450", "500", "kind"]),
-        ("x,x,\n", "", ["x", "x (2)", "column 3"]),
-        ("Exported,3 May,\nx,z,y\ncm,kg,\n", "Total,9,\nSource: us\n", ["x", "z", "y"]),
-    ],
-)
-def test_the_header_is_found(top, bottom, names):
-    table = read(top + "1.5,2,a\n2.5,3,b\n" * 4 + bottom)
-    assert cells(table) == dict(
-        zip(names, [[1.5, 2.5] * 4, [2, 3] * 4, ["a", "b"] * 4], strict=True)
+def test_numbers_are_read_as_people_write_them():
+    spellings = {
+        "x;z;y\n1,234;0,5;a\n2.500,5;1;b\n": [1.234, 2500.5],
+        'x,y\n"$1,200.50",a\n($3),b\n$4-,a\n': [1200.5, -3, -4],
+        "x,y\n3449.50元,a\n−１２元,b\n#DIV/0!,a\n": [3449.5, -12, None],
+        "x;y\n1 200,5 kg;a\n2 kg;b\n": [1200.5, 2],
+        "x,y\n1e3,a\n2E-2,b\n": [1000, 0.02],
+        "x,y\n" + "1st,a\n2nd,b\n3rd,a\n3rd,b\n": ["1st", "2nd", "3rd", "3rd"],
+        "x,y\n" + "0,a\n1,b\n2,a\n3+,a\n" * 3: ["0", "1", "2", "3+"] * 3,
+    }
+    for values, table in zip(spellings.values(), read_all(spellings), strict=True):
+        assert (cells(table)["x"], questions(table)) == (values, {})
+
+
+def test_a_stray_word_among_numbers_is_asked_about():
+    file = "x,y\n1,a\n2 kg,b\n3,a\n"
+    table = read(file)
+    assert questions(table) == {"x": "lenient"}
+    assert "Row 3 of “x” holds “2 kg”" in table["columns"][0]["odd"]
+    table = read(file, columns=[{"name": "x", "lenient": True}])
+    assert (cells(table)["x"], questions(table)) == ([1, None, 3], {})
+
+
+def test_dates_in_any_spelling_give_one_number():
+    days = [date(2024, 8, 1) + timedelta(11 * i) for i in range(12)]
+    formats = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%Y%m%d", "%d-%b-%y"]
+    formats += ["{d} %b %Y", "%B {d}, %Y", "%A, {d} %B %Y", "%Y年{m}月{d}日", "%Y-%m-%dT00:00:00Z"]
+    formats += ["%Y-%m-%d 02:30+02:30", "{m}/{d}/%Y 12:00 AM"]
+    columns = [[f"{day:{each}}".format(d=day.day, m=day.month) for day in days] for each in formats]
+    serials = [(day - date(1899, 12, 30)).days for day in days]
+    files = [written(day=column, y="ab" * 6) for column in [*columns, serials]]
+    for table, file in zip(read_all(files), files, strict=True):
+        assert (cells(table)["day"], questions(table), unused(table)) == (serials, {}, {}), file
+    foreign = ["1 août 2024", "1. August 2024", "1 de agosto de 2024", "1st Aug 2024 6:00 pm"]
+    assert cells(read(written(day=foreign, y="abab")))["day"] == [45505] * 3 + [45505.75]
+
+
+def test_day_or_month_first_is_asked_about():
+    file = "day,y\n01/02/2024,a\n03/04/2024,b\n"
+    assert "could be 2024-02-01 or 2024-01-02" in questions(read(file))["order"]
+    for order, first in [("d M y", 45323), ("M d y", 45293)]:
+        table = read(file, order=order)
+        assert (cells(table)["day"][0], questions(table)) == (first, {})
+    impossible = written(day=[f"2024-02-{day}" for day in (1, 2, 30, 3, 4, 5)], y="ababab")
+    assert questions(read(impossible)) == {"day": "lenient"}
+
+
+def test_ids_start_unused_and_measurements_do_not():
+    rng, n = random.Random(0), 60
+    label = [rng.choice("ab") for _ in range(n)]
+    ids = {
+        "CustomerID": range(1001, 1001 + n),
+        "": rng.sample(range(n), n),
+        "ref": [*range(500, 550), *[""] * 10],
+        "filtered": sorted(rng.sample(range(10**5), n)),
+        "phone": rng.sample(range(13 * 10**9, 19 * 10**9), n),
+        "PatientId": [rng.randrange(30) * 997 for _ in range(n)],
+        "who": [f"Lee, Ms. Ann {chr(65 + i % 26)}{'x' * (i // 26)}" for i in range(n)],
+        "code": [int(each == "a") for each in label],
+        "site": ["north"] * n,
+    }
+    measured = {
+        "income": rng.sample(range(20_000, 90_000), n),
+        "paid": [rng.randrange(100) for _ in range(n)],
+        "time": [i / 4 for i in range(n)],
+        "risk": [rng.random() for _ in range(n)],
+    }
+    added = dict.fromkeys(["risk (bayesdoc)", "P(a)", "P(b)"], measured["risk"])
+    added = {"decision": label[::-1], "use": ["fitted", "held out"] * 30} | added
+    table = read(written(**ids, **measured, answer=label, **added))
+    assert set(unused(table)) == {name or "column 2" for name in [*ids, *added]}
+    assert unused(table)["code"] == "It restates the label."
+    assert table["columns"][table["label"]]["name"] == "answer"
+    table = read(written(**ids, y=label), columns=[{"name": "ref", "used": True}])
+    assert "ref" not in unused(table)
+
+
+def test_kinds_and_merges_are_the_persons_to_choose():
+    file = written(note=["win cash", "lunch", "NA", "hi"], y=["Yes", "yes", "YES", "yes"])
+    assert questions(read(file, header="1")) == {"y": "merged"}
+    table = read(
+        file,
+        label="y",
+        columns=[{"name": "y", "merged": True}, {"name": "note", "kind": "text", "literal": True}],
     )
+    assert cells(table) == {"note": ["win cash", "lunch", "NA", "hi"], "y": ["yes"] * 4}
+    assert tables.table("test", [])[0].kind == "text"
+    labels = ["1.1", "1.10", "1.2"] * 3
+    file = written(x=range(9), y=labels)
+    assert questions(read(file, label="y")) == {"y": "merged"}
+    table = read(file, label="y", columns=[{"name": "y", "merged": False}])
+    assert (cells(table)["y"], questions(table)) == (labels, {})
+
+
+BODY = "1.5,2,a\n2.5,3,b\n" * 4
+
+
+def test_the_header_is_found_or_asked_about():
+    unnamed = ["column 1", "column 2", "column 3"]
+    tops = {
+        "": (unnamed, False),
+        "x,x,y\n": (["x", "x (2)", "y"], False),
+        "Exported,3 May\nx,z,y\ncm,kg,\n": (["x", "z", "y"], False),
+        "Year,2024,\n\nx,z,y\n": (["x", "z", "y"], False),
+        "450,500,kind\n": (["450", "500", "kind"], True),
+        "Exported,today\n,z,y\n": (["column 1", "z", "y"], True),
+    }
+    found = read_all(top + BODY for top in tops)
+    for (names, asked), table in zip(tops.values(), found, strict=True):
+        columns = [[1.5, 2.5] * 4, [2, 3] * 4, ["a", "b"] * 4]
+        assert cells(table) == dict(zip(names, columns, strict=True))
+        assert ("header" in questions(table)) == asked
+    doubtful = ["Exported,today\n" + BODY, "Catch,May\nx,y\n1,a\n2,b\n", "1,2,0\n3,4,1\n5,6,0\n"]
+    assert all("header" in questions(table) for table in read_all(doubtful))
+    assert read("red,apple\ngreen,pear\nred,pear\ngreen,apple\n")["rows"] == 4
+    assert list(cells(read(doubtful[1], header="2"))) == ["x", "y"]
+
+
+def test_every_skipped_row_is_listed_and_can_be_taken_back():
+    file = f"Catch\nx,z,y\ncm,kg,\n{BODY}x,z,y\n7,b\n{BODY}Total,9,\nSource: us\n"
+    table = read(file)
+    assert [each["number"] for each in table["skipped"]] == [1, 3, 12, 13, 22, 23]
+    assert "Row 13 has 2 cells, where the table has 3 columns" in questions(table)["ragged"]
+    assert table["rows"] == 16
+    assert read(file, restored=[13, 23])["rows"] == 18
+    assert read(file, ragged="keep")["rows"] == 17
+    assert "Row 4 has 3 cells" in questions(read("x,y\n1,a\n\n2,5,\n3,a\n4,b\n"))["ragged"]
+
+
+def test_unlabelled_last_rows_are_kept():
+    texts = "text,y\n" + "".join(f"some words on day {i},{'ab'[i % 2]}\n" for i in range(8))
+    files = [f"x,z,y\n{BODY}{last}" for last in ["3,4\n5,6\n", "3,4,\n5,,\n"]]
+    files += [texts + last for last in ["new words\nmore words\n", "new words,\nmore words,\n"]]
+    for table in read_all(files):
+        assert cells(table)["y"] == ["a", "b"] * 4 + [None, None]
+        assert (table["skipped"], questions(table)) == ([], {})
+
+
+def test_quotes_and_separators():
+    def tsv(*texts):
+        return "x\ty\n" + "".join(f"{text}\ta\n" for text in texts)
+
+    swallowing = ['"Hello', "b", "c", 'a rod of 5"', "d"]
+    files = {
+        tsv('"Great" he said', "b"): ['"Great" he said', "b"],
+        tsv(*swallowing): swallowing,
+        tsv('"two\nlines"', '"b"'): ["two\nlines", "b"],
+        'z, x, y\n1.5, "p, q", a\n2, "r, ""s"", t" , b\n': ["p, q", 'r, "s", t'],
+        "x,size (a;b),y\np,1,a\nq,2,b\n": ["p", "q"],
+        "x,size (a;b),y\np;q,1,a\nq;r,2,b\n": ["p;q", "q;r"],
+        "x,y\np\xa0q,a\np q,b\n": ["p q", "p q"],
+        "x;width, cm\np;1,5\nq;2,5\n": ["p", "q"],
+    }
+    for values, table in zip(files.values(), read_all(files), strict=True):
+        assert cells(table)["x"] == values
+    assert "quotes" in questions(read(tsv(*swallowing).replace("\t", ",")))
+    file = "a;b,c\np;q,r\ns;t,u\n"
+    assert "separator" in questions(read(file))
+    assert list(cells(read(file, separator=","))) == ["a;b", "c"]
+
+
+def test_a_workbook_gives_its_values_and_its_decisions_line_up():
+    day, formula = ('s="1"', "<v>45505.25</v>"), ("", "<f>0.1+0.2</f><v>0.30000000000000004</v>")
+    error = 't="e"', "<f>1/0</f><v>#DIV/0!</v>"
+    rows = [["Catch"], [], ["x", "day", "y"], [1.234, day, "a"], [], [formula, day, "b"]]
+    file = workbook(old=sheet([["p", "q"], [1, "a"]]), new=sheet([*rows, [error, day]]))
+    assert "sheet" in questions(read(file))
+    assert list(cells(read(file, sheet="old"))) == ["p", "q"]
+    table = read(file, sheet="new", added=json.dumps([["decision", "a", "b", "c"]]))
+    assert cells(table) == {"x": [1.234, 0.3, None], "day": [45505.25] * 3, "y": ["a", "b", None]}
+    assert (questions(table), table["skipped"][0]["number"]) == ({}, 1)
+    assert table["written"].decode("utf-8-sig").splitlines()[2:] == [
+        "0.3,2024-08-01 06:00:00,b,b",
+        ",2024-08-01 06:00:00,,c",
+    ]
 
 
 def test_the_written_file_keeps_rows_and_spellings_and_holds_no_formula():

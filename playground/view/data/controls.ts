@@ -11,7 +11,7 @@ import { relabel } from "./files";
 import { limitControls } from "./limit";
 import { type Model, picture, reads, type State, set, store } from "./model";
 import { pointControls } from "./points";
-import type { Kind } from "./reader/columns";
+import type { Kind } from "./reader/choices";
 import { KINDS } from "./review";
 import { listed } from "./wording";
 

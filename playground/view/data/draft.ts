@@ -1,37 +1,122 @@
 /** A file on its way in, and on its way out again with decisions. */
-
-import { signal } from "@preact/signals-core";
-import { type Remote, wrap } from "comlink";
+import { effect, signal } from "@preact/signals-core";
+import { proxy, type Remote, wrap } from "comlink";
 import { checkSize } from "../parts/file-size";
 import { attempt, type Job, refocus, stopJob } from "./jobs";
-import { earlierLabel, store } from "./model";
-import type { Choices, Table } from "./reader/table";
+import { store } from "./model";
+import type { Choices } from "./reader/choices";
+import type { Table } from "./reader/table";
 import type { Tables } from "./reader/worker";
+import { recall, remember } from "./recall";
 
-export interface Draft {
+export interface Review {
   title: string;
+  /** It outlasts any change to the file on disk. */
   copy: Blob;
   choices: Choices;
+  /** Whether the choices began as those of the last fit. */
+  recalled: boolean;
   table: Table;
+}
+
+/** A file that has passed its review. */
+export interface Draft extends Review {
+  table: Table & { packed: Blob };
   label: number;
 }
 
-/** A file that has been read, and waits for the reader to press Fit. */
-export const draft = signal<Draft | undefined>(undefined);
+/** A file that has been read, and waits for the person to press Fit. */
+export const draft = signal<Review | undefined>(undefined);
 
-/** A worker for one job, so that its memory is freed after it. */
+/** A worker holds one file while it is under review, so that a change does not read it all again. */
+let held: { copy: Blob; worker: Worker; tables: Remote<Tables> } | undefined;
+
+function release(): void {
+  held?.worker.terminate();
+  held = undefined;
+}
+
 async function inWorker<Result>(
   job: Job,
+  copy: Blob,
   work: (tables: Remote<Tables>) => Promise<Result>,
 ): Promise<Result> {
-  const lost = new Error("The CSV reader could not be downloaded. Check your connection.");
+  const lost = new Error("The table reader could not be downloaded. Check your connection.");
   const { address } = await import("./reader/worker").catch(() => Promise.reject(lost));
-  const worker = new Worker(address, { type: "module" });
-  job.end = () => worker.terminate();
+  if (job.isOver()) throw new Error("It was stopped.");
+  if (held?.copy !== copy) {
+    release();
+    const worker = new Worker(address, { type: "module" });
+    held = { copy, worker, tables: wrap<Tables>(worker) };
+  }
+  const { worker, tables } = held;
+  job.end = release;
   return new Promise<Result>((resolve, reject) => {
     worker.onerror = () => reject(lost);
-    work(wrap<Tables>(worker)).then(resolve, reject);
-  }).finally(() => worker.terminate());
+    work(tables).then(resolve, reject);
+  }).catch((error) => {
+    if (!job.isOver()) release();
+    throw error;
+  });
+}
+
+function look(job: Job, { title, copy, ...given }: Omit<Review, "table">, packing = false) {
+  return inWorker(job, copy, async (tables) => {
+    const fresh = !given.choices.columns && !given.choices.label;
+    const earlier =
+      fresh && recall(title, await tables.names(copy, given.choices, proxy(job.report)));
+    const [choices, recalled] = [
+      { ...(earlier || {}), ...given.choices },
+      given.recalled || Boolean(earlier),
+    ];
+    const { table, packed } = await tables.read(copy, choices, packing, proxy(job.report));
+    return { file: { title, copy, choices, recalled, table }, packed };
+  });
+}
+
+/** `opened` is called if the file gets as far as its review. */
+export function read(title: string, source: Blob, opened: () => void): Promise<void> {
+  return attempt(`Reading ${title}…`, `Could not read ${title}.`, async (job) => {
+    checkSize(source);
+    const copy = new Blob([await source.arrayBuffer()]);
+    const { file } = await look(job, { title, copy, choices: {}, recalled: false });
+    return () => {
+      draft.value = file;
+      opened();
+    };
+  });
+}
+
+/** The last review whose table was read with its own choices. */
+let settled: Review | undefined;
+
+/** Read the file under review again with these choices. With `fit`, go on to that if all is well. */
+export async function choose(
+  changes: Choices,
+  fit?: (file: Draft) => Promise<void>,
+): Promise<void> {
+  const before = draft.value;
+  if (!before) return;
+  if (settled?.table !== before.table) settled = before;
+  // The choices show at once, and the next builds on them.
+  const recalled = before.recalled && changes.columns?.length !== 0;
+  const asked = { ...before, recalled, choices: { ...before.choices, ...changes } };
+  draft.value = asked;
+  await attempt(
+    `Reading ${asked.title}…`,
+    `Could not read ${asked.title} that way.`,
+    async (job) => {
+      const { file, packed } = await look(job, asked, Boolean(fit));
+      return () => {
+        if (draft.value !== asked) return;
+        draft.value = file;
+        if (!packed) return;
+        remember(file);
+        void fit?.({ ...file, table: { ...file.table, packed }, label: file.table.label });
+      };
+    },
+  );
+  if (draft.value === asked) draft.value = settled;
 }
 
 export function cancel(): void {
@@ -40,24 +125,23 @@ export function cancel(): void {
   draft.value = undefined;
 }
 
-export function read(title: string, file: Blob, choices: Choices = {}): Promise<void> {
-  return attempt(`Reading ${title}…`, `Could not read ${title}.`, async (job) => {
-    checkSize(file);
-    const { table, copy } = await inWorker(job, (tables) => tables.read(file, choices));
-    return () => {
-      const label = table.columns.findIndex(({ name }) => name === earlierLabel());
-      draft.value = { title, copy, choices, table, label: label < 0 ? table.label : label };
-    };
-  });
-}
-
 /** A CSV file of the rows of `file`, if there is one, and then the columns that Python `added`. */
-export function write(job: Job, added: Blob, file?: Draft): Promise<Blob> {
-  const own = file && { copy: file.copy, header: file.table.header, mark: file.table.mark };
-  return inWorker(job, (tables) => tables.write(added, own));
+export async function write(job: Job, added: Blob, file?: Draft): Promise<Blob> {
+  const own = file && { copy: file.copy, choices: file.choices, mark: file.table.mark };
+  const csv = await inWorker(job, own?.copy ?? added, (tables) =>
+    tables.write(added, own, proxy(job.report)),
+  );
+  release();
+  return csv;
 }
 
 // A file under review gives way to a preset, a link or an undo.
 store.state.subscribe(() => {
   draft.value = undefined;
+});
+
+effect(() => {
+  if (draft.value) return;
+  settled = undefined;
+  release();
 });

@@ -9,6 +9,8 @@ export interface Job {
   report(share: number): void;
   /** What Stop must call to end the step that is running. Each step sets its own. */
   end?: () => void;
+  /** Whether the job was stopped, or another has begun. */
+  isOver(): boolean;
 }
 
 export interface Activity {
@@ -44,6 +46,7 @@ export async function attempt(
     notify("Stopped.", "passing");
   };
   const job: Job = {
+    isOver: () => latest !== job,
     report(share) {
       if (latest === job) working.value = { doing, share, stop };
     },

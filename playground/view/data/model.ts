@@ -10,7 +10,7 @@ import { openedFile } from "../shell/page";
 import { Query } from "../shell/query";
 import { Store } from "../shell/view";
 import { ask, fitter, isHeld, watched } from "./engine";
-import type { Kind } from "./reader/columns";
+import type { Kind } from "./reader/choices";
 
 export type Panel = (typeof PANELS)[number];
 export type Model = keyof typeof MODELS;
@@ -135,12 +135,6 @@ export const picture = new Query<State, Picture>(store, "picture", {
 export function reads(model: Model, kind: Kind): boolean {
   const kinds: readonly Kind[] = MODELS[model];
   return kinds.includes(kind);
-}
-
-/** The name of the label of the file on show, which the next file keeps if it has that column. */
-export function earlierLabel(): string | undefined {
-  const { source, columns, label } = store.state.value;
-  return source in SOURCES ? undefined : columns[label]?.name;
 }
 
 export function set(changes: Partial<State>, gesture?: string): void {

@@ -1,87 +1,140 @@
-/** What was read from a file, for the reader to check before anything is fitted. */
-
+/** What was read from a file, for the person to check and change before anything is fitted. */
 import { html, nothing } from "lit-html";
 import { live } from "lit-html/directives/live.js";
 import { ref } from "lit-html/directives/ref.js";
 import { MOST_TABLE_CLASSES } from "../limits";
-import { choice } from "../parts/fields";
-import { cancel, type Draft, draft, read } from "./draft";
+import { element } from "../shell/page";
+import { cancel, choose, type Review } from "./draft";
 import { fit } from "./files";
-import { working } from "./jobs";
-import { counted } from "./reader/cells";
-import type { Choices } from "./reader/table";
+import { counted, quoted, type Setting, type Topic } from "./reader/choices";
+import type { Heading } from "./reader/table";
+import { type Changed, chooseFor, columnList, skippedList } from "./review-lists";
 
-const MOST_SHOWN = { columns: 40, warnings: 5 };
-export const KINDS = { number: "numbers", name: "names", text: "text" };
+export { KINDS } from "./review-lists";
+
+const MOST_QUESTIONS = 5;
+const TOPICS: Record<Topic, string> = {
+  sheet: "Sheet",
+  separator: "Separator",
+  quotes: "Quotation marks",
+  header: "Header",
+  ragged: "Rows of another length",
+  mark: "Decimal mark",
+  order: "Dates",
+};
 
 export const takeFocus = (element?: Element) =>
   queueMicrotask(() => (element as HTMLElement | undefined)?.focus());
 
-function preview({ table, label }: Draft) {
-  const shown = [...table.columns.entries()].filter(([j]) => j < MOST_SHOWN.columns || j === label);
-  const look = (j: number) => `${table.columns[j]?.kind} ${j === label ? "label" : ""}`;
-  const cell = (value: string | number | null = null) => value ?? html`<i>missing</i>`;
-  return html`
-    <div class="scroller" role="group" aria-label="The first rows" tabindex="0">
-      <table class="numbers preview">
-        <tr>
-          ${shown.map(
-            ([j, { name, kind, useful }]) => html`
-              <th scope="col" class=${look(j)} title=${name}>
-                <b>${name}</b>${j === label ? "the label" : `${KINDS[kind]}${useful ? "" : ", left out"}`}
-              </th>`,
-          )}
-        </tr>
-        ${table.preview.map((row) => html`<tr>${shown.map(([j]) => html`<td class=${look(j)}>${cell(row[j])}</td>`)}</tr>`)}
-      </table>
-    </div>
-    ${shown.length < table.columns.length ? html`<p class="note">The first ${MOST_SHOWN.columns} columns are shown.</p>` : nothing}`;
+function answer(topic: Topic, value: string): void {
+  // Row numbers mean something else once the rows are found another way.
+  const anew = topic === "sheet" || topic === "separator" || topic === "quotes";
+  const dropped = anew && { header: undefined, ragged: undefined, restored: undefined };
+  void choose({ ...dropped, [topic]: value });
 }
 
-export function review(file: Draft) {
-  const { title, table, label, choices } = file;
-  const again = (changes: Choices) => read(title, file.copy, { ...choices, ...changes });
-  const option = ({ name, distinct }: (typeof table.columns)[number], j: number) => {
+function question(text: string, answers: [string, () => void][]) {
+  const button = ([title, act]: (typeof answers)[number]) => {
+    const click = () => {
+      act();
+      element("review-title").focus({ preventScroll: true });
+    };
+    return html`<button class="button" @click=${click}><span>${title}</span></button>`;
+  };
+  return html`<fieldset class="question"><legend>${text}</legend>${answers.map(button)}</fieldset>`;
+}
+
+function aboutColumn({ name, asks, alike, odd }: Heading, all: Heading[]) {
+  const alsoAsked = all.filter((each) => each.asks === asks).map((each) => each.name);
+  const forAll = (title: string): [string, () => void][] =>
+    asks && alsoAsked.length > 2
+      ? [
+          [
+            `${title} in all ${alsoAsked.length} columns`,
+            () => chooseFor(alsoAsked, { [asks]: true }),
+          ],
+        ]
+      : [];
+  return asks === "merged"
+    ? question(`In ${quoted(name)}, some names are almost alike: ${alike}. Are they the same?`, [
+        ["Merge them", () => chooseFor([name], { merged: true })],
+        ["Keep them apart", () => chooseFor([name], { merged: false })],
+        ...forAll("Merge"),
+      ])
+    : question(`${odd} What should be done?`, [
+        ["Count as missing", () => chooseFor([name], { lenient: true })],
+        ["Read the column as names", () => chooseFor([name], { kind: "name" })],
+        ["Leave the column out", () => chooseFor([name], { used: false })],
+        ...forAll("Count as missing"),
+      ]);
+}
+
+/** One question about the file at a time, since its answer may settle the rest. Then the columns'. */
+function questions({ settings, columns }: Review["table"]) {
+  const open = settings.find((each) => each.question);
+  if (open?.question) {
+    return question(
+      open.question,
+      open.options.map(([value, title]) => [title, () => answer(open.topic, value)]),
+    );
+  }
+  const asking = columns.filter(({ asks }) => asks);
+  return asking.slice(0, MOST_QUESTIONS).map((each) => aboutColumn(each, asking));
+}
+
+function setting({ topic, options, value, question }: Setting) {
+  if (question) return nothing;
+  return html`
+    <div>
+      <label for="review-${topic}">${TOPICS[topic]}</label>
+      <select id="review-${topic}" @change=${({ target }: Changed) => answer(topic, target.value)}>
+        ${options.map(([each, title]) => html`<option value=${each} .selected=${live(each === value)}>${title}</option>`)}
+      </select>
+    </div>`;
+}
+
+function labelBox({ columns, label }: Review["table"]) {
+  const option = ({ name, distinct }: Heading, j: number) => {
     const many = distinct > MOST_TABLE_CLASSES;
     return html`
-      <option value=${j} .selected=${live(j === label)} ?disabled=${many || distinct < 2}>
+      <option value=${j} .selected=${live(j === label)} ?disabled=${many || !distinct}>
         ${name} (${many ? `over ${MOST_TABLE_CLASSES} classes` : counted(distinct, "class")})
       </option>`;
   };
-  const pick = ({ target }: { target: HTMLSelectElement }) => {
-    draft.value = { ...file, label: Number(target.value) };
-  };
-  const moveHeader = ({ target }: { target: HTMLInputElement }) =>
-    target.reportValidity() && again({ header: target.value ? target.valueAsNumber : undefined });
-  const obstacle =
-    table.question ??
-    (label < 0 ? `Choose the label. It must have from 2 to ${MOST_TABLE_CLASSES} classes.` : null);
-  const blocked = obstacle !== null || working.value !== undefined;
+  return html`
+    <div>
+      <label for="review-label">Label</label>
+      <select id="review-label" @change=${({ target }: Changed) => choose({ label: columns[Number(target.value)]?.name })}>
+        ${label < 0 ? html`<option .selected=${live(true)} disabled>Choose a column</option>` : nothing}
+        ${columns.map(option)}
+      </select>
+    </div>`;
+}
+
+/** `editor` is where a pasted table can be mended. */
+export function review(file: Review, editor: unknown) {
+  const { title, table, recalled } = file;
+  const afresh = () => choose({ columns: [], label: undefined, mark: undefined, order: undefined });
+  const earlier = html`
+    It starts from the choices of the last fit.
+    <button class="button small" @click=${afresh}>Start afresh</button>`;
   return html`
     <section class="review" aria-labelledby="review-title">
       <h2 id="review-title" tabindex="-1" ${ref(takeFocus)}>
         ${title}
         <span>${counted(table.rows, "row")}, ${counted(table.columns.length, "column")}</span>
       </h2>
-      <p class="notes">${table.notes.join(" ")}</p>
-      ${preview(file)}
-      ${table.warnings.slice(0, MOST_SHOWN.warnings).map((text) => html`<p class="error">${text}</p>`)}
-      ${table.warnings.length > MOST_SHOWN.warnings ? html`<p class="error">And ${table.warnings.length - MOST_SHOWN.warnings} more like these.</p>` : nothing}
-      ${obstacle ? html`<p class="error" role="alert">${obstacle}</p>` : nothing}
-      <div class="options">
-        <label>Label <select @change=${pick}>${label < 0 ? html`<option .selected=${live(true)} disabled>Choose a column</option>` : nothing}${table.columns.map(option)}</select></label>
-        <label>
-          Header row, or 0
-          <input type="number" min="0" .value=${String(table.header)} @change=${moveHeader} />
-        </label>
-        <div>
-          Decimal mark
-          ${choice("Decimal mark", { point: "Point", comma: "Comma" }, table.question ? "" : table.mark, (mark) => again({ mark }))}
-        </div>
-        <div class="row">
-          <button class="button" @click=${cancel}>Cancel</button>
-          <button class="button primary" aria-disabled=${blocked} @click=${() => blocked || fit(file)}>Fit</button>
-        </div>
+      <p class="notes">${table.notes.join(" ")} ${recalled ? earlier : nothing}</p>
+      <div aria-live="polite">${questions(table)}</div>
+      ${editor}
+      <div class="options">${labelBox(table)}${table.settings.map(setting)}</div>
+      ${skippedList(file)}
+      ${columnList(file)}
+      <div class="row verdict">
+        <p id="obstacle" role="status">${table.obstacle}</p>
+        <button class="button" @click=${cancel}>Cancel</button>
+        <button class="button primary" aria-disabled=${Boolean(table.obstacle)} aria-describedby="obstacle"
+          @click=${() => choose({}, fit)}>Fit</button>
       </div>
     </section>`;
 }

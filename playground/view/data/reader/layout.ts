@@ -1,13 +1,11 @@
-/** Find the table in a file: its separator, its header, and the rows that are data. */
+/** Find the table among a file's rows: its header, its data, and the rows that are skipped. */
+import { MOST_CELLS, MOST_COLUMNS } from "../../limits";
+import { isGap, isNumber, tally } from "./cells";
+import { type Choices, counted, quoted, type Setting, settle, Unreadable } from "./choices";
+import { isDate } from "./dates";
 
-import Papa from "papaparse";
-import { MOST_COLUMNS } from "../../limits";
-import { counted, isGap, isNumber, quoted, tidy, Unreadable } from "./cells";
-
-/** In the order in which they win a tie, since a comma may be a decimal mark. */
-const SEPARATORS = { "\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas" };
-const SAMPLE = { rows: 200, characters: 1e6 };
-const TOTAL = /^(grand )?(totals?|sum|合计|总计):?$/i;
+const SAMPLE = 200;
+const TOTAL = /^((grand |sub-?)?totals?|sum|average|mean|合计|总计):?$/i;
 
 interface Row {
   /** As a spreadsheet numbers it. */
@@ -16,124 +14,75 @@ interface Row {
 }
 
 export interface Layout {
-  separator: string;
-  /** The number of the header's row, or 0 if there is none. */
-  header: number;
   names: string[];
   rows: Row[];
-  /** What was done to get here, for the reader to check. */
+  /** Those that the person took back are in `rows` too. */
+  skipped: { number: number; text: string; reason: string }[];
+  settings: Setting[];
   notes: string[];
 }
 
-const filled = ({ cells }: Row) => cells.reduce((count, cell) => count + (cell ? 1 : 0), 0);
+const filled = ({ cells }: Row) => cells.filter(Boolean).length;
 const reach = ({ cells }: Row) => cells.findLastIndex(Boolean) + 1;
+const textOf = ({ cells }: Row) => quoted(cells.filter(Boolean).slice(0, 30).join(", "));
+const isValue = (cell: string) => isNumber(cell) || isDate(cell);
 
-/** The commonest value and its count. Of several, the largest. */
-function commonest(values: number[]): [number, number] {
-  const counts = new Map<number, number>();
-  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
-  return [...counts].sort((a, b) => b[1] - a[1] || b[0] - a[0])[0] ?? [0, 0];
-}
-
-/** The separator that gives the most rows one width. Papa's own guess is misled by a title. */
-function separatorOf(text: string): [string, string] {
-  const sample = text.trimStart().slice(0, SAMPLE.characters);
-  const trials = Object.entries(SEPARATORS).map(([delimiter, name]) => {
-    const { data } = Papa.parse<string[]>(sample, {
-      delimiter,
-      newline: "\n",
-      preview: SAMPLE.rows,
-    });
-    const [width, count] = commonest(data.map((row) => row.length).filter((length) => length > 1));
-    return { delimiter, name, width, count };
+/** Learn what each column holds. The result counts a row's cells that are like it and unlike it. */
+function comparer(sample: Row[], width: number) {
+  const columns = Array.from({ length: width }, (_, j) => {
+    const cells = sample.map((row) => row.cells[j] ?? "").filter((cell) => !isGap(cell));
+    const [late, counts] = [cells.slice(cells.length >> 1).slice(-20), new Map(tally(cells))];
+    const numeric = 2 * late.filter(isValue).length > late.length;
+    // Among names that all recur, a new one stands out.
+    const recurring = late.length > 1 && late.every((cell) => counts.get(cell) !== 1);
+    return { counts, numeric, recurring };
   });
-  const [best] = trials.sort((a, b) => b.count - a.count);
-  if (!best?.count) {
-    throw new Unreadable(
-      "It has only one column. Separate the features and the label by commas, semicolons or tabs.",
-    );
-  }
-  refuseWidth(best.width);
-  return [best.delimiter, best.name];
-}
-
-function refuseWidth(width: number): void {
-  if (width > MOST_COLUMNS) {
-    throw new Unreadable(`It has over ${counted(MOST_COLUMNS, "column")}, which is the limit.`);
-  }
-}
-
-/** The columns in which most of these rows hold a number. */
-function numeric(rows: Row[], width: number): number[] {
-  return Array.from({ length: width }, (_, j) => j).filter((j) => {
-    const cells = rows.map((row) => row.cells[j] ?? "").filter((cell) => !isGap(cell));
-    return 2 * cells.filter(isNumber).length > cells.length;
-  });
-}
-
-const isWord = (cell = "") => !isGap(cell) && !isNumber(cell);
-
-/** Where the table starts, and whether it starts with a header. */
-function findStart(rows: Row[]): [number, boolean] {
-  const sample = rows.slice(0, SAMPLE.rows);
-  const body = sample.slice(sample.length >> 1);
-  const [width] = commonest(body.map(reach));
-  const [usual] = commonest(body.map(filled));
-  const numbers = numeric(body, width);
-  const wide = (row: Row) => row.cells.length >= width && filled(row) > Math.max(1, usual / 2);
-  let start = Math.max(0, sample.findIndex(wide));
-  // A line such as "Exported, 3 May" can pass for a header until a fuller one follows.
-  const wordy = (row: Row) => numbers.length > 0 && numbers.every((j) => isWord(row.cells[j]));
-  for (const [i, row] of sample.entries()) {
-    if (i <= start || !wide(row)) continue;
-    if (!wordy(row)) break;
-    if (filled(row) > filled(sample[start] ?? row)) start = i;
-  }
-  const [first, ...rest] = sample.slice(start);
-  if (!first || !numbers.length || numbers.some((j) => isWord(first.cells[j])))
-    return [start, true];
-  // Columns may be named by numbers. Then the name of a column of few labels is none of them.
-  const named = first.cells.some((cell, j) => {
-    const seen = new Set(rest.map((row) => row.cells[j]));
-    const strange = () => !rows.some((row) => row !== first && row.cells[j] === cell);
-    return isWord(cell) && 2 * seen.size <= rest.length && strange();
-  });
-  return [start, named || first.cells.every((cell, j) => cell === String(j))];
-}
-
-/** Set aside what stands among the rows and is not one: units, comments, totals, footnotes. */
-function withoutAsides(rows: Row[], header: Row | undefined, width: number, notes: string[]) {
-  const numbers = numeric(rows.slice(0, SAMPLE.rows), width);
-  const alone = (row: Row) => reach(row) === 1;
-  const isUnits = ({ cells }: Row) => {
-    const words = numbers.filter((j) => isWord(cells[j])).length;
-    const bare = cells.every((cell, j) => !cell || numbers.includes(j));
-    return !cells.some(isNumber) && words > (bare ? 0 : 1);
+  return ({ cells }: Row) => {
+    const found = { values: 0, words: 0, known: 0, strange: 0 };
+    for (const [j, { counts, numeric, recurring }] of columns.entries()) {
+      const cell = cells[j] ?? "";
+      if (isGap(cell)) continue;
+      if (numeric) found[isValue(cell) ? "values" : "words"]++;
+      else if ((counts.get(cell) ?? 0) > 1) found.known++;
+      else if (recurring) found.strange++;
+    }
+    return found;
   };
-  let end = rows.length;
-  for (let row = rows[end - 1]; row; row = rows[--end - 1]) {
-    const footnote = alone(row) && isWord(row.cells[0]) && (width > 2 || row.cells.length < 2);
-    const first = row.cells.find(Boolean) ?? "";
-    const total = TOTAL.test(first) && !rows.slice(0, end - 1).some((r) => r.cells.includes(first));
-    if (!footnote && !total) break;
-  }
-  const isAside = (row: Row, i: number) =>
-    i >= end ||
-    (row.cells[0]?.startsWith("#") && row.cells.length < width) ||
-    header?.cells.every((cell, j) => cell === (row.cells[j] ?? "")) ||
-    (i === 0 && isUnits(row));
-  const asides = new Set(rows.filter(isAside));
-  skipped([...asides], "that held no data", notes);
-  return rows.filter((row) => !asides.has(row));
 }
 
-function skipped(rows: Row[], why: string, notes: string[]): void {
-  const [first] = rows;
-  if (!first) return;
-  const example = `row ${first.number}, ${quoted(first.cells.filter(Boolean).join(" "))}`;
-  notes.push(
-    `Skipped ${counted(rows.length, "row")} ${why}${rows.length > 1 ? ", from" : ":"} ${example}.`,
-  );
+type Compare = ReturnType<typeof comparer>;
+
+/** The header is the fullest row of words above the data. Anything less clear is asked. */
+function headerOf(sample: Row[], width: number, compare: Compare): Setting {
+  const isWordy = (row: Row) => compare(row).words > compare(row).values;
+  const isHeading = (row: Row) => isWordy(row) || (compare(row).strange > 0 && !compare(row).known);
+  const isData = (row?: Row) => !row || (2 * filled(row) > width && !isHeading(row));
+  const start = sample.findIndex((row, i) => isData(row) && isData(sample[i + 1]));
+  const lead = sample.slice(0, start < 0 ? 10 : start);
+  const wide = lead.filter((row) => 2 * filled(row) >= width && reach(row) > 1);
+  const headings = wide.some(isWordy) ? wide.filter(isWordy) : wide.filter(isHeading).reverse();
+  const header = headings.sort((a, b) => filled(a) - filled(b)).at(-1);
+  const first = header ?? sample[lead.length] ?? { number: 0, cells: [] };
+  const { values, words, known } = compare(first);
+  const rivals = lead.filter((row) => row !== first && (row.number < first.number || isWordy(row)));
+  const sure = header
+    ? (words > values || !values) &&
+      header.cells.slice(1, width).filter(Boolean).length === width - 1 &&
+      rivals.every((row) => filled(row) < filled(header))
+    : known > 0 && !lead.length;
+  const offered = sample.slice(0, lead.length + 5);
+  return {
+    topic: "header",
+    options: [
+      ["0", "No header"],
+      ...offered.map((row): [string, string] => [
+        `${row.number}`,
+        `Row ${row.number}: ${textOf(row)}`,
+      ]),
+    ],
+    value: `${header?.number ?? (values || known ? 0 : first.number)}`,
+    question: sure ? undefined : "Which row, if any, names the columns?",
+  };
 }
 
 function uniqueNames(cells: string[]): string[] {
@@ -146,45 +95,91 @@ function uniqueNames(cells: string[]): string[] {
   });
 }
 
-/** `headerRow` overrides the search for the header. */
-export function layOut(source: string, headerRow?: number): Layout {
-  const text = source.replace(/\r\n?/g, "\n");
-  if (!text.trim()) throw new Unreadable("It is empty.");
-  const [separator, separatorName] = separatorOf(text);
-  const { data, errors } = Papa.parse<string[]>(text, { delimiter: separator, newline: "\n" });
-  if (errors[0]) {
+export function layOut(grid: string[][], choices: Choices): Layout {
+  const all = grid.map((cells, i) => ({ number: i + 1, cells })).filter(reach);
+  const sample = all.slice(0, SAMPLE);
+  const usual = tally(sample.map(({ cells }) => cells.length).filter((n) => n > 1))[0]?.[0] ?? 1;
+  const regular = all.filter(({ cells }) => cells.length === usual);
+  const refuseWidth = (width: number) => {
+    if (width > MOST_COLUMNS)
+      throw new Unreadable(`It has over ${counted(MOST_COLUMNS, "column")}, which is the limit.`);
+    if (width * all.length > MOST_CELLS)
+      throw new Unreadable(`It has over ${counted(MOST_CELLS, "cell")}, which is the limit.`);
+    return width;
+  };
+  const spanned = refuseWidth(regular.reduce((most, row) => Math.max(most, reach(row)), 0));
+  if (spanned < 2) {
     throw new Unreadable(
-      `Row ${(errors[0].row ?? 0) + 1} has a quotation mark that is not closed where its cell ends.`,
+      "It has only one column. Separate the features and the label by commas, semicolons or tabs.",
     );
   }
-  const all = data.map((cells, i) => ({ number: i + 1, cells: cells.map(tidy) })).filter(filled);
-  const [found, headed] = findStart(all);
-  const start = headerRow ? all.findIndex(({ number }) => number === headerRow) : found;
-  if (start < 0) throw new Unreadable(`Row ${headerRow} is blank, so it cannot be the header.`);
-  const header = (headerRow ?? headed) ? all[start] : undefined;
-  const notes = [`Cells are separated by ${separatorName}.`];
-  skipped(all.slice(0, start), "above the table", notes);
+  const compare = comparer(sample, spanned);
+  const heading = settle(choices, headerOf(sample, spanned, compare));
+  const header = all.find(({ number }) => `${number}` === heading.value);
+  const width = refuseWidth(Math.max(spanned, header ? reach(header) : 0));
+  const below = header ? all.indexOf(header) + 1 : 0;
 
-  const below = all.slice(header ? start + 1 : start);
-  const width = header ? reach(header) : commonest(below.map(reach))[0];
-  const room = (header ?? below[0])?.cells.length ?? 0;
-  refuseWidth(room);
-  const rows = withoutAsides(below, header, width, notes);
-  if (!rows.length) throw new Unreadable("It has no rows beneath its header.");
-  for (const row of rows) {
-    if (row.cells.length >= width && reach(row) <= room) continue;
-    const cure =
-      row.cells.length > room
-        ? `Put quotes round cells that hold ${separatorName}.`
-        : "Fill it out.";
-    throw new Unreadable(
-      `Row ${row.number} has ${counted(row.cells.length, "cell")}, where the table has ${counted(width, "column")}. ${cure}`,
-    );
+  const isTotal = (row: Row) => {
+    const j = row.cells.findIndex(Boolean);
+    const name = row.cells[j] ?? "";
+    return TOTAL.test(name) && !all.some((other) => other !== row && other.cells[j] === name);
+  };
+  const aside = (row: Row, i: number) => {
+    if (i < below) return "It is above the header.";
+    if (header?.cells.every((cell, j) => cell === (row.cells[j] ?? "")))
+      return "It repeats the header.";
+    if (i >= all.length - 5 && isTotal(row)) return "It looks like a total.";
+    if (row.cells[0]?.startsWith("#") && row.cells.length < width)
+      return "It looks like a comment.";
+    if (i > below && reach(row) > 1) return undefined;
+    const { values, words, known, strange } = compare(row);
+    if (values || known) return undefined;
+    if (reach(row) === 1) return words || strange ? "It looks like a note." : undefined;
+    return words ? "It holds words where the columns hold numbers." : undefined;
+  };
+  const asides = all.map(aside);
+  // New cases are often typed at the end, with no separator before the label that they lack.
+  const lacksLast = (row: Row) => row.cells.length === width - 1 && !compare(row).words;
+  const end = all.findLastIndex((row, i) => !asides[i] && !lacksLast(row));
+  const room = Math.max(usual, width, header?.cells.length ?? 0);
+  const isRagged = (row: Row, i: number) =>
+    !asides[i] &&
+    i <= end &&
+    row !== header &&
+    (row.cells.length < width || row.cells.length > room || reach(row) > width);
+  const size = ({ cells }: Row) =>
+    `${counted(cells.length, "cell")}, where the table has ${counted(width, "column")}.`;
+  const [misfit, ...more] = all.filter(isRagged);
+  const ragged =
+    misfit &&
+    settle(choices, {
+      topic: "ragged",
+      options: Object.entries({ skip: "Skip such rows", keep: "Fill out or cut their ends" }),
+      value: "skip",
+      question: `Row ${misfit.number} has ${size(misfit)}${more.length ? ` There are ${counted(more.length + 1, "such row")}.` : ""} Mend the table, or choose.`,
+    });
+
+  const [rows, restored] = [[] as Row[], new Set(choices.restored)];
+  const skipped: Layout["skipped"] = [];
+  for (const [i, row] of all.entries()) {
+    if (row === header) continue;
+    const reason = ragged?.value === "skip" && isRagged(row, i) ? `It has ${size(row)}` : asides[i];
+    if (reason) skipped.push({ number: row.number, text: textOf(row), reason });
+    if (!reason || restored.has(row.number)) rows.push(row);
   }
-  const kept = Array.from({ length: room }, (_, j) => j).filter(
-    (j) => header?.cells[j] || rows.some((row) => row.cells[j]),
+  if (!rows.length && !ragged) throw new Unreadable("It has no rows beneath its header.");
+
+  // R writes no name above its row names.
+  const titles = header?.cells.length === width - 1 ? ["", ...header.cells] : (header?.cells ?? []);
+  const kept = [...Array(width).keys()].filter(
+    (j) => titles[j] || rows.some((row) => row.cells[j]),
   );
-  for (const row of rows) row.cells = kept.map((j) => row.cells[j] ?? "");
-  const names = uniqueNames(kept.map((j) => header?.cells[j] ?? ""));
-  return { separator, header: header?.number ?? 0, names, rows, notes };
+  const short = all.filter((_, i) => i > end && !asides[i]).length;
+  return {
+    names: uniqueNames(kept.map((j) => titles[j] ?? "")),
+    rows: rows.map(({ number, cells }) => ({ number, cells: kept.map((j) => cells[j] ?? "") })),
+    skipped,
+    settings: ragged ? [heading, ragged] : [heading],
+    notes: short ? [`The last cell is missing from the last ${counted(short, "row")}.`] : [],
+  };
 }

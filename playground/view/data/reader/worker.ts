@@ -1,18 +1,47 @@
 /** Reads and writes tables off the main thread. The page imports it only to learn its address. */
 import { expose } from "comlink";
-import type { Mark } from "./cells";
-import { type Choices, readTable, writeTable } from "./table";
+import type { Choices, Report } from "./choices";
+import { Reader } from "./table";
+import { writeTable } from "./writing";
 
-const bytesOf = async (blob: Blob) => new Uint8Array(await blob.arrayBuffer());
+/** A worker serves one file. */
+let reader: Promise<Reader> | undefined;
+
+function readerOf(copy: Blob): Promise<Reader> {
+  reader ??= copy.arrayBuffer().then((bytes) => new Reader(new Uint8Array(bytes)));
+  return reader;
+}
+
+/** Pass on only whole steps of one per cent, since each is a message to the page. */
+function sparing(report: Report): Report {
+  let last = 0;
+  return (share) => {
+    if (share < last + 0.01) return;
+    last = share;
+    report(share);
+  };
+}
 
 const tables = {
-  /** `copy` outlasts any change to the file on disk. */
-  async read(file: Blob, choices: Choices) {
-    const bytes = await bytesOf(file);
-    return { table: readTable(bytes, choices), copy: new Blob([bytes]) };
+  async names(copy: Blob, choices: Choices, report: Report) {
+    const step = sparing((share) => report(0.4 * share));
+    return (await (await readerOf(copy)).layout(choices, step)).names;
   },
-  async write(added: Blob, own?: { copy: Blob; header: number; mark: Mark }) {
-    return writeTable(await added.text(), own && { ...own, bytes: await bytesOf(own.copy) });
+  async read(copy: Blob, choices: Choices, packing: boolean, report: Report) {
+    const { table, pack } = await (await readerOf(copy)).read(choices, sparing(report));
+    return { table, packed: packing && !table.obstacle ? pack() : undefined };
+  },
+  async write(
+    added: Blob,
+    own: { copy: Blob; choices: Choices; mark: string } | undefined,
+    report: Report,
+  ) {
+    const step = sparing(report);
+    const layout =
+      own && (await (await readerOf(own.copy)).layout(own.choices, (share) => step(share / 2)));
+    return writeTable(await added.text(), layout, own?.mark ?? "point", (share) =>
+      step(0.5 + share / 2),
+    );
   },
 };
 
