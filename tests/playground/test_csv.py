@@ -319,6 +319,7 @@ def test_the_written_file_keeps_rows_and_spellings_and_holds_no_formula():
     file = "id;x;=y\n007;-1,5;=1+1\n\n008;2;@鲑\n009;NA;-2+3\n"
     added = json.dumps([["decision", "=1+1", "+cmd", "-1"], ["risk", -0.5, 1e-9, None]])
     text = read(file, added=added)["written"].decode("utf-8-sig")
+    assert cells(read(text, header="1"))["=y"] == ["=1+1", "@鲑", "-2+3"]
     assert list(csv.reader(io.StringIO(text), delimiter=";")) == [
         ["id", "x", "'=y", "decision", "risk"],
         ["007", "-1,5", "'=1+1", "'=1+1", "-0,5"],

@@ -1,4 +1,4 @@
-/** The choices of the last fit, from which the review of a file with the same columns starts. */
+/** The choices of the last fit, from which the review of a file with its columns starts. */
 import { SOURCES } from "../limits";
 import type { Review } from "./draft";
 import { type State, store } from "./model";
@@ -27,13 +27,13 @@ export function remember({ choices: { mark, order, columns: chosen }, table }: R
   } catch {}
 }
 
-/** The last fit's choices, if these names include its label and every column that it used. */
+/** The last fit's choices, if these names include its label and another of its columns. */
 export function recall(title: string, names: string[]): Choices | undefined {
   if (!fitted) return undefined;
   const { columns, label } = fitted;
   const present = new Set(names);
-  if (columns.some(({ name, ticked }, j) => (ticked || j === label) && !present.has(name)))
-    return undefined;
+  const shared = columns.filter(({ name }) => present.has(name));
+  if (shared.length < 2 || !present.has(columns[label]?.name ?? "")) return undefined;
   // With no header, the names say nothing about the file.
   const unnamed = names.every((name, j) => name === `column ${j + 1}`);
   if (unnamed && (title !== fitted.title || names.length !== columns.length)) return undefined;
@@ -42,7 +42,7 @@ export function recall(title: string, names: string[]): Choices | undefined {
   return {
     ...(same && reviewed),
     label: columns[label]?.name,
-    columns: columns.map(({ name, kind, ticked }) => ({
+    columns: shared.map(({ name, kind, ticked }) => ({
       // A state does not tell dates from numbers.
       ...(same ? given.get(name) : { kind: kind === "number" ? undefined : kind }),
       name,

@@ -12,14 +12,15 @@ const SPELLINGS = {
   comma: /^[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:[. '’]\d{3})+)(?:,\d+)?|,\d+)(?:e[+-]?\d+)?$/i,
 };
 
-export const tidy = (cell: string) =>
-  /[^!-~]/.test(cell)
-    ? cell
-        .replace(/[\u200b\ufeff]/g, "")
-        .replace(/[\u00a0\u202f]/g, " ")
-        .normalize()
-        .trim()
-    : cell;
+export function tidy(cell: string): string {
+  if (!/^'|[^!-~]/.test(cell)) return cell;
+  const text = cell.replace(/[\u200b\ufeff]/g, "").replace(/[\u00a0\u202f]/g, " ");
+  // A file of decisions has this apostrophe before what a spreadsheet would take for a formula.
+  return text
+    .normalize()
+    .trim()
+    .replace(/^'(?=[=+\-@])/, "");
+}
 
 export const isMissing = (cell: string) => MISSING.test(cell);
 export const isGap = (cell: string) => MISSING.test(cell) || NO_NUMBER.test(cell);
