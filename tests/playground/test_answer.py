@@ -162,7 +162,7 @@ def test_a_longer_file_keeps_the_settings_the_split_and_the_decisions():
     choices = {"model": "NaiveBayes", "equalPriors": True, "seed": 3, "heldOut": 0.4}
     before = ticking(load(), 0, 2, 3) | STAKES | choices | {"limit": {"on": True, "share": 0.2}}
     order = [*range(300, 320), *range(300), *range(320, 340)]
-    after = load(order, ("state", "note", "pulse", "age", "ward"), before=before)
+    after = load(order, ("state", "note", "pulse", "age", "ward"), before=before, unused=["pulse"])
     assert after["source"] != before["source"] == load(unused=["age"])["source"]
     assert all(after[key] == before[key] for key in [*STAKES, *choices, "limit"])
     assert [each["name"] for each in after["columns"][1:] if not each["ticked"]] == ["pulse"]

@@ -28,7 +28,9 @@ def relabel(request: dict[str, Any]) -> State:
     if before and not _related(before, columns):
         before = {}
     same_label = bool(before) and before["columns"][before["label"]]["name"] == name
-    earlier = {each["name"]: each for each in before.get("columns", ())}
+    # The review of a new file starts from the earlier ticks, and has the last word on them.
+    headings = () if request.get("loaded") else before.get("columns", ())
+    earlier = {each["name"]: each for each in headings}
     data = getattr(bd.datasets, source)() if source in BUILT_IN else None
     state: Any = {key: before.get(key, value) for key, value in _DEFAULTS.items()} | {
         "source": source,
@@ -62,14 +64,11 @@ def _related(before: dict[str, Any], columns: list[Column]) -> bool:
 
 
 def _heading(column: Column, earlier: Heading | None) -> Heading:
-    """An earlier tick stands, unless the review of the file now says otherwise of the column."""
-    unchanged = earlier is not None and earlier["useful"] == column.useful
     return {
         "name": column.name,
         "kind": column.kind,
         "labels": 2 <= len(column.levels or ()) <= MOST_TABLE_CLASSES,
-        "useful": column.useful,
-        "ticked": earlier["ticked"] if earlier and unchanged else column.useful,
+        "ticked": earlier["ticked"] if earlier else column.useful,
     }
 
 

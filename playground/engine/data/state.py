@@ -14,7 +14,6 @@ class Heading(TypedDict):
     name: str
     kind: str
     labels: bool
-    useful: bool
     ticked: bool
 
 

@@ -22,7 +22,7 @@ export interface State extends Stakes {
   credit: string | null;
   /** Each is x, y and a class. Undo covers them, and no saved scene holds them. */
   points: [number, number, number][];
-  columns: { name: string; kind: Kind; labels: boolean; useful: boolean; ticked: boolean }[];
+  columns: { name: string; kind: Kind; labels: boolean; ticked: boolean }[];
   label: number;
   model: Model;
   heldOut: Typed;
