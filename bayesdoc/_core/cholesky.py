@@ -153,7 +153,7 @@ class Support:
         """Twice the log of the volume, in the features' own units, of a unit cube."""
         sides = self.scale[self.free]
         if len(self.tied):
-            R = np.linalg.qr(self.basis * self.scale[self.tied, None], mode="r")
+            R = np.linalg.qr(self.basis * self.scale[self.tied, None]).R
             sides = np.append(sides, abs(R.diagonal()))
         return 2 * float(np.log(sides).sum())
 

@@ -65,10 +65,10 @@ def all_beta_log_odds(a: Floats, b: Floats, share: float) -> Floats:
     z: Floats = np.log(a) - np.log(b) - math.sqrt(-2 * math.log(2 * share)) * spread
     left = np.arange(len(z))
     for _ in range(200):
-        own = (a[left], b[left]) if len(left) != 1 else (a[left].item(), b[left].item())
-        tail = log_beta_tail(*own, z[left])
+        p, q = (c[left] if len(left) != 1 else c[left].item() for c in (a, b))
+        tail = log_beta_tail(p, q, z[left])
         miss = tail - math.log(share)
-        step = miss * np.exp(tail - _log_odds_density(*own, z[left]))
+        step = miss * np.exp(tail - _log_odds_density(p, q, z[left]))
         z[left] -= step
         if not len(left := left[~((abs(miss) < 1e-9) | (abs(step) <= 4 * EPS * abs(z[left])))]):
             return z

@@ -20,7 +20,7 @@ Two rules keep the search short.
   counts the held-out errors of the unshrunk estimate. If there is at most one, it tries no weight.
 - Each covariance of `QDA` needs its own decomposition, and most errors are between neighbours. So
   with many classes or features, only the classes nearest the centre of the table take part. There
-  are at least three of them, with at least 512 rows in all.
+  are at least three of them, with some hundreds of rows in all.
 
 `GaussianNB` searches too if its classes average fewer than 30 rows. With fewer than $9d$, it also
 does so if some variance is zero.
@@ -49,9 +49,9 @@ WEIGHTS = np.array([1e-9, 1e-7, 1e-5, 1e-4, 1e-3, 0.003, 0.01, 0.03, 0.1, 0.2, 0
 EM_WEIGHTS = np.array([1e-4, 1e-3, 0.01, 0.1, 0.3, 0.6, 0.9])  # each needs its own marginals
 CLEAR_GAIN, LEAST_GAIN = 4.0, -2.0
 FEW_FEATURES = 4  # with which a handful of rows is a sum done by hand
-MOST_ROWS = 1024
-MOST_CELLS = 1 << 23  # rows times classes times features, which lowers the rows to 256 at the least
-FEWEST_CLASSES, MOST_CLASSES = 3, 8  # unless more are needed for half of MOST_ROWS
+FEWEST_ROWS, MOST_ROWS = 256, 1024
+MOST_CELLS = 1 << 23  # rows times classes times features
+FEWEST_CLASSES, MOST_CLASSES = 3, 8  # unless more are needed to give rows enough
 MOST_CUBES = 1 << 23  # classes times features cubed, which is what their decompositions cost
 WIDEST_GAP = 30  # in typical gaps, so that one impossible row cannot decide
 RIDGE = 0.1
@@ -192,17 +192,18 @@ def _some_classes(downdate: Downdate, codes: Array) -> Indices:
         return ((centres - point) ** 2).sum(axis=1).astype(np.float32).argsort(kind="stable")
 
     order = nearest_to(centres[nearest_to(centres.mean(axis=0))[0]])
-    enough = np.bincount(codes, minlength=K)[order].cumsum().searchsorted(MOST_ROWS // 2) + 1
-    return np.sort(order[: max(least, int(enough))])
+    rows = np.bincount(codes, minlength=K)[order].cumsum()
+    few, enough = (rows.searchsorted([FEWEST_ROWS, 2 * FEWEST_ROWS]) + 1).tolist()
+    return np.sort(order[: max(least, few, min(enough, 64))])  # each class is scored on every row
 
 
 def _some_rows(downdate: Downdate, X: Array, codes: Array) -> Indices:
     """Pick rows at even steps, whatever their order and their units."""
     moments, support = downdate.moments, downdate.support
     passes = len(moments.counts) + (4 * len(WEIGHTS) if downdate.diagonal else 0)
-    most = min(MOST_ROWS, max(MOST_CELLS // (passes * support.rank), 256))
+    most = min(MOST_ROWS, max(MOST_CELLS // (passes * support.rank), FEWEST_ROWS))
     if len(X) <= most:
         return np.arange(len(X))
     distances = np.nansum(((X - moments.means[codes]) / support.scale) ** 2, axis=1)
-    rows = np.lexsort((distances.astype(np.float32), codes))
+    rows: Indices = np.lexsort((distances.astype(np.float32), codes))
     return rows[((np.arange(most) + 0.5) * len(rows) / most).astype(np.intp)]

@@ -179,7 +179,7 @@ def as_cells_of(X: Any) -> Any:
 
 def _room(X: Any, sizes: Array) -> int:
     width = 0 if isinstance(X, Sparse) or len(X.shape) == 1 else X.shape[1]
-    return int(min(MOST_ROWS, max(MOST_CELLS // (width + 4 * len(sizes)), 1024)))
+    return int(min(MOST_ROWS, max(MOST_CELLS // (width + 2 * len(sizes)), 1024)))
 
 
 def _shares(room: int, sizes: Array) -> Floats:
