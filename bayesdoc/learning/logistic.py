@@ -35,8 +35,7 @@ from bayesdoc._core.inputs.features import describe_column
 from bayesdoc._core.inputs.labels import positions
 from bayesdoc._core.inputs.per_class import read_per_class
 from bayesdoc._core.limits import FARTHEST_FROM_MEDIAN, MOST_COUNT_CELLS
-from bayesdoc._core.ranges import extremes, rounding_range
-from bayesdoc._core.types import Array, Floats, Indices, Label, Mask, Numbers, Priors
+from bayesdoc._core.types import EPS, Array, Floats, Indices, Label, Mask, Numbers, Priors
 from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.linear import LinearClassifier
 from bayesdoc.learning.base import Calibrate, Estimate, Learner
@@ -46,7 +45,7 @@ from bayesdoc.learning.examples import (
     refuse_missing,
     require_usable_spans,
 )
-from bayesdoc.learning.logistic_design import LARGE, Rows
+from bayesdoc.learning.logistic_design import Rows
 from bayesdoc.learning.logistic_held_out import held_out_logits
 from bayesdoc.learning.logistic_prior import TRIAL, fit_with_chosen_prior
 from bayesdoc.learning.newton import Solution, minimise_logistic_risk
@@ -55,7 +54,8 @@ from bayesdoc.learning.sample import HeldOut
 PriorVariance: TypeAlias = Numbers | Mapping[Label, float] | Literal["auto"] | None
 
 MEDIAN_ROWS = 1000  # the centres and spreads set only the working units, so a sample will do
-ROUGH_WEIGHTS = 100  # a large fit is rough if it has more
+# A fit is rough if it has more than so many weights, and rows times weights.
+ROUGH_WEIGHTS, ROUGH_WORK = 100, 1e6
 MODERATE = 1e4  # the greatest feature, in working units, and row weight of a rough fit
 
 
@@ -267,15 +267,15 @@ class LogisticRegression(Learner):
 
 def _measure_columns(examples: Examples) -> Columns:
     """Find each feature's centre and spread, and refuse any that Newton's method cannot take."""
-    X, names, extent = examples.X, examples.names, np.array(extremes(examples.X), np.float64)
-    if np.isinf(extent).any():
+    X, names = examples.X, examples.names
+    extent = np.array([X.min(axis=0), X.max(axis=0)], np.float64)
+    if not np.isfinite(extent).all():
         examples.refuse_infinity()
-    if np.isnan(X).any():
         refuse_missing(examples, "LogisticRegression needs complete rows: fill it in, or use LDA.")
     with np.errstate(over="ignore"):
         spans = extent[1] - extent[0]
     require_usable_spans(spans, names)
-    used = np.flatnonzero(spans > rounding_range(*extent))
+    used = np.flatnonzero(spans > 4 * EPS * abs(extent).max(axis=0))  # more than rounding
     if (K := len(examples.classes)) * max(examples.X.shape) > MOST_COUNT_CELLS:
         raise ValueError(
             f"y has {K} classes, and a score for each of them in every row of X would not fit in "
@@ -311,7 +311,7 @@ def _attempts(examples: Examples, columns: Columns, scale: Floats, exact: bool) 
     X, y, K, d = examples.X, examples.codes.astype(np.intp), len(examples.classes), len(scale) + 1
     weights = np.ones(len(X)) if examples.weights is None else examples.weights
     sizes = abs(columns.extent - columns.centre)[:, columns.used] / scale
-    large = (K - 1) * d > ROUGH_WEIGHTS and len(X) * K * d > LARGE
+    large = (K - 1) * d > ROUGH_WEIGHTS and len(X) * K * d > ROUGH_WORK
     rough = (
         large
         and not exact

@@ -1,6 +1,5 @@
 """The rows of a logistic regression in working units, and the precision of its prior."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,12 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesdoc._core.cholesky import correlations, factorise, rounding_level
-from bayesdoc._core.progress import track
 from bayesdoc._core.types import EPS, Floats, Indices
 
 # The mean variance inflation of the features, up to which float32 still tells them apart.
 MOST_INFLATION = 1e3
-LARGE = 1e6  # rows times weights
 
 
 class Precision(NamedTuple):
@@ -67,10 +64,6 @@ class Rows:
         if self.wide or (found := factorise(self.gram[None])) is None:
             return False
         return bool((found[0].whitener ** 2 @ self.gram.diagonal()).mean() < MOST_INFLATION)
-
-    def counted(self, steps: range) -> Iterable[int]:
-        """Show the steps' progress, if the fit is large enough to take seconds."""
-        return track(steps) if self.X.size * self.n_classes > LARGE else steps
 
     def precision(self, diagonal: Floats, among: Indices | slice = slice(None)) -> Precision:
         """Add the changes in the weights `among` that neither rows nor prior would notice."""

@@ -9,6 +9,7 @@ gets a flat one. For the others, the rows choose the variances.
 import numpy as np
 
 from bayesdoc._core.blocks import row_blocks
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import Floats, Mask
 from bayesdoc.learning.logistic_design import Rows, flat_directions
 from bayesdoc.learning.newton import (
@@ -182,7 +183,7 @@ def _choose_precisions(rows: Rows, weak: Mask) -> tuple[Floats, Floats]:
     precisions[weak] = units / variances
     precision = rows.precision(precisions.copy(), np.flatnonzero(~weak))
     W, risk, p = first_point(rows, precision)
-    for turn in rows.counted(range(ROUNDS if weak[1:].all() else TRIAL)):
+    for turn in track(range(ROUNDS if weak[1:].all() else TRIAL)):
         risk += float((W**2).sum(axis=0) @ (precisions - precision.diagonal)) / 2
         precision, last = precision._replace(diagonal=precisions.copy()), W
         H = curvature(p, rows, precision)

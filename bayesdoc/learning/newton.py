@@ -19,6 +19,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from bayesdoc._core.blocks import row_blocks
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import EPS, Floats, Indices
 from bayesdoc.learning.conjugate_gradients import PooledHessian
 from bayesdoc.learning.logistic_design import Precision, Rows, invert
@@ -258,7 +259,7 @@ def minimise_logistic_risk(
     X, y, free, precision = rows.X, rows.y, precisions == 0, rows.precision(precisions)
     W, risk, p = first_point(rows, precision) if start is None else evaluate(start, rows, precision)
     moved = size = np.inf
-    for steps in rows.counted(range(1, max_iter + 1)):
+    for steps in track(range(1, max_iter + 1)):
         g, residuals = logistic_gradient(W, p, X, y, rows.weights, precision)
         if moved > (SAME_GUIDE if rows.rough else SAME_CURVATURE):
             H, moved = curvature(p, rows, precision), 0.0
