@@ -135,4 +135,5 @@ def test_a_file_is_fitted_and_its_regions_are_drawn(driver, site, tmp_path):
     until(driver, lambda: "60 rows, 3 columns" in find(driver, ".review").text)
     press(driver, "Fit")
     assert shown(driver, "mean-cost") == 0
+    find(driver, "//label[normalize-space()='Regions']", By.XPATH).click()
     assert find(driver, ".plot path.region").size["width"] > 50

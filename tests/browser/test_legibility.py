@@ -123,6 +123,7 @@ def test_the_knobs_of_close_cuts_are_a_finger_apart(playground):
         ("reject", "roc", {"this rule", "least risk", "sea bass detected"}),
         ("samples", "plane", {"salmon", "sea bass", "fitted QDA", "optimum"}),
         ("triage", "cases", {"20 pneumonia", "→ refer"}),
+        ("iris", "rejections", {"found", "promised", "share left wrong"}),
     ],
 )
 def test_an_export_is_the_same_light_slide_from_any_screen(playground, name, figure, labels):

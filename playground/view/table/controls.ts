@@ -84,7 +84,7 @@ export function controls() {
   const section = (title: string, meaning: string, button: unknown) => html`
     <tr class="section">
       <td colspan=${classes.length + 1}>
-        <div class="row spread"><span><b>${title}</b> ${meaning}</span> ${button}</div>
+        <div class="row spread"><span><b>${title}</b> <span>${meaning}</span></span> ${button}</div>
       </td>
     </tr>`;
   const complaints = (...kinds: string[]) => {
