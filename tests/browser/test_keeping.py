@@ -110,6 +110,13 @@ def test_a_new_link_wins_for_its_own_view_and_can_be_undone(page, address):
     expect(box(page, "salmon mean")).to_have_value("3")
 
 
+def test_an_embedded_view_opens_in_full(page, address):
+    page.goto(f"{address}?embed#preset=triage")
+    with page.expect_popup() as opened:
+        button(page, "Open in the playground").click()
+    expect(opened.value).to_have_url(f"{address}#preset=triage")
+
+
 SPOILERS = {
     "another build": "sessionStorage[key] = sessionStorage[key].replace('files/', 'older/')",
     "damaged": "sessionStorage[key] = sessionStorage[key].slice(0, -9)",

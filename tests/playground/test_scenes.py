@@ -58,13 +58,18 @@ def test_an_edited_scene_survives_saving(name, changes):
     [
         ("one-feature", "picture", "risk", 0.1656438353),
         ("two-features", "risks", "bayesError", 0.0569231490),
-        ("table", "picture", "bayesRisk", 0.54),
     ],
 )
 def test_scenes_of_version_1_still_open(view, call_name, key, value):
     opened = call("scenes.read", (SAVED / f"version-1-{view}.json").read_text("utf-8"))
     assert opened["view"] == view
     assert call(f"{view}.{call_name}", opened["state"])[key] == pytest.approx(value)
+
+
+def test_a_table_of_version_1_still_opens():
+    opened = call("scenes.read", (SAVED / "version-1-table.json").read_text("utf-8"))
+    assert opened["view"] == "table"
+    assert call("table.picture", opened["state"])["test"]["riskWith"] == pytest.approx(0.54)
 
 
 def test_the_problem_in_a_scene_is_the_librarys_own_json():
@@ -90,7 +95,7 @@ def test_a_model_opens_in_the_view_that_suits_it():
     assert call("one-feature.picture", opened["state"])["cuts"] == pytest.approx(cuts)
     coins = bd.BayesClassifier({1: bd.Categorical([0.5, 0.5]), 2: bd.Categorical([0.9, 0.1])})
     opened = call("scenes.read", coins.to_json())
-    assert call("table.picture", opened["state"])["bayesRisk"] == pytest.approx(0.3)
+    assert call("table.picture", opened["state"])["test"]["riskWith"] == pytest.approx(0.3)
 
 
 @pytest.mark.parametrize(
