@@ -54,11 +54,14 @@ function addCut({ cuts, actions }: Hand): void {
 function regionRows({ cuts, actions }: Hand, errors: Errors) {
   const names = actionNames(store.state.value);
   const picker = (i: number) => html`
-    <select aria-label="action in region ${i + 1}"
-      @change=${({ target }: { target: HTMLSelectElement }) =>
-        editRule((hand) => hand.actions.splice(i, 1, target.selectedIndex))}>
-      ${names.map((name, k) => html`<option .selected=${live(k === actions[i])}>${name}</option>`)}
-    </select>`;
+    <div class="action-picker">
+      <span aria-hidden="true">${names[actions[i] ?? 0]}</span> ${icon("down")}
+      <select aria-label="action in region ${i + 1}"
+        @change=${({ target }: { target: HTMLSelectElement }) =>
+          editRule((hand) => hand.actions.splice(i, 1, target.selectedIndex))}>
+        ${names.map((name, k) => html`<option .selected=${live(k === actions[i])}>${name}</option>`)}
+      </select>
+    </div>`;
   const row = (value: Typed, i: number) => {
     const [id, name] = [`cut-${i}`, cuts.length > 1 ? `cut ${i + 1}` : "cut"];
     const remove = (hand: Hand) => {
