@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import bayesdoc as bd
+from playground.engine.limits import MOST_FILES
 from tests.browser.accessibility import assert_accessible
 from tests.browser.driving import box, download, open_file, saved_scene, settle, shown, values
 from tests.browser.test_data_view import choose, decisions, fit
@@ -157,3 +158,31 @@ def test_a_long_fit_looks_stale_holds_up_no_other_view_and_stops(playground):
     model(page).select_option("GaussianNB")
     assert shown(page, "mean-cost") == cost
     expect(page.locator(".answer .fades")).to_have_css("opacity", "1")
+
+
+def test_a_file_that_is_no_longer_held_is_asked_for_with_its_settings_kept(playground):
+    page = playground("iris")
+    with_costs(page)
+    model(page).select_option("LDA")
+    cost = shown(page, "mean-cost")
+    for count in range(20, 20 + MOST_FILES):
+        choose(page, ward(count))
+        fit(page)
+    for _ in range(MOST_FILES):
+        button(page, "Undo").click()
+    expect(page.locator(".missing")).to_contain_text("Load ward.csv again")
+    expect(page.locator("#mean-cost")).to_have_count(0)
+    choose(page, ward(200), "ward.csv")
+    fit(page)
+    assert shown(page, "mean-cost") == cost
+
+
+def test_numbers_fade_in_another_view_while_a_value_is_bad(playground):
+    page = playground("wine")
+    tab(page, "One feature")
+    first, numbers = page.get_by_role("spinbutton").first, page.locator(".readings > *").first
+    value = first.input_value()
+    first.fill("")
+    expect(numbers).to_have_css("opacity", "0.45")
+    first.fill(value)
+    expect(numbers).to_have_css("opacity", "1")
