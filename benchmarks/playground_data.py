@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from playwright.sync_api import Page, sync_playwright
@@ -22,13 +23,14 @@ WATCH = """() => {
 
 def playground_data(rng: np.random.Generator) -> Iterator[Cell]:
     """Read, fit and download a table, and count the main thread's tasks of over 50 ms."""
-    with served() as (folder, address), sync_playwright() as playwright:
+    server = served("http.server", "0", "-b", "127.0.0.1", "-d", "docs")
+    with TemporaryDirectory() as folder, server as address, sync_playwright() as playwright:
         page = launch(playwright).new_page(viewport={"width": 1366, "height": 768})
         page.set_default_timeout(180_000)
         page.goto(f"{address}/playground/index.html#preset=iris")
         page.wait_for_selector(LIVE)
         page.evaluate(WATCH)
-        for name, step in _steps(page, _write(folder / "long.csv", rng)).items():
+        for name, step in _steps(page, _write(Path(folder, "long.csv"), rng)).items():
             seconds = timed(step)
             page.wait_for_timeout(300)
             long = page.evaluate("long.splice(0)")

@@ -166,7 +166,7 @@ def test_a_longer_file_keeps_the_settings_the_split_and_the_decisions():
     assert after["source"] != before["source"] == load(unused=["age"])["source"]
     assert all(after[key] == before[key] for key in [*STAKES, *choices, "limit"])
     assert [each["name"] for each in after["columns"][1:] if not each["ticked"]] == ["pulse"]
-    assert after["carried"].startswith("Carried over from ward.csv: the label, the model")
+    assert after["carried"].startswith("Carried over from ward.csv: the label, the model, the ticks")
     old, new = columns_of(before), columns_of(after)
     assert all(old[name].tolist() == new[name][20:320].tolist() for name in ("use", "decision"))
 
@@ -177,6 +177,7 @@ def test_costs_follow_the_names_of_the_classes_and_no_other_table():
     assert after["loss"] == [[0, 1, 1], [1, 0, 1], [1, 4, 0]]
     assert after["carried"].endswith("A mistake with a new class costs 1: 'away'.")
     assert not after["columns"][0]["ticked"]
+    assert "the ticks" not in after["carried"]
     other = load(names=("age", "outcome"), before=before)
     assert (other["carried"], other["loss"]) == (None, [[0, 1], [1, 0]])
 

@@ -84,13 +84,21 @@ def _costs(classes: list[str], before: dict[str, Any]) -> list[list[Any]]:
     return [[known.get((a, b), float(a != b)) for b in classes] for a in classes]
 
 
+def _ticks(state: Any) -> dict[str, bool]:
+    others = (each for j, each in enumerate(state["columns"]) if j != state["label"])
+    return {each["name"]: each["ticked"] for each in others}
+
+
 def _carried(state: State, before: dict[str, Any], same_label: bool) -> str:
     """Tell the reader what a newly loaded file has kept, and what it could not."""
     costs = same_label and bool(state["loss"]) == bool(before["loss"])
+    ticks = _ticks(before)
     kept = {
         "the label": same_label,
         "the model": state["model"] == before["model"],
-        "the ticks": True,
+        "the ticks": all(
+            ticks.get(name, ticked) == ticked for name, ticked in _ticks(state).items()
+        ),
         "the costs": costs,
         "rejection": state["reject"]["allowed"],
         "the limit on review": state["reject"]["allowed"] and state["limit"]["on"],

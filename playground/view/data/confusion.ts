@@ -8,14 +8,17 @@ const MOST_IN_A_TABLE = 20;
 const MOST_MISTAKES = 12;
 /** The width that the names of the columns may take before they are turned on their side. */
 const ROOM = 170;
+/** And before the table needs more room than the column of results has. */
+const ROOM_TURNED = 400;
 
 const count = (value: number) => html`<data value=${value}>${value.toLocaleString("en")}</data>`;
 
-/** Whether the table needs more room than the column of results has. */
-export const isWide = ({ actions }: Score) => actions.length > 5;
+const widthOf = (labels: string[]) => labels.reduce((sum, label) => sum + labelWidth(label), 0);
+
+export const isWide = ({ actions }: Score) => actions.length > 5 || widthOf(actions) > ROOM_TURNED;
 
 function table({ classes, actions, counts }: Score) {
-  const turned = actions.reduce((sum, label) => sum + labelWidth(label), 0) > ROOM;
+  const turned = widthOf(actions) > ROOM && (actions.length > 5 || widthOf(actions) <= ROOM_TURNED);
   const look = (value: number, i: number, j: number) =>
     !value ? "none" : i === j ? "right" : i < classes.length ? "wrong" : "";
   return html`

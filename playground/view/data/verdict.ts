@@ -7,7 +7,7 @@ import type { Score } from "./model";
 import { between, rows } from "./wording";
 
 function headline({ held, beyondNothing: { interval } }: Score): string {
-  if (!held) return "No rows are held out, so this flatters the model.";
+  if (!held) return "Hold out some rows for a fair test.";
   if (interval[1] < 0) return "The model costs less than doing nothing.";
   if (interval[0] > 0) return "The model costs more than doing nothing.";
   return "The model is not clearly better than doing nothing.";
