@@ -32,7 +32,7 @@ def hessian_product(
            where $\bar t_i = \sum_j p_{ij} t_{ij}$.
         3. Sum over the rows, and add the prior's term.
     """
-    t = V.astype(X.dtype) @ X.T  # 1.
+    t = V @ X.T  # 1.
     t -= np.einsum("kn,kn->n", p, t)  # 2.
     t *= p
     t *= weights
@@ -139,13 +139,13 @@ class PooledHessian:
                 M = rows.gram * (c.sum() / rows.weights.sum())
             else:
                 Z = X * np.sqrt(c)[:, None]
-                M = (Z.T @ Z).astype(np.float64)
+                M = Z.T @ Z
             own, self.prior = M.diagonal(), precision.diagonal
             self.inverse = invert(M + precision.matrix())
         h = 1 - p
         h *= p
         h *= rows.weights
-        sums = (h @ X).astype(np.float64)
+        sums = h @ X
         totals = sums[:, :1] + 1e-100
         scales = np.sqrt(
             (own + self.prior + 1e-100) / (totals / totals.mean() * own + self.prior + 1e-100)

@@ -99,9 +99,8 @@ class LogisticRegression(Learner):
     finite one.
 
     A large fit, of over 100 weights and a million rows times weights, stops once a step lowers the
-    risk by less than a share of $10^{-5}$. It works in float32 where the features allow that. Its
-    posteriors are then right to about three decimals. With `prior_variance=None`, and in any
-    smaller fit, the steps go on until only rounding is left.
+    risk by less than a share of $10^{-5}$. Its posteriors are then right to about three decimals.
+    With `prior_variance=None`, and in any smaller fit, the steps go on until only rounding is left.
 
     Computed by:
         `discriminant_start`, and then `logistic_risk`, `logistic_gradient`, `logistic_hessian`
@@ -312,19 +311,10 @@ def _attempts(examples: Examples, columns: Columns, scale: Floats, exact: bool) 
     weights = np.ones(len(X)) if examples.weights is None else examples.weights
     sizes = abs(columns.extent - columns.centre)[:, columns.used] / scale
     large = (K - 1) * d > ROUGH_WEIGHTS and len(X) * K * d > ROUGH_WORK
-    rough = (
-        large
-        and not exact
-        and max(sizes.max(initial=0), weights.max(), 1 / weights.min()) < MODERATE
-    )
-    if rough and len(X) > d:  # float32 halves the time
-        rows = Rows(_design(X, columns, scale, np.float32), y, weights.astype(np.float32), K, True)
-        if rows.independent:
-            yield rows
-            rough = False
+    tame = max(sizes.max(initial=0), weights.max(), 1 / weights.min()) < MODERATE
     design = _design(X, columns, scale)
-    if rough:
-        yield Rows(design, y, weights, K, True)
+    if large and tame and not exact:
+        yield Rows(design, y, weights, K, rough=True)
     yield Rows(design, y, weights, K)
 
 
@@ -335,9 +325,9 @@ def _working_units(columns: Columns, variances: Floats | None) -> tuple[Floats, 
     return scale, np.append(0, (roots / scale) ** 2)
 
 
-def _design(X: Array, columns: Columns, scale: Floats, dtype: type = np.float64) -> Floats:
+def _design(X: Array, columns: Columns, scale: Floats) -> Floats:
     """Put a column of 1 before the features that vary, measured from their medians."""
-    design: Floats = np.empty((len(X), 1 + len(scale)), dtype, order="F")
+    design: Floats = np.empty((len(X), 1 + len(scale)), order="F")
     used = slice(None) if len(scale) == X.shape[1] else columns.used
     design[:, 0] = 1
     for block in row_blocks(len(X), len(scale), least=64):

@@ -9,7 +9,7 @@ import numpy as np
 from bayesdoc._core.cholesky import correlations, factorise, rounding_level
 from bayesdoc._core.types import EPS, Floats, Indices
 
-# The mean variance inflation of the features, up to which float32 still tells them apart.
+# The mean variance inflation of the features, up to which no search for flat directions is made.
 MOST_INFLATION = 1e3
 
 
@@ -32,7 +32,7 @@ class Precision(NamedTuple):
 class Rows:
     """The examples. The first column of `X` is all 1.
 
-    A `rough` fit stops once the risk has settled. Its `X` and `weights` may be in float32.
+    A `rough` fit stops once the risk has settled.
     """
 
     X: Floats
@@ -56,7 +56,7 @@ class Rows:
         """The sum of x xᵀ over the rows."""
         equal = (self.weights == self.weights[0]).all()
         Z = self.X if equal else self.X * np.sqrt(self.weights)[:, None]
-        return (Z.T @ Z).astype(np.float64) * (self.weights[0] if equal else 1)
+        return Z.T @ Z * (self.weights[0] if equal else 1)
 
     @cached_property
     def independent(self) -> bool:

@@ -71,8 +71,8 @@ def typical_differences(X: Floats, weights: Floats) -> Floats:
         x, f = np.sort(X.T), np.full((1, len(X)), 1 / len(X))
     else:
         order = X.T.argsort(axis=1)
-        x, f = np.take_along_axis(X.T, order, 1), weights[order] / weights.sum(dtype=np.float64)
-    F, f, rises = f.cumsum(axis=1).astype(x.dtype), f.astype(x.dtype), x[:, 1:] > x[:, :-1]
+        x, f = np.take_along_axis(X.T, order, 1), weights[order] / weights.sum()
+    F, rises = f.cumsum(axis=1), x[:, 1:] > x[:, :-1]
     # Clip outliers at 3 ranges beyond the outer deciles.
     low, high = (np.take_along_axis(x, (q < F).argmax(axis=1)[:, None], 1) for q in DECILES)
     reach = np.where(high > low, 3 * (high - low), np.inf)
@@ -201,5 +201,5 @@ def _choose_precisions(rows: Rows, weak: Mask) -> tuple[Floats, Floats]:
 
 def _is_near(W: Floats, last: Floats, X: Floats) -> bool:
     """Tell whether the scores have settled. A far outlier holds the weights back for many steps."""
-    change, scores = (abs(V.astype(X.dtype) @ X.T) for V in (W - last, W))
+    change, scores = (abs(V @ X.T) for V in (W - last, W))
     return bool((change < SETTLED * (1 + scores.clip(max=5))).all())

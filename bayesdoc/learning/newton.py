@@ -86,7 +86,7 @@ def logistic_risk(
     Returns:
         $n R(w)$, and the posteriors $p_{ik}$.
     """
-    p, own = W.astype(X.dtype) @ X.T, _own(y)
+    p, own = W @ X.T, _own(y)
     p -= p.max(axis=0)
     scores = p.take(own)
     tops = np.exp(p, out=p).take(own)
@@ -221,17 +221,16 @@ def discriminant_start(rows: Rows, precision: Precision) -> Floats:
         4. If the rows are too few for a covariance, use only the class frequencies.
     """
     X, (n, d), K = rows.X, rows.X.shape, rows.n_classes
-    labels = np.zeros((K, n), X.dtype)
+    labels = np.zeros((K, n))
     labels.put(_own(rows.y), rows.weights)
-    sums = (labels @ X).astype(np.float64)
+    sums = labels @ X
     W, counts, total = np.zeros((K, d)), sums[:, :1], sums[:, 0].sum()
     W[:, :1] = np.log(counts)
     if n > 5 * d:  # 4.
         centre = sums.sum(axis=0) / total
         means = sums / counts - centre
-        scatter = (
-            rows.gram - total * np.outer(centre, centre) - 0.99 * means.T @ (counts * means)
-        )  # 2.
+        scatter = rows.gram - total * np.outer(centre, centre)  # 2.
+        scatter -= 0.99 * means.T @ (counts * means)
         scatter += K * precision.matrix()
         W[:, 1:] = total * means[:, 1:] @ invert(scatter[1:, 1:])  # 1.
         W[:, 1:] /= max(np.vecdot(W[:, 1:], means[:, 1:]).max() / 2 / 8, 1)  # 3.
@@ -264,7 +263,7 @@ def minimise_logistic_risk(
         if moved > (SAME_GUIDE if rows.rough else SAME_CURVATURE):
             H, moved = curvature(p, rows, precision), 0.0
         step = H.step(g, p)
-        change = abs(step.astype(X.dtype) @ X.T)
+        change = abs(step @ X.T)
         size, last, rounding = change.max(), size, 0.0
         moved += size
         if rows.rough:
