@@ -7,11 +7,10 @@ from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.blocks import BLOCK_CELLS, row_blocks, shifted, unbuffered
+from bayesdoc._core.blocks import BLOCK_CELLS, extremes, row_blocks, shifted, unbuffered
 from bayesdoc._core.inputs.labels import count_codes
-from bayesdoc._core.ranges import extremes, rounding_range
-from bayesdoc._core.room import require_room
-from bayesdoc._core.types import Array, Floats, Indices
+from bayesdoc._core.limits import MOST_MATRIX_CELLS
+from bayesdoc._core.types import EPS, Array, Floats, Indices
 
 Structure: TypeAlias = Literal["shared", "full", "diagonal"]
 
@@ -430,6 +429,12 @@ def varying_columns(moments: Moments) -> Indices:
     return np.flatnonzero(moments.high - moments.low > rounding_range(moments.low, moments.high))
 
 
+def rounding_range(low: Floats, high: Floats) -> Floats:
+    """Return the widest range that rounding alone could give columns with these extremes."""
+    widest: Floats = 4 * EPS * np.maximum(abs(low), abs(high))
+    return widest
+
+
 def two_sum(large: Floats, small: Floats) -> tuple[Floats, Floats]:
     """Return a sum, and what rounding took from it."""
     total = large + small
@@ -441,3 +446,13 @@ def outer_products(vectors: Floats, structure: Structure) -> Floats:
     if structure == "shared":
         return (vectors.T @ vectors)[None]
     return vectors**2 if structure == "diagonal" else vectors[:, :, None] * vectors[:, None, :]
+
+
+def require_room(structure: Structure, n: int, d: int, n_classes: int) -> None:
+    """Refuse covariances that memory is unlikely to hold."""
+    matrices = {"shared": 1, "full": n_classes, "diagonal": 0}[structure]
+    if matrices * d * min(n, d) > MOST_MATRIX_CELLS:
+        raise ValueError(
+            f"X has {d} features and y has {n_classes} classes, which needs over 4 GiB for the "
+            "covariances. Use GaussianNB, or fewer features."
+        )

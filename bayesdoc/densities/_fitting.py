@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bayesdoc._core.blocks import centred, row_blocks
+from bayesdoc._core.blocks import centred, extremes, row_blocks
 from bayesdoc._core.cholesky import rounding_level
 from bayesdoc._core.errors import ConvergenceWarning, warn
 from bayesdoc._core.inputs.arrays import row_weights
@@ -15,7 +15,7 @@ from bayesdoc._core.inputs.features import (
     refuse_infinity,
 )
 from bayesdoc._core.limits import WIDEST_RANGE
-from bayesdoc._core.ranges import extremes, rounding_range
+from bayesdoc._core.moments import rounding_range
 from bayesdoc._core.room import require_matrices
 from bayesdoc._core.types import EPS, Data, Floats, Mask, Weights
 

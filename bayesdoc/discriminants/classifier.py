@@ -348,7 +348,7 @@ class BayesClassifier(Classifier):
 
     def read_rows(self, X: Data, *, lazy: bool = False) -> tuple[Array, bool]:
         """Read X in the densities' codes. It stays sparse if they can all read it so."""
-        sparse = is_sparse(X) and all(p.reads_sparse for p in self.class_densities)
+        sparse = all(p.reads_sparse for p in self.class_densities) and is_sparse(X)
         vocabulary = self.class_densities[0].vocabulary
         return read_points(X, self.n_features, self.features, vocabulary, sparse=sparse, lazy=lazy)
 

@@ -189,7 +189,7 @@ def _some_classes(downdate: Downdate, codes: Array) -> Indices:
         return np.arange(K)
 
     def nearest_to(point: Floats) -> Indices:
-        return ((centres - point) ** 2).sum(axis=1).astype(np.float32).argsort(kind="stable")
+        return np.argsort(((centres - point) ** 2).sum(axis=1).astype(np.float32), kind="stable")
 
     order = nearest_to(centres[nearest_to(centres.mean(axis=0))[0]])
     rows = np.bincount(codes, minlength=K)[order].cumsum()

@@ -8,9 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bayesdoc._core.moments import varying_columns
+from bayesdoc._core.moments import rounding_range, varying_columns
 from bayesdoc._core.progress import track
-from bayesdoc._core.ranges import rounding_range
 from bayesdoc._core.types import Array, Floats, Indices
 from bayesdoc.estimation.downdate import LEAST_LEFT, NOTHING_LEFT, Downdate, moments_without_row
 from bayesdoc.estimation.shrinkage import squares_of

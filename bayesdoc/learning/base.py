@@ -109,7 +109,9 @@ class Learner(Conventions, ABC):
             progress: A function that takes the steps of any long work and yields them back,
                 such as `tqdm.tqdm`.
         """
-        examples = self.examples(X, y, sample_weight)._replace(progress=check_progress(progress))
+        examples = self.examples(X, y, sample_weight)
+        if progress is not None:
+            examples = examples._replace(progress=check_progress(progress))
         if any(given is not None for given in (sample_weight, self.priors, self.loss)):
             return _ensembles.learn(self, examples, y)
         require_two_classes(examples)

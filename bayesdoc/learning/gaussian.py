@@ -17,13 +17,9 @@ S_k &= \sum_{x \in \omega_k} (x - \hat\mu_k)(x - \hat\mu_k)^\top
 $$
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayesdoc._core.blocks import row_blocks, shifted
-from bayesdoc._core.errors import TooFewRowsError
-from bayesdoc._core.inputs.arrays import as_count
 from bayesdoc._core.inputs.features import refuse_infinity
 from bayesdoc._core.inputs.labels import to_list
 from bayesdoc._core.types import (
@@ -45,18 +41,8 @@ from bayesdoc.estimation.covariance import (
 )
 from bayesdoc.learning._sklearn import as_requested, set_output
 from bayesdoc.learning.base import Calibrate
-from bayesdoc.learning.examples import (
-    Summary,
-)
 from bayesdoc.learning.fisher import Coordinates, discriminant_coordinates, expected_rows
-from bayesdoc.learning.gaussian_base import GaussianEstimate, GaussianEstimator, Shrinkage
-
-
-@dataclass(frozen=True, eq=False)
-class LinearEstimate(GaussianEstimate):
-    """Also how many of Fisher's coordinates the fit was asked for."""
-
-    n_components: int | None
+from bayesdoc.learning.gaussian_base import GaussianEstimator, Shrinkage
 
 
 class LDA(GaussianEstimator):
@@ -86,7 +72,6 @@ class LDA(GaussianEstimator):
 
     covariance = pooled_covariance
     structure = "shared"
-    estimate_: LinearEstimate
     set_output = set_output
 
     def __init__(
@@ -158,17 +143,6 @@ class LDA(GaussianEstimator):
         return np.array([f"lda{j}" for j in range(self.scalings_.shape[1])], dtype=object)
 
     # For the library's other parts.
-
-    def estimate(self, summary: Summary) -> GaussianEstimate:
-        kept = self.n_components
-        kept = None if kept is None else as_count(kept, "n_components, unless it is None,", 1)
-        estimate = super().estimate(summary)
-        most = min(len(estimate.found.gaussians) - 1, estimate.found.gaussians[0].rank)
-        if kept is not None and kept > most:
-            raise TooFewRowsError(
-                f"n_components is {kept}, but these classes and features give at most {most}."
-            )
-        return LinearEstimate(**vars(estimate), n_components=kept)
 
     @np.errstate(all="ignore")
     def project(self, X: Data, centre: Floats, directions: Floats) -> Floats:

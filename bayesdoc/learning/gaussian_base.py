@@ -5,7 +5,8 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
-from bayesdoc._core.errors import ConvergenceWarning, warn
+from bayesdoc._core.blocks import BLOCK_CELLS
+from bayesdoc._core.errors import ConvergenceWarning, TooFewRowsError, warn
 from bayesdoc._core.inputs.arrays import as_count, as_flag, as_fraction, read_ddof
 from bayesdoc._core.moments import Moments, Structure
 from bayesdoc._core.room import require_matrices
@@ -18,8 +19,12 @@ from bayesdoc._core.types import (
 )
 from bayesdoc.decision.loss import Loss
 from bayesdoc.densities.gaussian import Gaussian
+from bayesdoc.estimation.choice import is_hard_to_beat
 from bayesdoc.estimation.covariance import (
     CovarianceEstimate,
+    is_past_shrinking,
+    is_short_of_rows,
+    textbook_gaussians,
 )
 from bayesdoc.estimation.downdate import Downdate
 from bayesdoc.estimation.downdate_ranges import scores_in_new_units
@@ -33,10 +38,11 @@ from bayesdoc.learning.examples import (
     Summary,
     gather_moments,
     refuse_missing,
+    require_usable_ranges,
 )
 from bayesdoc.learning.gaussian_fit import Choice, fit_gaussians
 from bayesdoc.learning.predictive import predictive_density, predictive_scores
-from bayesdoc.learning.sample import HeldOut
+from bayesdoc.learning.sample import HeldOut, Sample
 
 Shrinkage: TypeAlias = float | Literal["auto", "repair"]
 """A weight from 0 to 1, or the rule that sets it."""
@@ -53,6 +59,7 @@ class GaussianEstimate(DensityEstimate):
     by_em: bool
     settled: dict[str, Any]  # the arguments that give this estimate with nothing left to choose
     chose: bool  # whether held-out rows chose them, or would with one row fewer
+    n_components: int | None  # how many of Fisher's coordinates the fit was asked for
     means_: Floats
     shrinkage_: Floats
     repaired_directions_: Array
@@ -97,6 +104,7 @@ class GaussianEstimator(Estimator):
 
     covariance: ClassVar[CovarianceEstimate]  # the model's estimate
     structure: ClassVar[Structure]  # the part of the scatter that it needs
+    n_components: int | None = None  # which only LDA takes
     estimate_: GaussianEstimate
     means_: Floats
     shrinkage_: Floats
@@ -184,8 +192,14 @@ class GaussianEstimator(Estimator):
     ) -> GaussianEstimate:
         """Estimate each class's Gaussian from the moments, or by EM if values are missing."""
         most = as_count(self.max_iter, "max_iter", least=1)
-        fit = fit_gaussians(summary, self.structure, regularisation, most, choice)
-        (moments, found, rounds, converged), regularisation, chose = fit
+        moments, found, rounds, converged, chose = summary.statistics, None, 1, True, False
+        if isinstance(moments, Moments):
+            require_usable_ranges(moments, summary.names)
+            chose = choice is not None and is_short_of_rows(moments, fewer=1)
+            found = _textbook(summary, regularisation, in_doubt=chose)
+        if found is None:
+            fit = fit_gaussians(summary, self.structure, regularisation, most, choice)
+            (moments, found, rounds, converged), regularisation, chose = fit
         if not converged:
             message = (
                 f"EM has not converged on the missing values of X in {rounds} rounds, so the "
@@ -202,6 +216,9 @@ class GaussianEstimator(Estimator):
             by_em=moments is not summary.statistics,
             settled={"shrinkage": regularisation.shrinkage} if choice else {},
             chose=chose,
+            n_components=None
+            if self.n_components is None
+            else _read_components(self.n_components, gaussians),
             means_=np.array([gaussian.mean for gaussian in gaussians]),
             shrinkage_=weights,
             repaired_directions_=repaired,
@@ -233,6 +250,41 @@ class GaussianEstimator(Estimator):
         stack = np.full((len(self.classes_), *values[0].shape), np.nan)
         stack[self.class_counts_ > 0] = values
         return stack
+
+
+def _textbook(
+    summary: Summary, regularisation: Regularisation, *, in_doubt: bool
+) -> Estimate | None:
+    """Take the textbook's estimate, if it plainly serves."""
+    # `estimate_gaussians` gives the same numbers, but takes twice as long on a small table.
+    (ddof, shrinkage, pooling, _, covariance), moments = regularisation, summary.statistics
+    K, sample = len(moments.counts), _whole_small_table(summary) if in_doubt else None
+    plain = is_past_shrinking(moments) if isinstance(shrinkage, str) else not shrinkage
+    if pooling or not plain or (in_doubt and sample is None):
+        return None
+    if (gaussians := textbook_gaussians(moments, covariance, ddof)) is None:
+        return None
+    if sample and not is_hard_to_beat(gaussians, moments.counts, ddof, sample.X, sample.codes):
+        return None
+    return Estimate(gaussians, np.zeros(K), np.zeros(K, np.intp), None)
+
+
+def _whole_small_table(summary: Summary) -> Sample | None:
+    """Return the sample, if it has every row, unweighted, and QDA's errors are quick to count."""
+    moments, sample = summary.statistics, summary.sample
+    if sample is None or moments.structure != "full" or len(sample.codes) < summary.sizes.sum():
+        return None
+    small = len(sample.codes) * moments.means.size <= BLOCK_CELLS
+    return sample if small and abs(sample.weights - 1).max() < 1e-9 else None
+
+
+def _read_components(given: int, gaussians: list[Gaussian]) -> int:
+    kept = as_count(given, "n_components, unless it is None,", 1)
+    if kept > (most := min(len(gaussians) - 1, gaussians[0].rank)):
+        raise TooFewRowsError(
+            f"n_components is {kept}, but these classes and features give at most {most}."
+        )
+    return kept
 
 
 def read_shrinkage(shrinkage: object) -> float | Literal["repair"]:

@@ -1,19 +1,14 @@
-"""Fit Gaussians: by the textbook where that serves, or else by EM, repair or a chosen weight."""
+"""Fit Gaussians: by EM, repair or a chosen weight, where the textbook's estimate may not serve."""
 
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
-from bayesdoc._core.blocks import BLOCK_CELLS
 from bayesdoc._core.moments import Moments, Structure
 from bayesdoc.decision.calibration import FEWEST_ROWS
-from bayesdoc.estimation.choice import choose_weight, is_hard_to_beat
+from bayesdoc.estimation.choice import choose_weight
 from bayesdoc.estimation.covariance import (
-    is_past_shrinking,
     is_short_of_rows,
     rows_behind,
-    textbook_gaussians,
 )
 from bayesdoc.estimation.downdate import Downdate
 from bayesdoc.estimation.missing import Completion, expectation_maximisation
@@ -24,7 +19,7 @@ from bayesdoc.estimation.shrinkage import (
     weights_by_count,
 )
 from bayesdoc.learning.examples import Summary, gather_moments, require_usable_ranges
-from bayesdoc.learning.sample import Sample, hold_out
+from bayesdoc.learning.sample import hold_out
 
 
 class Choice(NamedTuple):
@@ -43,13 +38,11 @@ def fit_gaussians(
 ) -> tuple[Completion, Regularisation, bool]:
     """Return the fit, how it was regularised, and whether held-out rows had a part in that."""
     if isinstance(rows := summary.statistics, Moments):
-        require_usable_ranges(rows, summary.names)
         chose, support = choice is not None and is_short_of_rows(rows, fewer=1), None
-        if (found := _textbook(summary, regularisation, in_doubt=chose)) is None:
-            if choice and chose and is_short_of_rows(rows):
-                downdate = Downdate(rows, regularisation)
-                regularisation, support = _chosen(summary, downdate, choice), downdate.support
-            found = estimate_gaussians(rows, regularisation, support)
+        if choice and chose and is_short_of_rows(rows):
+            downdate = Downdate(rows, regularisation)
+            regularisation, support = _chosen(summary, downdate, choice), downdate.support
+        found = estimate_gaussians(rows, regularisation, support)
         return Completion(rows, found, 1, converged=True), regularisation, chose
     require_usable_ranges(gather_moments(rows, "diagonal"), rows.names)
     em = partial(expectation_maximisation, rows.X, rows.codes, rows.weights, structure)
@@ -62,32 +55,6 @@ def fit_gaussians(
         if again.converged or not converged:
             return again, better, True
     return first, regularisation, True
-
-
-def _textbook(
-    summary: Summary, regularisation: Regularisation, *, in_doubt: bool
-) -> Estimate | None:
-    """Take the textbook's estimate, if it plainly serves."""
-    # `estimate_gaussians` gives the same numbers, but takes twice as long on a small table.
-    (ddof, shrinkage, pooling, _, covariance), moments = regularisation, summary.statistics
-    K, sample = len(moments.counts), _whole_small_table(summary) if in_doubt else None
-    plain = is_past_shrinking(moments) if isinstance(shrinkage, str) else not shrinkage
-    if pooling or not plain or (in_doubt and sample is None):
-        return None
-    if (gaussians := textbook_gaussians(moments, covariance, ddof)) is None:
-        return None
-    if sample and not is_hard_to_beat(gaussians, moments.counts, ddof, sample.X, sample.codes):
-        return None
-    return Estimate(gaussians, np.zeros(K), np.zeros(K, np.intp), None)
-
-
-def _whole_small_table(summary: Summary) -> Sample | None:
-    """Return the sample, if it has every row, unweighted, and QDA's errors are quick to count."""
-    moments, sample = summary.statistics, summary.sample
-    if sample is None or moments.structure != "full" or len(sample.codes) < summary.sizes.sum():
-        return None
-    small = len(sample.codes) * moments.means.size <= BLOCK_CELLS
-    return sample if small and abs(sample.weights - 1).max() < 1e-9 else None
 
 
 def _chosen(
