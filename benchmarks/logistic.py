@@ -13,7 +13,7 @@ from benchmarks.estimators import draw
 from benchmarks.results import Cell
 from benchmarks.timing import versus
 
-SHAPES = [(20_000, 20, 3), (10_000, 20, 100), (10_000, 500, 10)]
+SHAPES = [(20_000, 20, 3), (10_000, 20, 100), (10_000, 500, 10), (300, 3_000, 2)]
 
 
 def log_loss(model: Any, X: Any, y: Any) -> float:
