@@ -33,10 +33,13 @@ CUT_SHORT = """() => {
             if (part.textContent.includes("…")) blame(part, "shortened");
             if (bounds.width && (bounds.left < frame.left - 2 || bounds.right > frame.right + 2))
                 blame(part, "outside its picture");
-        } else if (part.matches("select")) {
+        } else if (part.matches("select:not(.list > *)")) {
             ruler.font = `${style.fontSize} ${style.fontFamily}`;
             if (ruler.measureText(part.selectedOptions[0]?.text).width > bounds.width - 30)
                 blame(part, "too narrow a list");
+        } else if (part.matches(".list > select")) {
+            if (part.parentNode.dataset.text !== part.selectedOptions[0].textContent)
+                blame(part, "not the chosen name");
         } else if (part instanceof HTMLElement && bounds.width > 1) {
             const holds = style.overflowX !== "visible" || part.matches("td, th, dd, dt, .boxes");
             if (holds && part.scrollWidth > part.clientWidth + 1) blame(part, "too narrow");

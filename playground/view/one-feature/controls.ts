@@ -1,6 +1,5 @@
 /** The rule, each class's density and prior, and the losses. */
 import { html, nothing } from "lit-html";
-import { live } from "lit-html/directives/live.js";
 import type { Errors } from "../../worker/client";
 import { MOST_CUTS } from "../limits";
 import {
@@ -8,6 +7,7 @@ import {
   choice,
   errorMessage,
   group,
+  listBox,
   numberBox,
   type Typed,
   textBox,
@@ -53,15 +53,10 @@ function addCut({ cuts, actions }: Hand): void {
 /** A row for each region: its action, and the cut at which it ends. */
 function regionRows({ cuts, actions }: Hand, errors: Errors) {
   const names = actionNames(store.state.value);
-  const picker = (i: number) => html`
-    <div class="action-picker">
-      <span aria-hidden="true">${names[actions[i] ?? 0]}</span> ${icon("down")}
-      <select aria-label="action in region ${i + 1}"
-        @change=${({ target }: { target: HTMLSelectElement }) =>
-          editRule((hand) => hand.actions.splice(i, 1, target.selectedIndex))}>
-        ${names.map((name, k) => html`<option .selected=${live(k === actions[i])}>${name}</option>`)}
-      </select>
-    </div>`;
+  const picker = (i: number) =>
+    listBox(`action in region ${i + 1}`, names, actions[i] ?? 0, (action) =>
+      editRule((hand) => hand.actions.splice(i, 1, action)),
+    );
   const row = (value: Typed, i: number) => {
     const [id, name] = [`cut-${i}`, cuts.length > 1 ? `cut ${i + 1}` : "cut"];
     const remove = (hand: Hand) => {

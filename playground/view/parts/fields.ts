@@ -98,6 +98,22 @@ export function textBox(
   return sized("text", value, area);
 }
 
+/** A list of names to pick from. A native list cannot wrap, so the copy of its text is what shows. */
+export function listBox(
+  name: string,
+  options: string[],
+  chosen: number,
+  onChange: (index: number) => void,
+) {
+  return html`
+    <span class="box text list" data-text=${options[chosen] ?? ""}>
+      <select aria-label=${name}
+        @change=${({ target }: { target: HTMLSelectElement }) => onChange(target.selectedIndex)}>
+        ${options.map((text, i) => html`<option .selected=${live(i === chosen)}>${text}</option>`)}
+      </select>
+    </span>`;
+}
+
 export function errorMessage(id: string, message: string | undefined) {
   return message ? html`<p class="error" id=${id} role="alert">${message}</p>` : nothing;
 }

@@ -1,8 +1,7 @@
 /** The Bayes error, the boundary's equation, and the reasons for the decision at the query. */
 import { html, nothing } from "lit-html";
-import { live } from "lit-html/directives/live.js";
 import { explanation } from "../parts/explanation";
-import { boxes, errorMessage, type Typed } from "../parts/fields";
+import { boxes, errorMessage, listBox, type Typed } from "../parts/fields";
 import { formatNumber, formatShare } from "../parts/format";
 import { maths } from "../parts/maths";
 import { statistic } from "../parts/workbench";
@@ -36,15 +35,10 @@ function equation({ boundary, plane: { actions } }: Picture) {
     actions.slice(0, b).map((_, a) => [a, b] as [number, number]),
   );
   const name = ([a, b]: [number, number]) => `${actions[a]} and ${actions[b]}`;
-  const pick = ({ target }: { target: HTMLSelectElement }) =>
-    store.edit((state) => Object.assign(state, { pair: pairs[target.selectedIndex] }));
-  const picker = html`
-    <select aria-label="Boundary between" @change=${pick}>
-      ${pairs.map(
-        (pair) =>
-          html`<option .selected=${live(`${pair}` === `${boundary.pair}`)}>${name(pair)}</option>`,
-      )}
-    </select>`;
+  const chosen = pairs.findIndex((pair) => `${pair}` === `${boundary.pair}`);
+  const picker = listBox("Boundary between", pairs.map(name), chosen, (index) =>
+    store.edit((state) => Object.assign(state, { pair: pairs[index] })),
+  );
   return html`
     <div class="boundary">
       <h2>Boundary: <span id="shape">${boundary.shape}</span></h2>
