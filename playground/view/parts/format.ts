@@ -33,7 +33,7 @@ export function formatShare(shares: number[], index: number): string {
 export function formatTick(value: number): string {
   const rounded = Number(value.toPrecision(15));
   const [plain, power] = [String(rounded), rounded.toExponential()];
-  return withMinus(plain.length <= power.length + 2 ? plain : power);
+  return withMinus(plain.length <= power.length + 3 ? plain : power);
 }
 
 function belowOne(gap: number): string {
