@@ -231,7 +231,7 @@ def find_boundary(
     a, b = position(loss.actions, first, "action"), position(loss.actions, second, "action")
     if a == b:
         raise ValueError(f"A boundary lies between two actions, but both are {first!r}.")
-    pair = loss.with_costs(loss.costs[[a, b]], loss.actions[[a, b]])
+    pair = loss.with_costs(loss.costs_of(np.array([a, b])), loss.actions[[a, b]])
     boundary = Boundary(densities, priors, pair, features, calibration)
     # Whatever cannot be had is refused now, and not on first use.
     _ = boundary.points if _has_points(densities) else boundary.constant
@@ -245,7 +245,7 @@ def find_regions(
     _, lower, upper, actions = cut_lines(
         *_on_line(densities, priors, loss, calibration, "regions()")
     )
-    labels = [label_at(loss.actions, action) for action in actions]
+    labels = to_list(loss.actions[actions])
     return list(map(Region, lower.tolist(), upper.tolist(), labels))
 
 
@@ -284,6 +284,8 @@ def _on_line(
 
 
 def _within_reach(curves: GaussianCurves, purpose: str) -> GaussianCurves:
+    if np.ptp(curves.means / FARTHEST_FOR_REGIONS) <= np.sqrt(curves.variances.min()):
+        return curves
     # Each pair is compared in the wider curve's units.
     spreads = np.sqrt(np.maximum(curves.variances, curves.variances.T))
     means = curves.means / FARTHEST_FOR_REGIONS

@@ -32,7 +32,7 @@ from bayesdoc.densities.student import StudentT
 from bayesdoc.discriminants.classifier import Problem, require_problem
 from bayesdoc.error_rates.methods.contour import by_contour, least_error
 from bayesdoc.error_rates.methods.integral import Cuts, Integral, Rule, Tally, factors
-from bayesdoc.error_rates.methods.intervals import by_intervals
+from bayesdoc.error_rates.methods.intervals import by_intervals, error_between_regions
 from bayesdoc.error_rates.methods.sampling import by_enumeration, by_monte_carlo, read_samples
 from bayesdoc.error_rates.methods.slicing import by_lines
 from bayesdoc.error_rates.rate import ASSUMPTION, Rate, Result
@@ -126,6 +126,10 @@ def bayes_error(
         return error
     if plain.given_loss is not None or plain.calibration is not None:
         plain = plain.replace(loss=None, calibration=None)
+    if method in ("auto", "intervals") and len(plain.classes) > 32:  # 40 times as fast at 1,000
+        error = error_between_regions(plain)
+        if error is not None:
+            return error
     return confusion(plain, method=method, samples=samples, rng=rng).error
 
 
@@ -387,5 +391,5 @@ def _costs(integral: Integral, given: Loss | None) -> Floats:
             f"{listing(loss.actions)}. Pass a loss= that covers them all."
         )
     costs = np.zeros(integral.shape)
-    costs[:, taken] = loss.costs[rows].T
+    costs[:, taken] = loss.costs_of(rows).T
     return costs

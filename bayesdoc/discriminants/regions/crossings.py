@@ -21,11 +21,37 @@ from bayesdoc.densities.gaussian import Gaussian
 NEGLIGIBLE = 40.0
 MOST_TERMS = 128  # a longer sum of Gaussians is treated as any other density
 
+MOST_RATIOS = 1 << 18  # that are kept in a table, which makes a short sum twice as fast to solve
+
+
+def log_ratios(r: Floats, j: Floats) -> Floats:
+    """Write ln(curve j / curve r) as au² + bu + c in u = (t - m) / s, and return [a, b, c, m, s].
+
+    A curve is [height, mean, variance]. The origin m and unit s are the narrower curve's, so that
+    nothing large cancels.
+    """
+    (h_r, m_r, v_r), (h_j, m_j, v_j) = r, j
+    sign = np.where(v_j <= v_r, 1.0, -1.0)
+    narrow, wide = np.minimum(v_j, v_r), np.maximum(v_j, v_r)
+    apart = (m_j - m_r) / np.sqrt(wide)
+    a, b = (v_j - v_r) / (2 * wide), np.sqrt(narrow / wide) * apart
+    c = h_j - h_r + sign * apart**2 / 2
+    return np.array([a, b, c, np.where(sign > 0, m_j, m_r), narrow**0.5])
+
+
+def levels(r: Floats, j: Floats, ratios: Floats, level: float) -> Floats:
+    """Solve ln(curve j / curve r) = level. Two roots lie along the first axis, finite if real."""
+    (h_r, m_r, v_r), (h_j, m_j, v_j), (a, b, c, origin, unit) = r, j, ratios
+    # This is b² - 4ac with the terms that cancel taken out.
+    discriminant = (m_j - m_r) ** 2 / np.maximum(v_j, v_r) - 4 * a * (h_j - h_r - level)
+    q = -(b + np.copysign(np.sqrt(np.where(discriminant > 0, discriminant, np.nan)), b)) / 2
+    return np.array([origin + unit * ((c - level) / q), origin + unit * (q / a)])
+
 
 class GaussianCurves:
     """Curves exp(height - (t - mean)² / 2 variance), in arrays of shape (lines, curves).
 
-    `membership`, of shape (classes, curves), says which curves add up to each class's density.
+    `owners` gives the class of each curve, and a class's curves add up to its density.
     `window`, of shape (lines, 2), is the only stretch of each line that matters.
     """
 
@@ -34,15 +60,15 @@ class GaussianCurves:
         heights: Floats,
         means: Floats,
         variances: Floats,
-        membership: Floats | None = None,
+        owners: Indices | None = None,
         window: Floats | None = None,
     ) -> None:
         self.heights, self.means, self.variances = np.broadcast_arrays(heights, means, variances)
-        self.membership, self.window, self.n_lines = membership, window, len(self.means)
+        self.owners, self.window, self.n_lines = owners, window, len(self.means)
 
     def crossings(self, weights: Floats) -> tuple[Indices, Floats]:
         """Find where the weighted sum changes sign, as (line, t) sorted by line then t."""
-        weights = weights @ self._merge
+        weights = self.merged(weights)
         kept = np.flatnonzero(weights)
         if not ((weights > 0).any() and (weights < 0).any()):
             return np.empty(0, np.intp), np.empty(0)
@@ -55,7 +81,7 @@ class GaussianCurves:
     def roots(self, signs: Floats) -> tuple[Indices, Floats]:
         """Do the same for weights of 1 and -1, one for each curve."""
         if len(signs) == 2:
-            roots = np.sort(self._levels(0.0)[:, 0, 1], axis=1)
+            roots = np.sort(self._levels(0.0)[:, :, 0, 1].T, axis=1)
             lines, which = np.isfinite(roots).nonzero()
             return lines, roots[lines, which]
         lines, t = self._polish(signs, *self._isolate(signs))
@@ -63,8 +89,11 @@ class GaussianCurves:
         return lines[order], t[order]
 
     def is_negative(self, weights: Floats, lines: Indices, t: Floats) -> Mask:
-        """Tell whether the sum is below zero at each point, with weights of shape (n, curves)."""
-        weights = weights @ self._merge
+        """Tell whether the sum is below zero at each point, with weights of shape (n, K)."""
+        return self.is_below(self.merged(weights), lines, t)
+
+    def is_below(self, weights: Floats, lines: Indices, t: Floats) -> Mask:
+        """Do the same, with a weight for each curve."""
         with np.errstate(all="ignore"):
             logs = self._relative(lines, t, np.log(abs(weights)))[0]
             terms = np.sign(weights) * np.exp(logs)
@@ -84,41 +113,49 @@ class GaussianCurves:
         whole = self.means[lines, 0] + step * np.pi
         return np.where(np.isinf(lower) & np.isinf(upper), whole, t)
 
+    def merged(self, weights: Floats) -> Floats:
+        """Turn the classes' weights into the curves'. The first of repeated curves takes all."""
+        each = weights.copy() if self.owners is None else weights[..., self.owners]
+        for j, first in self._copies:
+            each[..., first] += each[..., j]
+            each[..., j] = 0
+        return each
+
+    def horizon(self) -> Floats:
+        """Return two points on each line, beyond which its widest and outermost curve rules."""
+        ends, lines = [], np.arange(self.n_lines)
+        for side in (-1, 1):
+            r = np.lexsort((self.heights, side * self.means, self.variances))[:, -1]
+            ruler = self._terms[:, lines, r, None]
+            far = side * levels(ruler, self._terms, log_ratios(ruler, self._terms), -NEGLIGIBLE)
+            ends.append(side * np.where(np.isfinite(far), far, side * self.means).max(axis=(0, 2)))
+        return np.column_stack(ends)
+
     @cached_property
-    def _merge(self) -> Floats:
-        """A matrix from the classes' weights to the curves', which merges repeated curves."""
+    def _copies(self) -> list[tuple[int, int]]:
+        """Each curve that repeats an earlier one, and that one."""
+        seen: dict[bytes, int] = {}
         columns = np.concatenate([self.heights, self.means, self.variances]).T
-        first: dict[bytes, int] = {}
-        copies = [first.setdefault(column.tobytes(), j) for j, column in enumerate(columns)]
-        merge = np.eye(len(columns))[copies]
-        return merge if self.membership is None else self.membership @ merge
+        firsts = [seen.setdefault(column.tobytes(), j) for j, column in enumerate(columns)]
+        return [(j, first) for j, first in enumerate(firsts) if first != j]
+
+    @cached_property
+    def _terms(self) -> Floats:
+        return np.array([self.heights, self.means, self.variances])
 
     @cached_property
     def _ratios(self) -> Floats:
-        """ln(curve j / curve r) = au² + bu + c in u = (t - m) / s, as [a, b, c, m, s][line, r, j].
+        """The `log_ratios` of every pair, as [a, b, c, m, s][line, r, j]."""
+        return log_ratios(self._terms[..., None], self._terms[:, :, None])
 
-        The origin m and unit s are the narrower curve's, so that nothing large cancels.
-        """
-        v_r, v_j = self.variances[:, :, None], self.variances[:, None, :]
-        m_r, m_j = self.means[:, :, None], self.means[:, None, :]
-        sign = np.where(v_j <= v_r, 1.0, -1.0)
-        narrow, wide = np.minimum(v_j, v_r), np.maximum(v_j, v_r)
-        apart = (m_j - m_r) / np.sqrt(wide)
-        a, b = (v_j - v_r) / (2 * wide), np.sqrt(narrow / wide) * apart
-        rise = self.heights[:, None, :] - self.heights[:, :, None]
-        c = rise + sign * apart**2 / 2
-        return np.array([a, b, c, np.where(sign > 0, m_j, m_r), narrow**0.5])
+    def _ratios_to(self, lines: Indices, r: Indices) -> Floats:
+        if self.means.size * self.means.shape[1] <= MOST_RATIOS:
+            return self._ratios[:, lines, r]
+        return log_ratios(self._terms[:, lines, r, None], self._terms[:, lines])
 
     def _levels(self, level: float) -> Floats:
-        """Solve ln(curve j / curve r) = level, giving [line, r, j, 2], non-finite for no root."""
-        a, b, c, origin, unit = self._ratios
-        v_r, v_j = self.variances[:, :, None], self.variances[:, None, :]
-        rise = self.heights[:, None, :] - self.heights[:, :, None] - level
-        # This is b² - 4ac with the terms that cancel taken out.
-        apart = self.means[:, None, :] - self.means[:, :, None]
-        discriminant = apart**2 / np.maximum(v_j, v_r) - 4 * a * rise
-        q = -(b + np.copysign(np.sqrt(np.where(discriminant > 0, discriminant, np.nan)), b)) / 2
-        return np.stack([origin + unit * ((c - level) / q), origin + unit * (q / a)], axis=-1)
+        """Return the `levels` of every pair, as [2, line, r, j]."""
+        return levels(self._terms[..., None], self._terms[:, :, None], self._ratios, level)
 
     def _relative(
         self, lines: Indices, t: Floats, boost: Floats | float = 0.0
@@ -127,7 +164,7 @@ class GaussianCurves:
         logs = -((t[:, None] - self.means[lines]) ** 2) / (2 * self.variances[lines])
         logs = logs + self.heights[lines] + boost
         for _ in range(2):  # far out, rounding can misname the tallest the first time
-            a, b, c, origin, unit = self._ratios[:, lines, logs.argmax(axis=1)]
+            a, b, c, origin, unit = self._ratios_to(lines, logs.argmax(axis=1))
             u = (t[:, None] - origin) / unit
             logs = (a * u + b) * u + c + boost
         return logs - logs.max(axis=1, keepdims=True), (2 * a * u + b) / unit, a / unit**2
@@ -141,8 +178,10 @@ class GaussianCurves:
 
     def _isolate(self, signs: Floats) -> tuple[Indices, Floats, Floats, Mask]:
         """Return intervals that hold one sign change each, and whether the sum rises there."""
-        if (ends := self.window) is None:
-            ends = self._levels(NEGLIGIBLE).reshape(self.n_lines, -1)
+        if (ends := self.window) is None and self.means.shape[1] > MOST_TERMS:
+            ends = self.horizon()
+        if ends is None:
+            ends = self._levels(NEGLIGIBLE).swapaxes(0, 1).reshape(self.n_lines, -1)
             ends = np.sort(np.where(np.isfinite(ends), ends, self.means[:, :1]), axis=1)
             # Past the outermost of these, one curve rules. A few between them save halvings.
             step = max(1, ends.shape[1] // 32)
@@ -217,7 +256,12 @@ class GaussianSums:
     def alike(self) -> bool:
         """Whether every class has the same terms."""
         terms = np.column_stack([self.weights, self.means, self.roots.reshape(len(self.roots), -1)])
-        return len({terms[own > 0].tobytes() for own in self.membership}) == 1
+        return len({own.tobytes() for own in np.split(terms, self.firsts[1:])}) == 1
+
+    @cached_property
+    def firsts(self) -> Indices:
+        """Where each class's terms start."""
+        return self.owners.searchsorted(np.arange(self.owners[-1] + 1))
 
     def mapped(self, matrix: Floats) -> Self:
         """Return the densities of matrix @ x."""
@@ -235,7 +279,7 @@ class GaussianSums:
         """With one coordinate, give a line for each row of `boosts`, which raise the terms."""
         variances = (self.roots[:, 0] ** 2).sum(axis=1)
         heights = np.log(self.weights) - 0.5 * np.log(variances) + boosts
-        return GaussianCurves(heights, self.means[:, 0], variances, self.membership)
+        return GaussianCurves(heights, self.means[:, 0], variances, self.owners)
 
     def on_lines(self, u: Floats, window: Floats | None = None) -> GaussianCurves:
         """With two coordinates, give the lines on which the second is held at each `u`."""
@@ -243,7 +287,7 @@ class GaussianSums:
         offsets = u[:, None] - self.means[:, 1]
         heights = np.log(self.weights) - (np.log(spreads * variances) + offsets**2 / spreads) / 2
         means = self.means[:, 0] + slopes * offsets
-        return GaussianCurves(heights, means, variances, self.membership, window)
+        return GaussianCurves(heights, means, variances, self.owners, window)
 
 
 def gaussian_sums(

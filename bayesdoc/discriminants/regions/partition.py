@@ -5,6 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from bayesdoc._core.inputs.arrays import distinct
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import Floats, Indices, Mask
 from bayesdoc.decision.loss import Loss
 
@@ -28,7 +29,12 @@ class Curves(Protocol):
 
 def risk_differences(loss: Loss, priors: Floats, a: int | Indices, b: int | Indices) -> Floats:
     """Return the weights of the class densities in p(x) [R(b | x) - R(a | x)], up to a factor."""
-    table = np.where(priors > 0, loss.costs, 0.0)
+    if len(loss.actions) > 32:  # then the whole table may be large, or not yet written out
+        used = distinct(np.ravel(a), np.ravel(b))
+        costs, a, b = loss.costs_of(used), used.searchsorted(a), used.searchsorted(b)
+    else:
+        costs = loss.costs
+    table = np.where(priors > 0, costs, 0.0)
     # An infinite loss on a possible class makes an action's risk infinite everywhere.
     forbidden: Mask = np.isinf(table).max(axis=1, keepdims=True)
     table = np.where(forbidden, 0.0, table)
@@ -52,13 +58,13 @@ def partition(
     if barred := bars.any():
         loss = loss.with_costs(np.where(bars < 0, 0.0, loss.costs), loss.actions)
         edges = [curves.crossings(weights) for weights in np.unique(bars, axis=0)]
-    for action in others:  # each in turn challenges the best so far
+    for action in track(others):  # each in turn challenges the best so far
         holders = distinct(best)
         weights = risk_differences(loss, priors, np.arange(len(loss.actions)), action)
         cuts = [curves.crossings(weights[holder]) for holder in holders]
         cuts += [edge for edge in edges for _ in holders]
         lines, lower, best = _split(lines, lower, best, np.tile(holders, 1 + len(edges)), cuts)
-        t = curves.inside(lines, lower, _next_start(lines, lower))
+        t = curves.inside(lines, lower, next_start(lines, lower))
         wins = curves.is_negative(weights[best], lines, t)
         if barred:
             wins |= curves.is_negative(bars[best], lines, t)
@@ -66,7 +72,7 @@ def partition(
         best[wins] = action
         changed = np.append(True, (best[1:] != best[:-1]) | (lines[1:] != lines[:-1]))
         lines, lower, best = lines[changed], lower[changed], best[changed]
-    return lines, lower, _next_start(lines, lower), best
+    return lines, lower, next_start(lines, lower), best
 
 
 def _split(
@@ -84,11 +90,15 @@ def _split(
     within = np.maximum.accumulate(np.where(order < old, order, 0))
     order = order[best[order] == best[within]]
     lines, lower, best = lines[order], lower[order], best[order]
-    # Three actions that tie at one point leave slivers a few floats wide.
-    upper = _next_start(lines, lower)
-    solid = ~(upper - lower <= 4 * np.spacing(np.minimum(abs(lower), abs(upper))))
+    solid = ~is_sliver(lower, next_start(lines, lower))
     return lines[solid], lower[solid], best[solid]
 
 
-def _next_start(lines: Indices, lower: Floats) -> Floats:
+def is_sliver(lower: Floats, upper: Floats) -> Mask:
+    """Mark intervals a few floats wide, which three actions leave where they tie at one point."""
+    return np.asarray(upper - lower <= 4 * np.spacing(np.minimum(abs(lower), abs(upper))))
+
+
+def next_start(lines: Indices, lower: Floats) -> Floats:
+    """Return the upper ends of intervals that are in order."""
     return np.append(np.where(lines[1:] == lines[:-1], lower[1:], np.inf), np.inf)

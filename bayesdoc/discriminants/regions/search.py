@@ -1,7 +1,8 @@
-"""Find the regions of a calibrated rule on one feature, by deciding at the points of a scan.
+"""Choose how to cut a line into regions, and search for those that have no formula.
 
 Every calibrated score depends on every class. So comparing the actions pair by pair would evaluate
-all the densities again for each pair. Here all the cuts are narrowed together.
+all the densities again for each pair, as it would for many classes that are not Gaussian. The
+search decides at the points of a scan, and then narrows all the cuts together.
 """
 
 from collections.abc import Callable
@@ -13,18 +14,32 @@ from bayesdoc._core.types import Floats, Indices
 from bayesdoc.decision._probabilities import from_scores
 from bayesdoc.decision.loss import Loss
 from bayesdoc.decision.risk import choose
-from bayesdoc.discriminants.regions.partition import Curves, partition
+from bayesdoc.discriminants.regions.crossings import GaussianCurves
+from bayesdoc.discriminants.regions.envelope import envelope
+from bayesdoc.discriminants.regions.partition import Curves, next_start, partition
 from bayesdoc.discriminants.regions.scan import Scan, midway
 
 # Given scores of shape (K, n) and each point's line: its action, and how far behind each one is.
 Rule = Callable[[Floats, Indices], tuple[Indices, Floats]]
+
+# Up to so many actions, comparing them in turn is the faster: twice as fast for three Gaussians.
+FEW_ACTIONS = 5
+
+
+def is_searched(calibrated: bool, loss: Loss) -> bool:
+    """Tell whether the cuts of a scan are searched for together."""
+    if calibrated and len(loss.classes) > 2:
+        return True
+    return min(loss.shape) > 2 * FEW_ACTIONS and not loss.forbids
 
 
 def cut_lines(
     curves: Curves, priors: Floats, loss: Loss
 ) -> tuple[Indices, Floats, Floats, Indices]:
     """Return what `partition` does, by whichever method suits the curves."""
-    if not isinstance(curves, Scan) or curves.calibration is None or len(priors) == 2:
+    if isinstance(curves, GaussianCurves) and len(loss.actions) > FEW_ACTIONS and not loss.forbids:
+        return envelope(curves, priors, loss)
+    if not isinstance(curves, Scan) or not is_searched(curves.calibration is not None, loss):
         return partition(curves, priors, loss)
     offsets = (curves.boosts + log(priors)).T
 
@@ -37,8 +52,7 @@ def cut_lines(
         return np.where(blind, loss.tie_order()[0], index), risks.T - least
 
     lines, lower, actions = _narrowed(curves, rule, *_decided(curves, rule))
-    upper = np.append(np.where(lines[1:] == lines[:-1], lower[1:], np.inf), np.inf)
-    return lines, lower, upper, actions
+    return lines, lower, next_start(lines, lower), actions
 
 
 def _decided(scan: Scan, rule: Rule) -> tuple[Indices, Floats, Indices]:

@@ -10,7 +10,7 @@ import numpy as np
 from bayesdoc._core.cholesky import factorise
 from bayesdoc._core.errors import NotNumericError
 from bayesdoc._core.inputs.arrays import as_floats, distinct
-from bayesdoc._core.inputs.labels import label_array, positions, to_list
+from bayesdoc._core.inputs.labels import label_array, places, positions, to_list
 from bayesdoc._core.limits import FARTHEST_FOR_BOUNDS, FARTHEST_FOR_SAMPLING
 from bayesdoc._core.types import EPS, Array, Floats, Indices
 from bayesdoc.densities.base import Density
@@ -54,7 +54,7 @@ class Cuts:
         if not set(taken) & set(to_list(classes)):
             labels = labels[len(classes) :]
         self.actions = label_array(labels)
-        self.choices = np.array([labels.index(action) for action in taken])
+        self.choices = places(taken, labels)
 
 
 class Integral:

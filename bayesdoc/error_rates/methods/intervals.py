@@ -11,7 +11,9 @@ from functools import cache, partial
 
 import numpy as np
 
+from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.inputs.arrays import distinct
+from bayesdoc._core.progress import track
 from bayesdoc._core.special import normal_tail
 from bayesdoc._core.types import EPS, Floats, Indices
 from bayesdoc.densities.base import Density, Foreign
@@ -19,9 +21,8 @@ from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.student import StudentT
 from bayesdoc.discriminants.classifier import BayesClassifier
 from bayesdoc.discriminants.regions.crossings import GaussianSums
-from bayesdoc.discriminants.regions.partition import partition
 from bayesdoc.discriminants.regions.scan import UNSEEN, has_tails, scan, tail_area, tails
-from bayesdoc.discriminants.regions.search import cut_lines
+from bayesdoc.discriminants.regions.search import cut_lines, is_searched
 from bayesdoc.discriminants.regions.thresholds import WIDEST_THRESHOLD
 from bayesdoc.error_rates.methods.integral import (
     UNDERFLOW,
@@ -34,6 +35,7 @@ from bayesdoc.error_rates.methods.integral import (
     magnification,
     undecided,
 )
+from bayesdoc.error_rates.rate import Rate
 
 # Given additions to the rule's log priors, (lines, K): each line's table, and its slack.
 Sweep = Callable[[Floats], list[Floats]]
@@ -75,11 +77,34 @@ def by_intervals(integral: Integral) -> Tally | None:
         return None
     # Priors a few roundings away show how far rounding can move the cuts.
     sizes = abs(rule.log_priors[rule.priors > 0]).max() + 8 + _cancelled_squares(integral, rule)
-    if rule.calibration is not None:
+    searched = integral.reduced is None and is_searched(False, rule.loss)
+    if searched or rule.calibration is not None:
         sizes = (sizes + WIDEST_THRESHOLD) * magnification(rule)
     nudges = 4 * EPS * sizes * _class_numbers(rule)
     tables, slack = sweep(np.array([0 * nudges, nudges, -nudges]))
     return Tally(tables[0], slack[0], abs(tables - tables[0]).max(axis=0), "intervals")
+
+
+def error_between_regions(problem: BayesClassifier) -> Rate | None:
+    """Find the Bayes error of many Gaussians on one coordinate, or return None.
+
+    A class is mistaken in the gaps between its own regions. There are about as many gaps as regions
+    and classes together, so no table of every class against every region is needed.
+    """
+    pair, K = Integral(problem).reduced, len(problem.classes)
+    if pair is None or pair[0].means.shape != (K, 1):
+        return None
+    own, truth = pair
+    _, lower, upper, best = cut_lines(own.on_line(np.zeros((1, 1))), problem.priors, problem.loss)
+    # A gap starts at -inf or at the end of a region, and ends at the class's next region or at inf.
+    classes, far = np.append(np.arange(K), best), np.full(K, np.inf)
+    starts, ends = np.append(-far, upper), np.append(far, lower)
+    gaps = np.array([x[np.lexsort((x, classes))] for x in (starts, ends)])
+    classes = np.sort(classes)
+    sd = np.sqrt((truth.roots**2).sum(axis=(1, 2)))
+    mass, slack = _areas(gaps, truth.means[classes, 0], sd[classes]) @ problem.priors[classes]
+    uncertainty = slack * conditioning(problem) + 8 * EPS * mass + UNDERFLOW * len(classes)
+    return Rate(float(mass), float(uncertainty), "intervals", estimated=problem.estimated)
 
 
 def line_sweep(integral: Integral, rule: BayesClassifier) -> Sweep | None:
@@ -126,18 +151,29 @@ def _from_gaussians(
     boosts: Floats,
 ) -> list[Floats]:
     curves = own.on_line(boosts[:, own.owners])
-    lines, *ends, actions = partition(curves, rule.priors, rule.loss)
-    means, sd = truth.means, np.sqrt((truth.roots**2).sum(axis=2))
-    x = np.array(ends)[:, None]
-    with np.errstate(over="ignore"):
-        z = (x - means) / sd
+    lines, *ends, actions = cut_lines(curves, rule.priors, rule.loss)
+    x, sd = np.array(ends)[:, None], np.sqrt((truth.roots**2).sum(axis=2))
+    tables = np.zeros((2, len(boosts), *integral.shape))
+    for block in track(list(row_blocks(len(sd), 4 * len(lines)))):
+        mass, slack = _areas(x, truth.means[block], sd[block])
+        owners = truth.owners[block]
+        shares = (np.arange(owners[0], owners[-1] + 1)[:, None] == owners) * truth.weights[block]
+        for table, each in zip(tables, (mass, slack + UNDERFLOW), strict=True):
+            found = confusion_table(shares @ each, actions, integral.shape[1], lines)
+            table[:, owners[0] : owners[-1] + 1] += found
+    tables[1] *= conditioning(rule, integral.truth)
+    return list(tables)
+
+
+def _areas(ends: Floats, means: Floats, sd: Floats) -> Floats:
+    """Return the Gaussians' probabilities of the intervals, and a bound on their rounding."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        z = (ends - means) / sd
         mass = normal_mass(*z)
         # Rounding an end moves the area by the density there, times the size of that rounding.
-        sizes = (abs(np.where(np.isinf(x), 0.0, x)) + abs(means)) / sd
+        sizes = (abs(np.where(np.isinf(ends), 0.0, ends)) + abs(means)) / sd
         moved = (np.exp(-(z**2) / 2) * sizes).sum(axis=0)
-    slack = EPS * (1.5 * moved + 32 * mass) * conditioning(rule, integral.truth) + UNDERFLOW
-    shares, n_actions = truth.membership * truth.weights, integral.shape[1]
-    return [confusion_table(shares @ each, actions, n_actions, lines) for each in (mass, slack)]
+    return np.array([mass, EPS * (1.5 * moved + 32 * mass)])
 
 
 def _from_tails(

@@ -14,11 +14,13 @@ import numpy as np
 from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.inputs.arrays import log
 from bayesdoc._core.limits import MOST_SLICED_GAUSSIANS, MOST_SLICED_PIECES
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import EPS, Floats, Indices
 from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.classifier import BayesClassifier
 from bayesdoc.discriminants.regions.crossings import GaussianSums
-from bayesdoc.discriminants.regions.partition import partition, risk_differences
+from bayesdoc.discriminants.regions.partition import risk_differences
+from bayesdoc.discriminants.regions.search import cut_lines
 from bayesdoc.error_rates.methods.integral import (
     Integral,
     Tally,
@@ -71,7 +73,7 @@ def along_lines(u: Floats, truth: GaussianSums, own: GaussianSums, rule: BayesCl
     p_u = np.exp(curves.heights) * sd / np.sqrt(2 * np.pi)
     # step 2
     rivals = own.on_lines(u, _window(u, truth, curves.means, sd))
-    lines, *ends, actions = partition(rivals, rule.priors, rule.loss)
+    lines, *ends, actions = cut_lines(rivals, rule.priors, rule.loss)
     a, b = (np.array(ends)[:, :, None] - curves.means[lines]) / sd[lines]
     mass = normal_mass(a, b) * p_u[lines]  # step 3
     # step 4
@@ -122,7 +124,7 @@ def by_lines(integral: Integral) -> Tally | None:
 
     def integrand(u: Floats) -> Floats:
         blocks = row_blocks(u.size, len(own.owners) ** 2, least=256)
-        values = [along_lines(u.ravel()[block], truth, own, rule) for block in blocks]
+        values = [along_lines(u.ravel()[block], truth, own, rule) for block in track(list(blocks))]
         return np.concatenate(values).reshape(*u.shape, *integral.shape)
 
     if (found := across_lines(integrand, _edges(own, truth, rule.priors, rule.loss))) is None:
@@ -190,7 +192,7 @@ def _ridges(own: GaussianSums, truth: GaussianSums, priors: Floats, loss: Loss) 
         shear = np.array([[0, 1], [1, -slope]])
         window = mean[1] + REACH * np.sqrt(spread) * np.array([[-1, 1]])
         crest = own.mapped(shear).on_lines((shear @ mean)[1:], window)
-        found.append(partition(crest, priors, loss)[1][1:])
+        found.append(cut_lines(crest, priors, loss)[1][1:])
     return np.concatenate(found)
 
 
