@@ -181,9 +181,7 @@ class Categorical(Density):
 
     def __init__(self, p: PerClass) -> None:
         array, labels = read_per_class(p, "p")
-        outcomes = np.arange(array.shape[-1]) if labels is None else labels
-        self._set(outcomes=outcomes, p=read_priors(array, outcomes, "p", kind="outcome"))
-        self._set(vocabulary=Vocabulary((outcomes,)))
+        self._keep(np.arange(array.shape[-1]) if labels is None else labels, array)
 
     @classmethod
     def fit(cls, X: Data, *, sample_weight: Weights = None) -> Self:
@@ -211,6 +209,17 @@ class Categorical(Density):
 
     # For the library's other parts.
 
+    @classmethod
+    def of(cls, outcomes: Array, p: Floats) -> Self:
+        """Make a density of outcomes that need no checks, and that others may share."""
+        density = object.__new__(cls)
+        density._keep(outcomes, p)
+        return density
+
+    def _keep(self, outcomes: Array, p: Array) -> None:
+        self._set(outcomes=outcomes, p=read_priors(p, outcomes, "p", kind="outcome"))
+        self._set(vocabulary=Vocabulary((outcomes,)))
+
     def with_probabilities(self, p: Floats) -> Self:
         """Return a density of the same outcomes. `p` is neither checked nor copied."""
         return self._with(p=p)
@@ -225,6 +234,8 @@ class Categorical(Density):
         return [np.arange(len(self.p), dtype=np.float64)]
 
     def recoded(self, vocabulary: Vocabulary) -> Self:
+        if vocabulary.outcomes[0] is self.outcomes:
+            return self._with(vocabulary=vocabulary)
         outcomes = distinct_labels(vocabulary.outcomes[0], "outcomes")
         mine = dict(zip(to_list(self.outcomes), self.p.tolist(), strict=True))
         p = np.array([mine.get(outcome, 0.0) for outcome in to_list(outcomes)])

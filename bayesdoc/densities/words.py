@@ -58,10 +58,7 @@ class Words(Density):
 
     def __init__(self, p: PerClass) -> None:
         shares, words = read_per_class(p, "p")
-        if words is None or not all(isinstance(word, str) for word in to_list(words)):
-            raise ValueError("p must be a dict from each word, as a string, to its probability.")
-        self._set(outcomes=words, p=Multinomial(shares).p)
-        self._set(vocabulary=Vocabulary((words,), texts=(0,)))
+        self._keep(words, shares)
 
     def __repr__(self) -> str:
         if len(self.p) > 8:
@@ -69,6 +66,20 @@ class Words(Density):
         return f"Words({dict(zip(to_list(self.outcomes), self.p.tolist(), strict=True))})"
 
     # For the library's other parts.
+
+    @classmethod
+    def of(cls, words: Array, p: Floats) -> Self:
+        """Make a density of words that all differ, and that others may share."""
+        density = object.__new__(cls)
+        density._keep(words, p)
+        return density
+
+    def _keep(self, words: Array | None, p: Array) -> None:
+        if words is None or (
+            words.dtype.kind != "U" and not all(isinstance(word, str) for word in words)
+        ):
+            raise ValueError("p must be a dict from each word, as a string, to its probability.")
+        self._set(outcomes=words, p=Multinomial(p).p, vocabulary=Vocabulary((words,), texts=(0,)))
 
     def with_probabilities(self, p: Floats) -> Self:
         """Return a density of the same words. `p` is neither checked nor copied."""
@@ -94,6 +105,8 @@ class Words(Density):
         )
 
     def recoded(self, vocabulary: Vocabulary) -> Self:
+        if vocabulary.outcomes[0] is self.outcomes:
+            return self._with(vocabulary=vocabulary)
         mine = dict(zip(to_list(self.outcomes), self.p.tolist(), strict=True))
         p = np.array([mine.get(word, 0.0) for word in vocabulary.tables[0] or ()])
         return self._with(outcomes=vocabulary.outcomes[0], p=p, vocabulary=vocabulary)

@@ -15,15 +15,15 @@ _AGREEMENT = 1e-6  # between saved values that determine each other
 
 
 def with_shared_parts(document: dict[str, Any]) -> dict[str, Any]:
-    """Write out a document's arrays and covariances. A part used twice moves into "shared"."""
+    """Write out a document's covariances. A part used twice moves into "shared"."""
     shared: dict[str, Any] = {}
     first_uses: dict[int, tuple[dict[str, Any], str]] = {}
 
     def write(value: Any) -> Any:
-        if isinstance(value, list):
+        if isinstance(value, list) and not {list, dict}.isdisjoint(map(type, value)):
             return [write(item) for item in value]
         if not isinstance(value, dict):
-            return value.tolist() if isinstance(value, np.ndarray) else value
+            return value
         fields: dict[str, Any] = {}
         for key, part in value.items():
             if not isinstance(part, Factors | Support):

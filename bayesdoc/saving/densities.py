@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from bayesdoc._core.inputs.labels import to_list
 from bayesdoc._core.types import Array, Floats, Label
 from bayesdoc.densities.base import Density, Foreign
 from bayesdoc.densities.discrete import Bernoulli, Categorical
@@ -99,12 +98,12 @@ def _mixture(components: list[list[Any]]) -> GaussianMixture:
 def _categorical(outcomes: Array, p: Floats) -> Categorical:
     if p.shape != outcomes.shape:
         raise ValueError(f"p must be a list of {len(outcomes)} numbers, one for each outcome.")
-    return Categorical(dict(zip(to_list(outcomes), p.tolist(), strict=True)))
+    return Categorical.of(outcomes, p)
 
 
 def _words(outcomes: Array, p: Floats) -> Words:
     _categorical(outcomes, p)  # for its checks
-    return Words(dict(zip(to_list(outcomes), p.tolist(), strict=True)))
+    return Words.of(outcomes, p)
 
 
 def _independent(unseen: Any, parts: list[list[Any]]) -> Independent:

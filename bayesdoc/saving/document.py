@@ -119,14 +119,14 @@ def require_few_classes(count: int) -> None:
 def _require_few_outcomes(densities: Collection[Density]) -> None:
     """Each class gets every other's outcomes, so a short text could ask for a huge table."""
     vocabularies = {id(p.vocabulary): p.vocabulary for p in densities}.values()
-    outcomes = {
-        (j, outcome)
-        for vocabulary in vocabularies
-        for j, column in enumerate(() if vocabulary is None else vocabulary.outcomes)
-        for outcome in (() if column is None else to_list(column))
-    }
-    if len(outcomes) * len(densities) > MOST_JSON_OUTCOMES:
+    columns: dict[int, dict[int, Array]] = {}  # classes that share a list count it once
+    for vocabulary in vocabularies:
+        for j, names in enumerate(() if vocabulary is None else vocabulary.outcomes):
+            if names is not None:
+                columns.setdefault(j, {})[id(names)] = names
+    count = sum(len(set().union(*map(to_list, lists.values()))) for lists in columns.values())
+    if count * len(densities) > MOST_JSON_OUTCOMES:
         raise ValueError(
-            f"{len(densities):,} classes times {len(outcomes):,} outcomes is too many: "
+            f"{len(densities):,} classes times {count:,} outcomes is too many: "
             f"JSON holds at most {MOST_JSON_OUTCOMES:,} such probabilities."
         )

@@ -1,10 +1,11 @@
 """The JSON form of a loss: each action with its costs, in class order."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from bayesdoc._core.limits import MOST_JSON_REJECTS
+from bayesdoc._core.limits import MOST_JSON_BYTES, MOST_JSON_REJECTS
 from bayesdoc._core.types import Array
 from bayesdoc.decision.loss import Loss
 from bayesdoc.saving.heading import write_file
@@ -59,6 +60,12 @@ def write_actions(loss: Loss | None) -> list[dict[str, Any]] | None:
     """Write a classifier's loss, whose classes are listed elsewhere."""
     if loss is None:
         return None
+    if (cells := math.prod(loss.shape)) * len("0.0, ") > MOST_JSON_BYTES:
+        raise ValueError(
+            f"The JSON is too large: the loss table has {cells:,} costs, and the limit is "
+            f"{MOST_JSON_BYTES:,} bytes. Save the model with loss=None, and add the loss once it "
+            "is opened, by replace(loss=...)."
+        )
     rows = zip(write_labels(loss.actions, "action"), loss.costs, strict=True)
     return [{"action": action, "costs": write_unbounded(costs)} for action, costs in rows]
 
