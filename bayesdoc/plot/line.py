@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bayesdoc._core.inputs.labels import position, to_list
+from bayesdoc._core.inputs.labels import to_list
 from bayesdoc._core.types import Array, Floats
 from bayesdoc.discriminants.classifier import Problem, require_problem
 from bayesdoc.plot._style import TEXT, Canvas, Look, feature_name, plain
-from bayesdoc.plot.numbers.line import Rule, curves
+from bayesdoc.plot.numbers.line import Rule, action_places, curves
 from bayesdoc.plot.numbers.view import NO_ACTION, Features, Limits, View
 
 if TYPE_CHECKING:
@@ -162,10 +162,13 @@ class _Chart:
         shown = [r for r in self.line.regions if r.lower < right and r.upper > left]
         for cut in {end for region in shown for end in region[:2] if left < end < right}:
             self.ax.axvline(cut, color=self.canvas.grey, lw=0.8, zorder=1.5, gid="cut")
-        for start, end, action in shown:
+        places = action_places(self.view.classifier.actions, shown)
+        for (start, end, action), a in zip(shown, places, strict=True):
             lower, upper = max(start, left), min(end, right)
-            colour = self.actions[position(self.view.classifier.actions, action, "action")].colour
+            colour = self.actions[a].colour
             self.ax.axvspan(lower, upper, 1 - STRIP, 1, color=colour, alpha=0.25, lw=0)
+            if upper - lower < (right - left) / 200:  # too narrow for any name
+                continue
             middle = lower + (upper - lower) / 2, 1 - 0.55 * STRIP
             style = {"ha": "center", "va": "center", "fontsize": "small", **TEXT}
             text = self.ax.text(*middle, plain(action), transform=frame, color=ink, **style)

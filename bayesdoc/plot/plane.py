@@ -10,7 +10,8 @@ from bayesdoc._core.limits import MOST_NAMED_REGIONS
 from bayesdoc._core.types import Array, Data, Floats, Labels, Mask
 from bayesdoc.discriminants.classifier import Problem
 from bayesdoc.plot._style import Canvas, feature_name, plain
-from bayesdoc.plot.numbers import Ellipse, Grid, ellipses, grid
+from bayesdoc.plot.numbers import Ellipse, ellipses
+from bayesdoc.plot.numbers.grids import Tiles, grid_axes
 from bayesdoc.plot.numbers.view import Features, Limits, View, ends_of
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def regions(
         ends = ends_of(points)
         ends += 0.05 * np.diff(ends) * [-1, 1]
         limits = ends_of(np.concatenate([ends.T, view.landmarks(required=False)]))
-    found = grid(problem, limits, size=size, features=features)
+    found = Tiles(view, *grid_axes(view, limits, size))
     gaussians, canvas = ellipses(problem, features=features), Canvas(ax)
     _paint_regions(canvas, view, found)
     markers = _draw_classes(canvas, view, gaussians, points, codes)
@@ -82,31 +83,41 @@ def _read_examples(view: View, X: Data | None, y: Labels | None) -> tuple[Floats
     return points[whole], codes[whole]
 
 
-def _paint_regions(canvas: Canvas, view: View, found: Grid) -> None:
+def _paint_regions(canvas: Canvas, view: View, found: Tiles) -> None:
+    from matplotlib.collections import PathCollection
     from matplotlib.patches import PathPatch
     from matplotlib.path import Path
 
     ax, looks = canvas.ax, canvas.action_looks(view.classifier)
-    decided: list[Any] = []
-    for a, margin in enumerate(found.margins):
-        if found.rejects[a] or not (margin > 0).any():
+    areas, edges = [], []
+    for a in np.unique(found.action).tolist():
+        if a < 0 or found.rejects[a]:
             continue
-        levels, colours = [0, 2 * margin.max()], [looks[a].colour]
-        area = ax.contourf(found.x, found.y, margin, levels, colors=colours, alpha=TINT, zorder=0)
-        area.set_gid(f"region-{a}")
-        decided += area.get_paths()
-        if (margin < 0).any():
-            ax.contour(found.x, found.y, margin, [0], colors=canvas.ink, linewidths=0.9, zorder=1)
-    rejected = np.isin(found.action, np.flatnonzero(found.rejects))
-    if rejected.any():
+        area, edge = _traced(*found.margins(a))
+        tint = PathCollection(area, facecolors=looks[a].colour, alpha=TINT, lw=0, zorder=0)
+        ax.add_collection(tint, autolim=False).set_gid(f"region-{a}")
+        areas, edges = areas + area, edges + edge
+    lines = PathCollection(edges, facecolors="none", edgecolors=canvas.ink, lw=0.9, zorder=1)
+    ax.add_collection(lines, autolim=False)
+    if np.isin(found.action, np.flatnonzero(found.rejects)).any():
         # Rejection is whatever the other regions leave, which keeps the thinnest band whole.
-        some = np.where(found.action >= 0, 1.0, -1.0)
-        possible = ax.contourf(found.x, found.y, some, [0, 2])
-        rings = (np.split(p.vertices, np.flatnonzero(p.codes == p.MOVETO)[1:]) for p in decided)
+        possible, _ = _traced(found.x, found.y, np.where(found.action >= 0, 1.0, -1.0))
+        rings = (np.split(p.vertices, np.flatnonzero(p.codes == p.MOVETO)[1:]) for p in areas)
         holes = [Path(ring[::-1], closed=True) for of_path in rings for ring in of_path]
-        rest = Path.make_compound_path(*possible.get_paths(), *holes)
-        possible.remove()
+        rest = Path.make_compound_path(*possible, *holes)
         ax.add_artist(PathPatch(rest, zorder=0, gid="rejected", **_hatching(canvas)))
+
+
+def _traced(x: Floats, y: Floats, heights: Floats) -> list[list[Any]]:
+    """Return paths for the area where the heights are positive, and for its edge."""
+    # Matplotlib's own tracer. Going through `contourf` rescales the axes for every region.
+    from contourpy import contour_generator
+    from matplotlib.path import Path
+
+    form = "ChunkCombinedCode"
+    tracer = contour_generator(x, y, heights, line_type=form, fill_type=form)
+    found: list[Any] = [tracer.filled(0, 2 * heights.max()), tracer.lines(0)]
+    return [[] if points is None else [Path(points, codes)] for (points,), (codes,) in found]
 
 
 def _hatching(canvas: Canvas) -> dict[str, Any]:
@@ -141,7 +152,7 @@ def _draw_classes(
 
 
 def _name_regions(
-    canvas: Canvas, view: View, found: Grid, markers: dict[Any, Any], taken: Floats
+    canvas: Canvas, view: View, found: Tiles, markers: dict[Any, Any], taken: Floats
 ) -> None:
     """Write each name in its region where there is room, and put the rest in a legend."""
     from matplotlib.patches import Patch
@@ -162,7 +173,7 @@ def _name_regions(
     canvas.legend(entries, loc=_emptiest_corner(found, np.reshape(spots, (-1, 2)), taken))
 
 
-def _open_spot(found: Grid, action: int, taken: Floats) -> tuple[float, float] | None:
+def _open_spot(found: Tiles, action: int, taken: Floats) -> tuple[float, float] | None:
     """Find the place in a region that is farthest from its edges and from all that is drawn."""
     down, across = (max(1, count // 40) for count in found.action.shape)
     x, y, room = found.x[::across], found.y[::down], found.action[::down, ::across] == action
@@ -183,7 +194,7 @@ def _peeled(room: Mask, columns: int) -> Mask:
     return np.asarray(windows.all(axis=(2, 3)))
 
 
-def _emptiest_corner(found: Grid, names: Floats, points: Floats) -> str:
+def _emptiest_corner(found: Tiles, names: Floats, points: Floats) -> str:
     """Find the corner in which a legend would cover the fewest names, and then points."""
     start, end = np.array([found.x[[0, -1]], found.y[[0, -1]]]).T
 

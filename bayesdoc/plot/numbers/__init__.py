@@ -5,15 +5,9 @@ the picture has axes, `features=` picks some by name or position, and the rest a
 Classes and actions lie along the first axis of every array, in the classifier's order.
 """
 
+from bayesdoc.plot.numbers.grids import Grid, grid
 from bayesdoc.plot.numbers.line import Curves, curves
-from bayesdoc.plot.numbers.plane import (
-    Ellipse,
-    Grid,
-    Projection,
-    discriminant_plane,
-    ellipses,
-    grid,
-)
+from bayesdoc.plot.numbers.plane import Ellipse, Projection, discriminant_plane, ellipses
 from bayesdoc.plot.numbers.view import limits
 
 __all__ = [

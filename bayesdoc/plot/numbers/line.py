@@ -1,14 +1,15 @@
 """Curves along one feature."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
 
+from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.inputs.arrays import as_floats, distinct
-from bayesdoc._core.inputs.labels import label_at, places, position
+from bayesdoc._core.inputs.labels import label_at, places, position, to_list
 from bayesdoc._core.limits import MOST_DRAWN_LEVELS
 from bayesdoc._core.types import Array, Floats, Indices, Label, Mask
 from bayesdoc.decision.loss import Loss
@@ -29,6 +30,7 @@ Rule: TypeAlias = Sequence[tuple[float, float, Label]]
 
 EVEN_POINTS = 351
 LARGEST_STEP = 0.05  # of a posterior between neighbouring points, before more are put between
+MOST_CELLS = 1 << 20  # classes times points, past which the points crowd less
 _BETWEEN = np.linspace(0, 1, 17)
 
 
@@ -113,7 +115,7 @@ def curves(
         densities = np.exp(np.where(logs < np.inf, logs, -np.inf))  # a pole cannot be drawn
         weighted = densities * classifier.priors[:, None]
     acted = weighted * (action != NO_ACTION)
-    errors = acted * _mistakes(classifier.loss)[action].T[: len(weighted)]
+    errors = acted * _mistakes(classifier.loss, action).T[: len(weighted)]
     rejected = acted * declines(classifier.loss)[action]
     outcomes = x.astype(np.int64) if discrete else None
     if view.outcomes is not None:
@@ -127,11 +129,13 @@ def _points(view: View, limits: Limits) -> tuple[Floats, Indices]:
     """Return points that crowd where the curves change fast, and the best action at each."""
     marks = view.landmarks(required=limits is None)
     lower, upper = (ends_of(marks) if limits is None else read_limits(limits, 1))[0]
-    x = distinct(np.linspace(lower, upper, EVEN_POINTS), marks.clip(lower, upper))
+    most = max(MOST_CELLS // max(view.classifier.loss.shape), EVEN_POINTS)
+    marks = np.sort(marks[(lower < marks) & (marks < upper)])
+    x = distinct(np.linspace(lower, upper, EVEN_POINTS), marks[:: len(marks) // most + 1])
     found = view.along(x)
     for _ in range(2):
         (steep,) = np.nonzero(abs(np.diff(found.posteriors)).max(axis=0) > LARGEST_STEP)
-        if len(steep):
+        if 0 < len(steep) * len(_BETWEEN) <= most:
             found = view.along(x := distinct(x, _divided(x[steep], x[steep + 1])))
     return x, found.action
 
@@ -184,11 +188,14 @@ def _bayes_regions(view: View, x: Floats, action: Indices) -> list[Region]:
 
 def _close_in(view: View, lower: Floats, upper: Floats, after: Indices) -> tuple[Floats, Indices]:
     """Narrow the intervals in which the action changes, each round to a sixteenth."""
+    most = 4 * max(EVEN_POINTS, len(view.classifier.actions))
     for _ in range(8 if len(lower) else 0):
         points = _divided(lower, upper)
-        action = view.along(points).action.reshape(points.shape)
+        blocks = row_blocks(len(points), len(view.classifier.classes), least=64)
+        action = np.concatenate([view.along(points[block]).action for block in blocks])
+        action = action.reshape(points.shape)
         i, j = np.nonzero(np.diff(action))
-        if not 0 < len(i) <= 4 * EVEN_POINTS:  # actions that differ only by rounding flicker
+        if not 0 < len(i) <= most:  # actions that differ only by rounding flicker
             break
         lower, upper, after = points[i, j], points[i, j + 1], action[i, j + 1]
     return lower + (upper - lower) / 2, after
@@ -211,17 +218,28 @@ def _apply(rule: list[Region], x: Floats, actions: Array, *, split: bool) -> tup
     ends = np.array([region[:2] for region in rule], dtype=np.float64).ravel()
     # Each pair of ends has its action between them, and none before or after.
     taken = np.full(len(ends) + 1, NO_ACTION)
-    taken[1::2] = [position(actions, region.action, "action") for region in rule]
+    taken[1::2] = action_places(actions, rule)
     cuts = distinct(ends[(x[0] < ends) & (ends < x[-1])]) if split else ends[:0]
     x = np.sort(np.concatenate([distinct(x, cuts), cuts]))
     closes = np.append(x[1:] == x[:-1], True)
     return x, taken[np.where(closes, ends.searchsorted(x, "left"), ends.searchsorted(x, "right"))]
 
 
-def _mistakes(loss: Loss) -> Mask:
-    """Mark, in shape (A, K), the actions that are wrong for each class."""
-    named = places(loss.actions, loss.classes)[:, None]
-    deciding = ~declines(loss)[:, None]
-    costlier = deciding & (loss.costs > loss.costs.min(axis=0, where=deciding, initial=np.inf))
-    wrong: Mask = np.where(named >= 0, named != np.arange(len(loss.classes)), costlier)
+def action_places(actions: Array, rule: list[Region]) -> list[int]:
+    """Find where each region's action stands among the actions."""
+    known = {action: a for a, action in enumerate(to_list(actions))}
+    return [
+        known[action]
+        if isinstance(action, Hashable) and action in known
+        else position(actions, action, "action")
+        for _, _, action in rule
+    ]
+
+
+def _mistakes(loss: Loss, action: Indices) -> Mask:
+    """Mark, in shape (n, K), the classes for which each action taken is wrong."""
+    named, deciding = places(loss.actions, loss.classes), ~declines(loss)
+    wrong: Mask = (named[action, None] != np.arange(len(loss.classes))) & deciding[action, None]
+    if (unnamed := (deciding & (named < 0))[action]).any():
+        wrong[unnamed] = loss.costs[action[unnamed]] > loss.costs[deciding].min(axis=0)
     return wrong

@@ -216,5 +216,7 @@ def read_limits(limits: Limits, count: int) -> Floats:
 
 def declines(loss: Loss) -> Mask:
     """Mark the actions that, like "reject", name no class and cost the same whatever the truth."""
-    flat: Mask = loss.costs.min(axis=1) == loss.costs.max(axis=1)
-    return flat & (places(loss.actions, loss.classes) < 0)
+    rejects = places(loss.actions, loss.classes) < 0
+    costs = loss.costs_of(np.flatnonzero(rejects))
+    rejects[rejects] = costs.min(axis=1) == costs.max(axis=1)
+    return rejects
