@@ -20,19 +20,24 @@ The second line defines the **Chernoff distance** $k(s)$. The bound holds for an
 for every $s$ from 0 to 1.
 """
 
-import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from typing import Any
 
 import numpy as np
 
+from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.inputs.arrays import as_fraction
 from bayesdoc._core.limits import FARTHEST_FOR_BOUNDS
-from bayesdoc._core.types import Floats
+from bayesdoc._core.progress import track
+from bayesdoc._core.types import Floats, Indices
+from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.discriminants.classifier import BayesClassifier, Problem, require_problem
-from bayesdoc.error_rates.methods.contour import Pair, Quadratic, cumulant, gaussian_pair
+from bayesdoc.error_rates.methods.integral import same_support, whitening_axes
 from bayesdoc.error_rates.rate import Number
+
+# Given the first and second class of each pair, and the steps between their means: δ and λ.
+Diagonaliser = Callable[[Indices, Indices, Floats], tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,7 +55,7 @@ class Bound(Number):
     s: float | None
 
 
-def chernoff_distance(delta: Floats, ratios: Floats, s: float) -> float:
+def chernoff_distance(delta: Floats, ratios: Floats, s: Floats | float) -> Floats:
     r"""For two Gaussians, the Chernoff distance is a formula in their means and covariances.
 
     With $\Delta = \mu_2 - \mu_1$ and $\Sigma_s = s \Sigma_1 + (1 - s) \Sigma_2$,
@@ -87,7 +92,7 @@ def chernoff_distance(delta: Floats, ratios: Floats, s: float) -> float:
            linear map changes neither of its terms, so it holds in the original features too.
 
     Args:
-        delta: $\delta$ for each feature, after step 1.
+        delta: $\delta$ for each feature, after step 1. A second axis may hold many pairs.
         ratios: $\lambda$ for each feature, likewise.
         s: The exponent on the second class.
     """
@@ -96,10 +101,10 @@ def chernoff_distance(delta: Floats, ratios: Floats, s: float) -> float:
     # step 4
     from_variances = np.log(m / ratios ** (1 - s)) / 2
     # step 5
-    return float((from_means + from_variances).sum())
+    return np.asarray((from_means + from_variances).sum(axis=0))
 
 
-def least_chernoff(h: Quadratic, log_priors: Floats) -> tuple[float, float]:
+def least_chernoff(delta: Floats, ratios: Floats, log_odds: Floats) -> Floats:
     r"""Every $s$ gives a bound, so the best bound is the least of them.
 
     Derivation:
@@ -109,21 +114,29 @@ def least_chernoff(h: Quadratic, log_priors: Floats) -> tuple[float, float]:
            of $e^{sh}$ in the first class. Differentiating twice shows that $-k''(s)$ is the
            variance of $h$ under a density proportional to $e^{sh}\, p(x \mid \omega_1)$. So it is
            not negative. The slope therefore never decreases.
-        3. So we can use bisection. Start at $s = 1/2$, and take a step of $1/4$ in the direction in
+        3. Differentiate the formula for one feature, in which $m = s + (1 - s) \lambda$. Twice its
+           share of $k'(s)$ is $\delta^2 [(1 - s)^2 \lambda - s^2] / m^2 + (1 - \lambda) / m +
+           \ln \lambda$.
+        4. Now use bisection. Start at $s = 1/2$, and take a step of $1/4$ in the direction in
            which the bound falls. Repeat this, and halve the step each time.
-        4. Evaluate the bound at the final $s$. In the code, `cumulant` gives $-k(s)$.
 
     Args:
-        h: The log likelihood ratio, under the first class.
-        log_priors: $\ln P(\omega_1)$ and $\ln P(\omega_2)$.
+        delta: $\delta$, as for `chernoff_distance`, of shape (features, pairs).
+        ratios: $\lambda$, likewise.
+        log_odds: $\ln o$ for each pair.
+
+    Returns:
+        The best $s$ for each pair.
     """
-    log_odds = log_priors[1] - log_priors[0]
-    s, step = 0.5, 0.25
-    while step > 1e-15:  # step 3
-        slope = log_odds + h.slopes(s)[0]
-        s, step = s - float(np.sign(slope)) * step, step / 2
-    # step 4
-    return math.exp(log_priors[0] + s * log_odds + cumulant(h, s).real), s
+    squares, logs = delta**2, np.log(ratios)
+    s, step = np.full(len(log_odds), 0.5), 0.25
+    while step > 1e-15:
+        # step 3
+        m = s + (1 - s) * ratios
+        twice = (squares * (((1 - s) ** 2 * ratios - s**2) / m) + (1 - ratios)) / m + logs
+        slope = log_odds - twice.sum(axis=0) / 2  # step 1
+        s, step = s - np.sign(slope) * step, step / 2  # step 4
+    return s
 
 
 def chernoff_bound(problem: Problem, *, s: float | None = None) -> Bound:
@@ -136,7 +149,7 @@ def chernoff_bound(problem: Problem, *, s: float | None = None) -> Bound:
     pair with the largest. The sum of the bounds over all pairs therefore bounds the error.
 
     Computed by:
-        `least_chernoff`, or `chernoff_distance` if $s$ is given, for each pair of classes.
+        `least_chernoff` unless $s$ is given, and then `chernoff_distance`.
 
     Args:
         problem: A `BayesClassifier` of Gaussians, or a fitted estimator. As for `bayes_error`,
@@ -152,21 +165,17 @@ def chernoff_bound(problem: Problem, *, s: float | None = None) -> Bound:
         >>> round(bd.chernoff_bound(pair, s=0.5).value, 3)
         0.205
     """
-    known = require_problem(problem)
-    pairs = _pairs(known, "chernoff_bound")
-    if s is None:
-        found = [least_chernoff(pair.own[0], logs) for pair, logs in pairs]
-        total, s = math.fsum(bound for bound, _ in found), found[0][1] if found else 0.5
-    else:
-        s = as_fraction(s, "s")
-        total = math.fsum(
-            math.exp(logs @ [1 - s, s] - chernoff_distance(pair.shift, pair.ratios, s))
-            for pair, logs in pairs
-        )
+    known, total = require_problem(problem), 0.0
+    given = None if s is None else as_fraction(s, "s")
+    s = 0.5 if given is None else given
+    for delta, ratios, (first, second) in _pairs(known, "chernoff_bound"):
+        best = least_chernoff(delta, ratios, second - first) if given is None else given
+        logs = (1 - best) * first + best * second - chernoff_distance(delta, ratios, best)
+        total, s = total + float(np.exp(logs).sum()), float(np.max(best))
     return Bound(total, s if len(known.classes) == 2 else None, estimated=known.estimated)
 
 
-def bhattacharyya_distance(delta: Floats, ratios: Floats) -> float:
+def bhattacharyya_distance(delta: Floats, ratios: Floats) -> Floats:
     r"""The choice $s = 1/2$ needs no search, and gives a simpler formula.
 
     It is the **Bhattacharyya bound** (<span lang="zh">巴氏界</span>), named after
@@ -216,18 +225,64 @@ def bhattacharyya_bound(problem: Problem) -> Bound:
         0.005554
     """
     known, total = require_problem(problem), 0.0
-    for pair, logs in _pairs(known, "bhattacharyya_bound"):
-        total += math.exp(logs.mean() - bhattacharyya_distance(pair.shift, pair.ratios))
+    for delta, ratios, logs in _pairs(known, "bhattacharyya_bound"):
+        total += float(np.exp(logs.mean(axis=0) - bhattacharyya_distance(delta, ratios)).sum())
     return Bound(total, 0.5 if len(known.classes) == 2 else None, estimated=known.estimated)
 
 
-def _pairs(problem: BayesClassifier, name: str) -> Iterator[tuple[Pair, Floats]]:
-    """Yield each two possible classes, diagonalised together, with their log priors."""
-    for i, j in combinations(problem.priors.nonzero()[0], 2):
-        if (pair := gaussian_pair(problem.class_densities[i], problem.class_densities[j])) is None:
-            raise ValueError(
-                f"{name} needs Gaussian classes, within {FARTHEST_FOR_BOUNDS:g} standard "
-                "deviations and that factor in variance of each other. bayes_error takes any "
-                "densities."
-            )
-        yield pair, problem.log_priors[[i, j]]
+def _pairs(problem: BayesClassifier, name: str) -> Iterator[tuple[Floats, Floats, Floats]]:
+    """Yield δ, λ and the two log priors of every two possible classes, a block at a time."""
+    if len(possible := np.flatnonzero(problem.priors)) < 2:
+        return
+    refusal = ValueError(
+        f"{name} needs Gaussian classes, within {FARTHEST_FOR_BOUNDS:g} standard deviations and "
+        "that factor in variance of each other. bayes_error takes any densities."
+    )
+    densities: list[Any] = [problem.class_densities[k] for k in possible]
+    if not all(isinstance(p, Gaussian) and same_support(densities[0], p) for p in densities):
+        raise refusal
+    means, logs = np.array([p.mean for p in densities]), problem.log_priors[possible]
+    width, diagonalise = _diagonaliser(densities)
+    # The pairs are numbered class by class, and these are the numbers of each class's first.
+    K = len(densities)
+    starts = np.cumsum([0, *range(K - 1, 0, -1)], dtype=np.int64)
+    for block in track(list(row_blocks(int(starts[-1]), 8 * width))):
+        numbers = np.arange(block.start, block.stop)
+        i = starts.searchsorted(numbers, side="right") - 1
+        j = (i + 1 + numbers - starts[i]).astype(np.intp)
+        with np.errstate(all="ignore"):
+            delta, ratios = diagonalise(i, j, means[j] - means[i])
+            if not np.max([abs(delta), ratios, 1 / ratios], initial=0) < FARTHEST_FOR_BOUNDS:
+                raise refusal
+        yield delta.T.copy(), ratios.T.copy(), logs[np.array([i, j])]
+
+
+def _diagonaliser(gaussians: list[Gaussian]) -> tuple[int, Diagonaliser]:
+    """Return the memory that one pair takes, and the cheapest way to `diagonalise_together`."""
+    first, d = gaussians[0], gaussians[0].n_features
+    if all(p.is_diagonal for p in gaussians):
+        kept = first.factors.whitener > 0
+        scales = np.array([p.factors.whitener[kept] for p in gaussians])
+        return d, lambda i, j, steps: (steps[:, kept] * scales[i], (scales[i] / scales[j]) ** 2)
+    if all(map(first.shares_covariance, gaussians)):
+        return d, lambda i, j, steps: (first.whiten(steps), np.ones((len(i), first.rank)))
+    axes = np.array([whitening_axes(p) for p in gaussians])
+    roots = np.array([p.factors.root if not p.is_diagonal else _columns(p) for p in gaussians])
+
+    def rotated(i: Indices, j: Indices, steps: Floats) -> tuple[Floats, Floats]:
+        B = axes[i] @ roots[j]
+        if not abs(B).max() < FARTHEST_FOR_BOUNDS:
+            return steps, steps * np.inf
+        ratios, U = np.linalg.eigh(B @ B.mT)
+        # Squaring can cost small eigenvalues their digits. The SVD keeps them, more slowly.
+        if (poor := ~(ratios[:, 0] > 1e-4 * ratios[:, -1])).any():
+            U[poor], values, _ = np.linalg.svd(B[poor], full_matrices=False)
+            ratios[poor] = values**2
+        return (U.mT @ (axes[i] @ steps[:, :, None]))[:, :, 0], ratios
+
+    return d * d, rotated
+
+
+def _columns(gaussian: Gaussian) -> Floats:
+    """Return a diagonal root as a matrix, with a column for each direction that was not dropped."""
+    return np.asarray(np.diag(gaussian.factors.root)[:, gaussian.factors.whitener > 0])

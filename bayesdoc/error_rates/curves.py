@@ -19,6 +19,7 @@ from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.inputs.arrays import as_floats, check_seed, distinct, log
 from bayesdoc._core.inputs.labels import label_at, listing, position, to_list
 from bayesdoc._core.limits import MOST_REJECT_COSTS, MOST_SORTED_SAMPLES
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import EPS, Floats, Label, Numbers, Seed
 from bayesdoc.decision.calibration import Calibration
 from bayesdoc.decision.loss import Loss
@@ -409,7 +410,7 @@ def _interval_rejection(problem: BayesClassifier, c: Floats) -> ErrorRejectCurve
         return None
     densities = dict(enumerate(problem.class_densities))
     numbered = BayesClassifier(densities, problem.priors, calibration=problem.calibration)
-    for cost in c.clip(max=1):
+    for cost in track(c.clip(max=1).tolist()):
         loss = Loss.zero_one(numbered.classes).with_reject(cost)
         if (found := by_intervals(Integral(numbered.replace(loss=loss)))) is None:
             return None

@@ -19,6 +19,7 @@ from bayesdoc._core.limits import (
     MOST_SAMPLES,
     MOST_WEIGHT_PRODUCTS,
 )
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import EPS, Array, Floats, Seed
 from bayesdoc.decision.bayes_rule import softmax
 from bayesdoc.densities.base import Density, Foreign
@@ -107,7 +108,7 @@ def outcomes(problem: BayesClassifier) -> Blocks | None:
             return None
 
     def blocks() -> Blocks:
-        for block in row_blocks(count, len(levels) + len(problem.classes), least=1024):
+        for block in track(list(row_blocks(count, len(levels) + len(problem.classes), least=1024))):
             index = np.arange(block.start, block.stop)
             rows = np.empty((len(index), len(levels)))
             for j, values in enumerate(levels):
@@ -162,7 +163,7 @@ def draws(problem: BayesClassifier, n: int, rng: Seed) -> Blocks:
                 "its spread from zero, where floats are too coarse to sample it. Centre the "
                 "features."
             )
-    for block in row_blocks(n, problem.n_features + len(q), least=4096):
+    for block in track(list(row_blocks(n, problem.n_features + len(q), least=4096))):
         sizes = generator.multinomial(block.stop - block.start, q).tolist()
         pairs = zip(problem.class_densities, sizes, strict=True)
         rows = np.concatenate([density.draw(size, generator) for density, size in pairs if size])
