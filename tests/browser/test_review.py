@@ -12,8 +12,9 @@ from tests.playground.tables import sheet, workbook
 
 X = np.random.default_rng(0).normal(np.arange(40) % 2, 1).round(2).tolist()
 SAID = ["No", "Yes", "No", "Yes", "No", "yes", "No", "YES"] * 5
+NOTES = ["win cash", "lunch", "hi"]
 ROWS = [
-    f"{1001 + i},{x}元,0{1 + i % 9}/02/2024,{['win cash', 'lunch', 'hi'][i % 3]},{said},{'pq'[i // 20]}"
+    f"{1001 + i},{x}元,0{1 + i % 9}/02/2024,{NOTES[i % 3]},{said},{'pq'[i // 20]}"
     for i, (x, said) in enumerate(zip(X, SAID, strict=True))
 ]
 ORDERS = "\n".join(["Orders,May", "CustomerID,spent,day,note,bought,shop", *ROWS, "Source: us"])
@@ -52,7 +53,7 @@ def test_the_review_asks_shows_all_and_starts_from_the_last_fit(playground):
     page = playground("iris", width=320)
     choose(page, ORDERS)
     review = page.locator(".review")
-    expect(review).to_contain_text("which could be 2024-02-01 or 2024-01-02")
+    expect(review).to_contain_text("which could be 1 February 2024 or 2 January 2024")
     expect(button(page, "Fit")).to_be_disabled()
     expect(tick(page, "CustomerID")).not_to_be_checked()
     expect(review).to_contain_text("It looks like an id.")
@@ -72,6 +73,7 @@ def test_the_review_asks_shows_all_and_starts_from_the_last_fit(playground):
     assert [row["bought"] for row in rows] == SAID
     assert {row["decision"] for row in rows} <= {"Yes", "No"}
 
+    page.reload()
     choose(page, text, "bayesdoc-decisions.csv")
     expect(review).to_contain_text("It starts from the choices of the last fit.")
     expect(page.get_by_label("Label", exact=True)).to_have_value("4")
@@ -80,7 +82,7 @@ def test_the_review_asks_shows_all_and_starts_from_the_last_fit(playground):
     for name in ("shop", "decision", "risk", "use", "P(Yes)"):
         expect(tick(page, name)).not_to_be_checked()
     button(page, "Start afresh").click()
-    expect(tick(page, "shop")).to_be_checked()
+    expect(page.get_by_label("Kind of note")).to_have_value("name")
     button(page, "Cancel").click()
 
 

@@ -177,7 +177,7 @@ def test_dates_in_any_spelling_give_one_number():
 
 def test_day_or_month_first_is_asked_about():
     file = "day,y\n01/02/2024,a\n03/04/2024,b\n"
-    assert "could be 2024-02-01 or 2024-01-02" in questions(read(file))["order"]
+    assert "could be 1 February 2024 or 2 January 2024" in questions(read(file))["order"]
     for order, first in [("d M y", 45323), ("M d y", 45293)]:
         table = read(file, order=order)
         assert (cells(table)["day"][0], questions(table)) == (first, {})

@@ -136,9 +136,11 @@ export async function write(job: Job, added: Blob, file?: Draft): Promise<Blob> 
 }
 
 // A file under review gives way to a preset, a link or an undo.
-store.state.subscribe(() => {
+const close = () => {
   draft.value = undefined;
-});
+};
+store.state.subscribe(close);
+addEventListener("hashchange", close);
 
 effect(() => {
   if (draft.value) return;

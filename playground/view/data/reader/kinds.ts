@@ -55,9 +55,9 @@ function isProse(sample: string[], varied: boolean): boolean {
 
 export function survey(name: string, cells: string[]): Survey {
   const positions = new Map<string, number>();
-  const codes = Uint32Array.from(cells, (cell) => {
-    if (!positions.has(cell)) positions.set(cell, positions.size);
-    return positions.get(cell) ?? 0;
+  const codes = new Uint32Array(cells.length);
+  cells.forEach((cell, i) => {
+    codes[i] = positions.get(cell) ?? positions.set(cell, positions.size).size - 1;
   });
   const spellings = [...positions.keys()];
   const present = spellings.filter((cell) => !isGap(cell));

@@ -1,8 +1,9 @@
 /** Settle the decimal mark, and the order of day and month, for columns that read in two ways. */
 import { type Choices, type Setting, settle } from "./choices";
-import { dateOf, spelledDate } from "./dates";
+import { dateOf } from "./dates";
 import type { Reading, Survey } from "./kinds";
 
+const IN_WORDS = new Intl.DateTimeFormat("en-GB", { dateStyle: "long", timeZone: "UTC" });
 const TITLES: Record<string, string> = {
   point: "Point",
   comma: "Comma",
@@ -35,7 +36,7 @@ export function picker(
     const dates = kind === "date";
     const could = at(k)
       .filter(Number.isFinite)
-      .map((value) => (dates ? spelledDate(dateOf(value)) : value));
+      .map((value) => (dates ? IN_WORDS.format(dateOf(value)) : value));
     const known =
       marks.size === 1 ||
       (commas && !marks.size && !one.spellings.some((cell) => cell.includes(",")));
