@@ -55,7 +55,7 @@ def keep(source: str | None, data: bytes) -> str:
         from hashlib import sha256
 
         digest = sha256(json.dumps([each | {"useful": None} for each in described]).encode())
-        digest.update(values)
+        digest.update(values.data)
         source = f"file {digest.hexdigest()[:16]}"
     _files.pop(source, None)
     _files[source] = [

@@ -63,17 +63,19 @@ export function weightBars(
   );
   const x = scaleLinear([-unit * left, unit * right], [12, width - 12]);
   const [middle, bottom] = [x(0), height - AXIS];
-  const step = Math.min(36, (bottom - 24) / Math.max(1, finite.length));
+  // Long names of classes take a line each.
+  const top = labelWidth(rivals.join("")) > width - 70 ? 38 : 24;
+  const step = Math.min(36, (bottom - top) / Math.max(1, finite.length));
   const bar = (each: (typeof finite)[number], i: number) => svg`
-    <g class=${series(classes.indexOf(rivals[each.weight > 0 ? 0 : 1]))} transform="translate(0 ${24 + step * (i + 0.5)})">
+    <g class=${series(classes.indexOf(rivals[each.weight > 0 ? 0 : 1]))} transform="translate(0 ${top + step * (i + 0.5)})">
       <path class="marker" d="M${middle} ${-0.32 * step}H${x(each.weight)}v${0.64 * step}H${middle}Z" />
       <text x=${middle + (each.weight > 0 ? -6 : 6)} y="4" text-anchor=${each.weight > 0 ? "end" : "start"}>
         ${fitLabel(describe(each), each.weight > 0 ? middle - 6 : width - middle - 6)}
       </text>
     </g>`;
   return svg`
-    <text class="label" x="12" y="12">← ${fitLabel(rivals[1], middle - 28)}</text>
-    <text class="label" x=${width - 12} y="12" text-anchor="end">${fitLabel(rivals[0], width - middle - 28)} →</text>
+    <text class="label" x="12" y="12">← ${fitLabel(rivals[1], width - 40)}</text>
+    <text class="label" x=${width - 12} y=${top - 12} text-anchor="end">${fitLabel(rivals[0], width - 40)} →</text>
     ${finite.length ? finite.map(bar) : svg`<text x=${middle} y=${bottom / 2} text-anchor="middle">The model knows nothing that is here.</text>`}
     ${across(x, bottom, "log odds")}`;
 }

@@ -4,10 +4,10 @@ import { signal } from "@preact/signals-core";
 import { html, nothing } from "lit-html";
 import { live } from "lit-html/directives/live.js";
 import { ref } from "lit-html/directives/ref.js";
-import { SOURCES } from "../limits";
 import { icon } from "../parts/icons";
 import { element } from "../shell/page";
 import { cancel, draft, type Review, read } from "./draft";
+import { files } from "./engine";
 import { store } from "./model";
 import { review, takeFocus } from "./review";
 import type { Changed } from "./review-lists";
@@ -39,7 +39,7 @@ export function sourceBar() {
       <button class="button" @click=${startPasting}>Paste a table</button>
       <input id="data-file" type="file" accept=".csv,.tsv,.txt,.xlsx,text/csv" hidden @change=${chosen} />
       <p>
-        ${source in SOURCES ? "Or drop a CSV or .xlsx file here." : html`Showing <b>${title}</b>.`}
+        ${!files.has(source) ? "Or drop a CSV or .xlsx file here." : html`Showing <b>${title}</b>.`}
         Your data never leaves this browser.
       </p>
     </div>`;

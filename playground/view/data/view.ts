@@ -28,7 +28,10 @@ effect(() => {
 
 function fitting(): Activity | undefined {
   if (!picture.behind.value || fitter.status.value.phase === "failed") return undefined;
-  if (fitter.status.value.phase !== "ready") return { doing: "Starting Python…" };
+  if (fitter.status.value.phase !== "ready") {
+    // The page has a bar of its own for the first Python.
+    return phase.value === "loading" ? undefined : { doing: "Starting Python…" };
+  }
   return { doing: "Fitting…", ...step.value, stop };
 }
 
