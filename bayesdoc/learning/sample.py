@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from bayesdoc._core.blocks import row_blocks
-from bayesdoc._core.inputs.arrays import is_frame
+from bayesdoc._core.inputs.arrays import as_numbers, is_frame
 from bayesdoc._core.inputs.frames import columns_of, plain_numbers
 from bayesdoc._core.inputs.sparse import Sparse
 from bayesdoc._core.inputs.vocabulary import encode_column
@@ -161,7 +161,7 @@ def fingerprints(X: Any) -> Array:
         first: dict[str, int] = {}
         X = np.fromiter(map(first.setdefault, X, range(len(X))), np.intp)[:, None]
     elif is_frame(X) or X.dtype.kind not in "biuf":
-        X = np.column_stack([encode_column(column, "X")[1] for column in columns_of(X)])
+        X = np.array([_as_codes(column) for column in columns_of(X)]).T
     prints, columns = np.empty(len(X), np.uint64), np.arange(X.shape[1])
     for block in row_blocks(len(X), 8 * len(columns)):
         prints[block] = _scrambled(X[block], columns).sum(axis=1)
@@ -174,7 +174,15 @@ def as_cells_of(X: Any) -> Any:
         return X
     if (numbers := plain_numbers(X)) is not None:
         return numbers
-    return np.column_stack([np.fromiter(c.to_list(), object, len(c)) for c in columns_of(X)])
+    lists = (c.tolist() if isinstance(c, np.ndarray) else c.to_list() for c in columns_of(X))
+    return np.column_stack([np.fromiter(cells, object, len(cells)) for cells in lists])
+
+
+def _as_codes(column: Any) -> Array:
+    """Give equal cells equal numbers. Floats serve as they are, which saves sorting them."""
+    if getattr(column.dtype, "kind", "") == "f" or str(column.dtype).startswith("Float"):
+        return np.where(np.isnan(x := as_numbers(column, "X")), np.nan, x)
+    return encode_column(column, "X")[1]
 
 
 def _room(X: Any, sizes: Array) -> int:
