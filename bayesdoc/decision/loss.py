@@ -252,6 +252,16 @@ class Loss(Immutable):
             return self.form.rows(actions, len(self.classes))
         return self.form.take(actions, axis=-2)
 
+    def paid(self, actions: Indices, truth: Indices) -> Floats:
+        """Return what each example's action costs under its true class. Both are positions."""
+        if isinstance(self.form, ZeroOne):
+            return self.form.paid(actions, truth, len(self.classes))
+        cells = actions * len(self.classes)
+        cells += truth
+        if self.examples is not None:
+            cells += np.arange(0, self.form.size, self.form[0].size)
+        return self.form.take(cells)
+
     def least_costs(self) -> Floats:
         """Return the cost of the best action under each class, in a loss of one table."""
         return np.zeros(len(self.classes)) if isinstance(self.form, ZeroOne) else self.form.min(0)
@@ -271,7 +281,7 @@ class Loss(Immutable):
         names = tuple(to_list(self.classes)), tuple(to_list(self.actions))
         return *names, self.named, self._guesses and not self.named
 
-    def with_costs(self, costs: Floats, actions: Array) -> Self:
+    def with_costs(self, costs: Floats | ZeroOne, actions: Array) -> Self:
         """Return a loss on the same classes, with other actions or costs that need no checks."""
         return self._with(form=costs, actions=actions, _guesses=False, index=None)
 

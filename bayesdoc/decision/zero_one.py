@@ -85,6 +85,15 @@ class ZeroOne(NamedTuple):
         costs[..., actions >= K, :] = self.fees[..., actions[actions >= K] - K, None]
         return costs
 
+    def paid(self, actions: Indices, truth: Indices, K: int) -> Floats:
+        """Return what each example's action costs under its true class, both of shape (n,)."""
+        right = actions if self.guessed is None else self.guessed.take(actions, mode="clip")
+        costs: Floats = (right != truth).astype(np.float64)
+        others = np.flatnonzero(actions >= K)
+        cells = actions[others] - K
+        costs[others] = self.fees[cells] if self.fees.ndim == 1 else self.fees[others, cells]
+        return costs
+
     def reordered(self, order: Indices) -> "ZeroOne":
         """Return the same loss, with the class `order[j]` in column j."""
         columns = order.argsort()

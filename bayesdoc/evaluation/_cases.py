@@ -28,6 +28,7 @@ from bayesdoc.decision._probabilities import (
 )
 from bayesdoc.decision.loss import REJECT, Loss, require_loss
 from bayesdoc.decision.risk import Decision, choose
+from bayesdoc.decision.zero_one import ZeroOne
 from bayesdoc.evaluation._reading import following, labelled_rows, read_classes, require_one_each
 from bayesdoc.evaluation.criteria import losses_paid
 
@@ -52,7 +53,7 @@ class Cases(NamedTuple):
         """Keep some of the rows."""
         classes, loss, *columns = self
         if loss is not None and loss.examples is not None:
-            loss = loss.with_costs(loss.costs[rows], loss.actions)
+            loss = loss.with_costs(loss.form_for(rows), loss.actions)
         kept: list[Any] = [None if each is None else np.asarray(each)[rows] for each in columns]
         return Cases(classes, loss, *kept)
 
@@ -64,16 +65,22 @@ class Cases(NamedTuple):
         """Return the least and the most that the rule could pay on a new row."""
         if self.loss is None:
             return 0.0, 1.0
-        costs = self.loss.costs
+        costs = self.loss.form
+        if isinstance(costs, ZeroOne):  # a right guess, any wrong one, and the fees
+            costs = np.append([0.0, 1.0][: len(self.classes)], costs.fees)
         most = costs.max()
         # An infinite loss counts only if the rule ever takes its action.
-        if most == np.inf and costs[..., np.flatnonzero(np.bincount(self.chosen)), :].max() < most:
+        if most == np.inf and self._worst_taken(self.loss) < most:
             most = costs.max(where=costs < np.inf, initial=-np.inf)
         return float(costs.min()), float(most)
 
+    def _worst_taken(self, loss: Loss) -> float:
+        taken = np.flatnonzero(np.bincount(self.chosen))
+        return max(float(loss.costs_of(action).max()) for action in taken[:, None])
+
     def bounds_of(self, action: int) -> tuple[float, float]:
         """Return the same for one constant action."""
-        costs = np.arange(2.0) if self.loss is None else self.loss.costs[..., action, :]
+        costs = np.arange(2.0) if self.loss is None else self.loss.costs_of(np.array([action]))
         return float(costs.min()), float(costs.max())
 
 

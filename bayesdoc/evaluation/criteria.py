@@ -376,8 +376,4 @@ def losses_paid(
     if not loss.named:
         loss = loss.for_classes(read_classes(classes, seen, len(loss.classes)))
     i = locate(taken, loss.actions, "predicted", ", or give the model this loss too")
-    cells = (i * len(loss.classes)).take(chosen)
-    cells += locate(seen, loss.classes, "y").take(truth)
-    if loss.examples is not None:
-        cells += np.arange(0, loss.costs.size, loss.costs[0].size)
-    return loss.costs.take(cells)
+    return loss.paid(i.take(chosen), locate(seen, loss.classes, "y").take(truth))

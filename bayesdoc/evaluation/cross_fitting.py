@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import Array, Floats, Indices
 from bayesdoc.evaluation.calibration import Calibrator
 
@@ -34,7 +35,7 @@ def cross_calibrated(probabilities: Floats, truth: Array, weights: Floats) -> Fl
     # Step 1: deal the rows out, class by class.
     folds = np.arange(len(truth)) % FOLDS
     # Step 3: each fold in turn, unless the rows are too few.
-    for fold in range(FOLDS if len(truth) >= FOLDS else 0):
+    for fold in track(range(FOLDS if len(truth) >= FOLDS else 0)):
         held = by_class[folds == fold]
         rest = by_class[folds != fold]
         # Step 2.

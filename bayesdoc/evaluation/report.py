@@ -20,7 +20,8 @@ from bayesdoc._core.printing import printable
 from bayesdoc._core.special import read_level
 from bayesdoc._core.types import Array, Floats, Label, Labels, Mask, Numbers, PerClass, Weights
 from bayesdoc.decision.loss import Loss, Rows, rows_are_truth
-from bayesdoc.decision.risk import Decision, action_risks, least_risk
+from bayesdoc.decision.risk import Decision, least_risk, risks_under
+from bayesdoc.decision.zero_one import ZeroOne
 from bayesdoc.estimation.likelihood import Interval
 from bayesdoc.evaluation._cases import Cases, best_actions, read_cases
 from bayesdoc.evaluation._printing import Page, between, figure
@@ -401,12 +402,14 @@ def _best_constant(cases: Cases) -> int:
     frequencies = np.bincount(cases.truth, shares, len(cases.classes)).astype(np.float64)
     if cases.loss is None:
         return int(frequencies.argmax())
-    if cases.loss.examples is None:
-        risks = action_risks(cases.loss.costs, frequencies[:, None])
+    form, order = cases.loss.form, cases.loss.tie_order()
+    if isinstance(form, ZeroOne) and form.fees.ndim > 1:  # a fee does not depend on the class
+        form = form._replace(fees=shares @ form.fees)
+    if isinstance(form, ZeroOne) or form.ndim == 2:
+        risks = risks_under(form, frequencies[:, None], np.empty((len(order), 1)))
     else:
-        risks = (shares @ cases.loss.costs[np.arange(len(shares)), :, cases.truth])[:, None]
-    order = cases.loss.tie_order()
-    return int(order[least_risk(risks[order], max(0.0, -float(cases.loss.costs.min())))[0][0]])
+        risks = (shares @ form[np.arange(len(shares)), :, cases.truth])[:, None]
+    return int(order[least_risk(risks[order], cases.loss.gain)[0][0]])
 
 
 def _same_rows(ours: Cases, other: Report) -> Cases:

@@ -181,7 +181,7 @@ def _for_rows(loss: Loss, y: Labels, rows: Numbers | None) -> Loss:
             )
     if rows is None:
         if (n := len(encode(y)[1])) == loss.examples:
-            return loss.with_costs(loss.for_rows(y).costs, loss.actions)
+            return loss.with_costs(loss.for_rows(y).form, loss.actions)
         raise ValueError(
             f"loss has tables for {loss.examples} examples, but {n} are being scored. To follow "
             "rows into folds, call sklearn.set_config(enable_metadata_routing=True), and pass "
@@ -194,4 +194,4 @@ def _for_rows(loss: Loss, y: Labels, rows: Numbers | None) -> Loss:
             "rows must give the position of each row's table in the loss, as a whole number "
             f"from 0 to {loss.examples - 1}: pass np.arange(len(y))."
         )
-    return loss.with_costs(loss.costs[index], loss.actions)
+    return loss.with_costs(loss.form_for(index), loss.actions)

@@ -189,7 +189,7 @@ class AutoClassifier(Learner):
             raise ValueError(
                 "priors rules out every class that was held out: use evaluate on new rows."
             )
-        return float(np.average(loss.costs[actions, truth][counted], weights=shares[counted]))
+        return float(np.average(loss.paid(actions, truth)[counted], weights=shares[counted]))
 
     # For the library's other parts.
 
