@@ -20,8 +20,9 @@ from bayesdoc.learning.any_density import DensityClassifier
 from bayesdoc.learning.auto.neighbours import AdaptiveKernel
 from bayesdoc.learning.auto.pool import AutoClassifier
 from bayesdoc.learning.base import Learner
-from bayesdoc.learning.cost_classifier import CostClassifier, ModelClassifier
+from bayesdoc.learning.cost_classifier import CostClassifier
 from bayesdoc.learning.examples import Summary
+from bayesdoc.learning.foreign import ModelClassifier
 from bayesdoc.learning.gaussian import LDA, QDA, GaussianNB
 from bayesdoc.learning.logistic import LogisticRegression
 from bayesdoc.learning.memory import Memory
