@@ -1,6 +1,6 @@
 """The JSON forms of `AdaptiveKernel` and `AutoClassifier`. Both hold training rows."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,7 @@ def write_likelihoods(classifier: LikelihoodClassifier) -> dict[str, Any]:
     model: Any = classifier.model
     names, vocabulary = classifier.features, classifier.vocabulary
     if vocabulary is None:
-        body = vars(model) | {"neighbours": vars(model.neighbours)}
+        body = vars(model) | {"neighbours": _fields(model.neighbours)}
     else:
         outcomes = [x if x is None else write_labels(x, "name") for x in vocabulary.outcomes]
         views, pairs = model.views, zip(model.members, model.slopes, strict=True)
@@ -129,7 +129,12 @@ def _write_scorer(model: Any) -> dict[str, Any]:
         parts = Parts(found.densities, found.priors, None, None, None, found.estimated)
         return {"type": name} | write_parts(parts)
     inner = {"densities": _write_scorer(model.densities)} if name == "bumps" else {}
-    return {"type": name, **vars(model), **inner}
+    return {"type": name, **_fields(model), **inner}
+
+
+def _fields(model: Any) -> dict[str, Any]:
+    """List what a dataclass was made from, without what it has cached since."""
+    return {field.name: getattr(model, field.name) for field in fields(model)}
 
 
 def _read_member(node: Node, K: int, widths: dict[Reads, int]) -> tuple[Member, Floats]:

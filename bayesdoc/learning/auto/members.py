@@ -65,7 +65,7 @@ class Bumps:
 
     def heights(self, X: Floats) -> Floats:
         """Return each bump's height at each row. A missing feature is at its mean distance."""
-        squares = squared_distances(X * self.scales, self.centres * self.scales)
+        squares = squared_distances(X, self.centres, self.scales)
         squares += (np.isnan(X) @ (2 * self.variances))[:, None]
         return np.exp(-squares, out=squares)
 

@@ -4,6 +4,7 @@ training rows. The neighbours then vote, and the nearer ones count for more.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -65,13 +66,22 @@ def neighbour_votes(squares: Floats, k: int, powers: Floats) -> tuple[Indices, I
     return points, rows, bumps ** powers[:, None]
 
 
-def squared_distances(X: Floats, centres: Floats) -> Floats:
-    """Measure from each row to each centre, along the features that the row has."""
-    missing = np.isnan(X)
+def squared_distances(
+    X: Floats, centres: Floats, scales: Floats, lengths: Floats | None = None
+) -> Floats:
+    """Measure from each row to each centre, along the scaled features that the row has.
+
+    `lengths` are the centres' squared distances from the origin, if they are known.
+    """
+    missing, weights = np.isnan(X), scales**2
     X = np.where(missing, 0.0, X)
-    squares: Floats = (-2 * X) @ centres.T
-    squares += ~missing @ (centres**2).T if missing.any() else np.vecdot(centres, centres)
-    squares += np.vecdot(X, X)[:, None]
+    weighted = X * weights
+    squares: Floats = (-2 * weighted) @ centres.T
+    if missing.any():
+        squares += (~missing * weights) @ (centres**2).T
+    else:
+        squares += centres**2 @ weights if lengths is None else lengths
+    squares += np.vecdot(weighted, X)[:, None]
     return squares
 
 
@@ -97,6 +107,11 @@ class Neighbours:
     k: int
     powers: Floats
 
+    @cached_property
+    def lengths(self) -> Floats:
+        """Each centre's squared distance from the origin, in the scaled features."""
+        return self.centres**2 @ self.scales**2
+
     def scores(
         self, X: Floats, own: Indices | None = None, removed: Floats | None = None
     ) -> Floats:
@@ -104,7 +119,7 @@ class Neighbours:
 
         To hold rows out, give the centre that each one is, or -1, and the weight to take from it.
         """
-        totals, centres = np.bincount(self.codes, self.weights), self.centres * self.scales
+        totals, centres = np.bincount(self.codes, self.weights), self.centres
         K, k = len(totals), min(self.k, len(centres))
         votes = np.empty((len(self.powers), len(X), K))
         own = np.full(len(X), -1) if own is None else own
@@ -113,17 +128,21 @@ class Neighbours:
         )
         gone = removed > self.weights[own] * (1 - 1e-9)
         for block in row_blocks(len(X), len(centres), least=64):
-            squares = squared_distances(X[block] * self.scales, centres)
+            squares = squared_distances(X[block], centres, self.scales, self.lengths)
             squares[gone[block], own[block][gone[block]]] = np.inf
             points, rows, bumps = neighbour_votes(squares, k, self.powers)
             weights = self.weights[rows] - removed[block][points] * (rows == own[block][points])
             for each, bump in zip(votes, bumps, strict=True):
                 sums = np.bincount(points * K + self.codes[rows], bump * weights, len(squares) * K)
                 each[block] = sums.reshape(-1, K)
-        left = totals - removed[:, None] * (self.codes[own, None] == np.arange(K))
-        shares = np.divide(votes, left, out=np.zeros_like(votes), where=left > 1e-9 * totals)
-        logs: Floats = np.log(shares + SMOOTHING / totals.sum())
-        return logs.swapaxes(1, 2)
+        # Each class's votes are divided by its weight, less that of a row that is held out.
+        held = np.flatnonzero(removed)
+        classes = self.codes[own[held]]
+        left, cast = totals[classes] - removed[held], votes[:, held, classes]
+        votes /= np.where(totals > 0, totals, np.inf)
+        votes[:, held, classes] = cast / np.where(left > 1e-9 * totals[classes], left, np.inf)
+        votes += SMOOTHING / totals.sum()
+        return np.log(votes, out=votes).swapaxes(1, 2)
 
 
 @dataclass(frozen=True, eq=False)
