@@ -220,9 +220,13 @@ class Categorical(Density):
         self._set(outcomes=outcomes, p=read_priors(p, outcomes, "p", kind="outcome"))
         self._set(vocabulary=Vocabulary((outcomes,)))
 
-    def with_probabilities(self, p: Floats) -> Self:
-        """Return a density of the same outcomes. `p` is neither checked nor copied."""
-        return self._with(p=p)
+    @classmethod
+    def for_classes(cls, outcomes: Array, p: Floats) -> list[Self]:
+        """Make a density of each row of `p`. Nothing is checked or copied."""
+        vocabulary, densities = Vocabulary((outcomes,)), [object.__new__(cls) for _ in p]
+        for density, row in zip(densities, p, strict=True):
+            density.__setstate__({"outcomes": outcomes, "p": row, "vocabulary": vocabulary})
+        return densities
 
     def _log_density(self, X: Array) -> Floats:
         return categorical_log_mass(X[:, 0], self.p)

@@ -39,6 +39,7 @@ UNSPACED = [
 ]
 _COMMON_MARKS = "，。！？、"
 WORD = 8  # bytes in the widest integer
+END = b"\xff"  # parts the texts, since UTF-8 never holds this byte
 # Bytes from 128 up belong to other characters, and are kept.
 _ASCII = bytes(c if c >= 128 or chr(c).isalnum() else ord(" ") for c in range(256)).lower()
 
@@ -122,17 +123,20 @@ def find_tokens(texts: Iterable[str]) -> tuple[list[str], Indices, Indices]:
     These are just the tokens that `tokenise` gives. Most fit in eight bytes of UTF-8, and so can be
     read as one integer. Sorting those finds the distinct ones, and only they become strings.
     """
-    folded = [fold(text) for text in texts]
-    buffer = b" ".join([b"", *folded, b" " * WORD])
+    # ASCII texts are all folded by one translation, which leaves the others as they are.
+    pieces = [text.encode() if text.isascii() else fold(text) for text in texts]
+    marked = END.join([b"", *pieces, b" " * WORD]).translate(_ASCII, b"'")
+    buffer = marked.replace(END, b" ")
     starts, sizes = _spans(np.frombuffer(buffer, np.uint8))
-    owners = np.cumsum([len(text) + 1 for text in folded]).searchsorted(starts)
+    owners = np.flatnonzero(np.frombuffer(marked, np.uint8) == END[0])[1:].searchsorted(starts)
     short = sizes <= WORD
-    # The eight bytes from each position, with those past the token's end shifted out.
-    windows = np.ndarray(len(buffer) - WORD + 1, "<u8", buffer, strides=(1,))
+    # The eight bytes from each position, with those past the token's end shifted out. With the
+    # first byte highest, the integers sort as the words do.
+    windows = np.ndarray(len(buffer) - WORD + 1, ">u8", buffer, strides=(1,))
     spare = (8 * (WORD - sizes[short])).astype(np.uint64)
-    keys, places = np.unique(windows[starts[short]] << spare >> spare, return_inverse=True)
+    keys, places = np.unique(windows[starts[short]] >> spare << spare, return_inverse=True)
     long = zip(starts[~short].tolist(), (starts + sizes)[~short].tolist(), strict=True)
-    tokens = keys.astype("<u8").view(f"S{WORD}").tolist() + [buffer[a:b] for a, b in long]
+    tokens = keys.astype(">u8").view(f"S{WORD}").tolist() + [buffer[a:b] for a, b in long]
     index = np.empty(len(starts), np.intp)
     index[short], index[~short] = places, np.arange(len(keys), len(tokens))
     return b" ".join(tokens).decode().split(), index, owners

@@ -4,6 +4,7 @@ class, so the logarithm of a likelihood is a sum with one term for each feature.
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.independent import Independent, cells_for
 from bayesdoc.densities.multinomial import Multinomial, Presence, present
 from bayesdoc.densities.words import Words
+from bayesdoc.discriminants.missing_scores import Form
 from bayesdoc.discriminants.scoring import Scorer, gaussian_scorer
 
 
@@ -229,6 +231,18 @@ class Product(Scorer):
         scores = log_priors
         for scorer, own in self.terms:  # one part's scores are the log priors of the next
             scores = scorer(cells_for(scorer.densities[0], X[:, own]), scores)
+        return scores
+
+    @cached_property
+    def missing_form(self) -> Form:
+        return self._parts_with_missing
+
+    def _parts_with_missing(self, X: Array) -> Floats:
+        """A missing value is integrated out of its own part alone, so the parts still add up."""
+        scores = np.zeros((len(self.densities), len(X)))
+        for scorer, own in self.terms:
+            cells, form = cells_for(scorer.densities[0], X[:, own]), scorer.missing_form
+            scores = scorer(cells, scores) if form is None else scores + form(cells)
         return scores
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from numbers import Number
 from typing import Any
 
@@ -58,11 +59,8 @@ class Vocabulary:
                     refuse_infinite_category(math.inf, name)
             elif j in self.texts:
                 codes[:, j] = _read_strings(column, name)
-            elif len(codes) <= FEW:
-                codes[:, j] = self._look_up(as_array(_exact(column), name), known, name)
             else:
-                seen, index = encode_column(column, name)
-                codes[:, j] = np.append(self._look_up(seen, known, name), np.nan).take(index)
+                codes[:, j] = self._code_column(column, j, name)
         return codes
 
     def of(self, columns: list[int], unknown: float) -> "Vocabulary":
@@ -127,23 +125,53 @@ class Vocabulary:
                 return False
         return True
 
-    def _look_up(self, array: Array, table: dict[Any, int], name: str) -> Floats:
-        cells = to_list(array)
+    @cached_property
+    def _by_value(self) -> list[Floats | None]:
+        """For each feature whose outcomes are small whole numbers, the code of 0, 1, 2, ..."""
+        return [None if names is None else _codes_by_value(names) for names in self.outcomes]
+
+    @cached_property
+    def _types(self) -> list[set[type]]:
+        return [set(map(type, table or ())) for table in self.tables]
+
+    def _code_column(self, column: Any, j: int, name: str) -> Floats:
+        numeric = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf"
+        long = numeric and len(column) > FEW and column.dtype != np.float16
+        if long and (by_value := self._by_value[j]) is not None:
+            # With 100,000 outcomes, or with missing values, this is 4 to 10 times as fast.
+            x = as_array(column, name)
+            index = np.fmin(np.maximum(x, 0, dtype=np.float64), len(by_value) - 1).astype(np.intp)
+            codes: Floats = by_value.take(index)
+            if (others := ((index != x) | np.isnan(codes)) & (x == x)).any():
+                codes[others] = self._look_up_distinct(x[others], j, name)
+            return codes
+        if len(column) <= max(FEW, 4 * len(self.tables[j] or ())):  # then few cells repeat
+            return self._look_up(as_array(_exact(column), name), j, name)
+        return self._look_up_distinct(column, j, name)
+
+    def _look_up_distinct(self, column: Any, j: int, name: str) -> Floats:
+        seen, index = encode_column(column, name)
+        return np.append(self._look_up(seen, j, name), np.nan).take(index)
+
+    def _look_up(self, array: Array, j: int, name: str) -> Floats:
+        cells, table = to_list(array), self.tables[j] or {}
         if array.dtype in NARROW:
             table = _rounded(table, array.dtype, name)
         try:
-            codes = np.array([table.get(cell, math.nan) for cell in cells], np.float64)
+            codes = np.fromiter(map(table.get, cells, repeat(math.nan)), np.float64, len(cells))
         except TypeError as error:
             raise ValueError(f"{name} must hold hashable values, such as strings.") from error
         if others := [i for i in np.flatnonzero(np.isnan(codes)) if not is_missing(cells[i])]:
-            codes[others] = self._other_codes([cells[i] for i in others], table, name)
+            listed = set(map(type, table)) if array.dtype in NARROW else self._types[j]
+            codes[others] = self._other_codes([cells[i] for i in others], table, listed, name)
         return codes
 
-    def _other_codes(self, cells: list[Any], table: dict[Any, int], name: str) -> list[float]:
+    def _other_codes(
+        self, cells: list[Any], table: dict[Any, int], listed: set[type], name: str
+    ) -> list[float]:
         """Code values that are not listed. One that has only changed its type is not a new one."""
         for cell in cells:
             refuse_infinite_category(cell, name)
-        listed = set(map(type, table))
         # A feature with one outcome is no evidence, so nothing can be lost.
         if len(table) < 2 or not _may_have_twins(listed | set(map(type, cells))):
             return [self.unknown] * len(cells)
@@ -195,6 +223,17 @@ def type_name(cell: object) -> str:
     if isinstance(cell, float):
         return "float32" if _spelling(cell) == cell and not cell.is_integer() else "float64"
     return "str" if isinstance(cell, str) else type(cell).__name__
+
+
+def _codes_by_value(outcomes: Array) -> Floats | None:
+    """List the code of each whole number up to one past the greatest outcome, or NaN for none."""
+    if outcomes.dtype.kind not in "iuf" or not len(outcomes):
+        return None
+    if not 0 <= outcomes.min() <= outcomes.max() < 8 * len(outcomes) + 256 or (outcomes % 1).any():
+        return None
+    codes = np.full(int(outcomes.max()) + 2, np.nan)
+    codes[outcomes.astype(np.intp)] = np.arange(len(outcomes))
+    return codes
 
 
 def _may_have_twins(kinds: set[type]) -> bool:

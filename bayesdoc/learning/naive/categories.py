@@ -13,7 +13,13 @@ import numpy as np
 
 from bayesdoc._core.blocks import BLOCK_CELLS, row_blocks
 from bayesdoc._core.inputs.arrays import is_frame
-from bayesdoc._core.inputs.features import as_cells, column_of_x, read_points, require_table
+from bayesdoc._core.inputs.features import (
+    as_cells,
+    column_of_x,
+    read_points,
+    require_table,
+    window_rows,
+)
 from bayesdoc._core.inputs.frames import columns_of, plain_numbers, select
 from bayesdoc._core.inputs.labels import label_array, to_list
 from bayesdoc._core.inputs.vocabulary import encode_column, refuse_infinite_category
@@ -45,7 +51,10 @@ class TableEstimator(SmoothedPriors):
 
     def read(self, X: Data, names: Array | None) -> Any:
         if is_frame(X):
-            return select(X, names)
+            frame = select(X, names)
+            # As one array, a short frame of 2,000 numeric columns is fitted 5 times as fast.
+            short = 1 < frame.shape[0] <= window_rows(frame.shape[1] or 1)
+            return numbers if short and (numbers := plain_numbers(frame)) is not None else frame
         cells = require_table(as_cells(X))
         if cells.dtype.kind == "c":
             raise ValueError("Complex data not supported: X must hold names or real numbers.")
@@ -121,8 +130,10 @@ class CategoricalNB(TableEstimator):
         """Smooth each column's counts, and multiply the columns' densities."""
         tables: ByColumn = summary.statistics
         alphas = read_alpha(self.alpha, len(tables), summary.names)
-        densities = products(list(map(categoricals, tables, alphas)), None)
-        return CategoryEstimate(densities, [label_array(table.outcomes) for table in tables])
+        parts = list(map(categoricals, tables, alphas))
+        pairs = zip(parts, tables, strict=True)
+        categories = [p[0].outcomes.copy() if t.outcomes else label_array([]) for p, t in pairs]
+        return CategoryEstimate(products(parts, None), categories)
 
     def held_out_scores(
         self, summary: Summary, estimate: CategoryEstimate, rows: HeldOut
@@ -158,9 +169,7 @@ def categoricals(table: Table, alpha: Floats) -> list[Categorical]:
     """Make one column's density in each class. A column with no values gets the constant 1."""
     if not table.outcomes:
         return [Categorical([1.0])] * len(table.counts)
-    p = smooth(table.counts, alpha)
-    first = Categorical(dict(zip(table.outcomes, p[0].tolist(), strict=True)))
-    return list(map(first.with_probabilities, p))
+    return Categorical.for_classes(label_array(table.outcomes), smooth(table.counts, alpha))
 
 
 def products(
@@ -198,20 +207,23 @@ def _count_small_integers(X: Array | None, examples: Examples) -> ByColumn | Non
         return None
     n_classes, d = len(examples.classes), X.shape[1]
     room = 8 * BLOCK_CELLS // (n_classes * d)
-    if not 0 <= float(X.min()) <= (top := float(X.max())) < room:
+    low, top = (float(extreme.reduce(X, axis=None)) for extreme in (np.fmin, np.fmax))
+    if not 0 <= low <= top < room:
         return None
-    m = int(top) + 1
+    m = int(top) + 2  # the last place is for a missing value
     counts, starts = np.zeros(d * n_classes * m), np.arange(d) * (n_classes * m)
     for rows in row_blocks(len(X), d, least=n_classes * m):
-        cells = X[rows].astype(np.intp, order="C")
-        if X.dtype.kind == "f" and (cells != X[rows]).any():
+        values = np.fmin(X[rows], np.float64(m - 1)) if X.dtype.kind == "f" else X[rows]
+        cells = values.astype(np.intp, order="C")
+        if X.dtype.kind == "f" and (cells != values).any():
             return None
         cells += starts
         cells += examples.codes[rows, None].astype(np.intp) * m
         weights = None if examples.weights is None else examples.weights[rows].repeat(d)
         counts += np.bincount(cells.ravel(), weights, len(counts))
-    seen = ((table, np.flatnonzero(table.any(axis=0))) for table in counts.reshape(d, n_classes, m))
+    tables = counts.reshape(d, n_classes, m)[:, :, :-1]
+    outcomes = np.arange(m - 1).astype(X.dtype)
     return ByColumn(
-        Column(table[:, own], own.astype(X.dtype).tolist(), column_of_x(examples.names, j))
-        for j, (table, own) in enumerate(seen)
+        Column(table[:, seen], outcomes[seen].tolist(), column_of_x(examples.names, j))
+        for j, (table, seen) in enumerate(zip(tables, tables.any(axis=1), strict=True))
     )

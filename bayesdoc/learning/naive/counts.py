@@ -154,12 +154,20 @@ class MultinomialNB(CountEstimator):
     def held_out_scores(
         self, summary: Summary, estimate: CountEstimate, rows: HeldOut
     ) -> tuple[Floats, Mask]:
-        """Take each row off its class's totals. The means that fill in missing counts are kept."""
+        """Take each row off its class's totals, and off the means that fill in missing counts."""
         totals, missing = (table.counts for table in summary.statistics)
         known = remainder(sizes := summary.counts[:, None], missing)
         alpha = read_alpha(self.alpha, totals.shape[1], summary.names)
         scores = score_counts(totals * (sizes / np.where(known > 0, known, sizes)), alpha, rows)
-        inexact = missing.any(axis=1)[rows.codes] | (not alpha.all())
+        filled = missing.any(axis=1)[rows.codes]
+        # Rows that count once share their scales. For any other, the means stay as they are.
+        if len(once := np.flatnonzero(filled & (rows.removed == 1))):
+            left = remainder(known, np.ones(1))
+            c = np.divide(sizes - 1, left, out=np.ones_like(left), where=left > 0)
+            c, some = np.broadcast_to(c, totals.shape), HeldOut(*(each[once] for each in rows))
+            own = score_counts(totals * c, alpha, some, c)
+            scores[some.codes, once] = own[some.codes, np.arange(len(once))]
+        inexact = (filled & (rows.removed != 1)) | (not alpha.all())
         return without_lone_rows(scores, inexact, summary, rows)
 
     def _adjust_tags(self, tags: Any) -> None:

@@ -4,6 +4,9 @@ rows. Naive Bayes finds it without a new fit, by subtracting the row from its cl
 
 Below, the row belongs to class $\omega_k$ and was counted $r$ times. Without weights or copies,
 $r = 1$.
+
+For a model that calibrates, `leave_one_out` corrects each of these scores by a calibration that was
+learned without the row's tenth of the table. The counts lack only the row itself.
 """
 
 import numpy as np
@@ -65,7 +68,9 @@ def held_out_outcomes(N: Floats, alpha: Floats, y: Array, x: Array, r: Floats) -
     return logs
 
 
-def held_out_counts(a: Floats, log_a: Floats, X: Rows, out: Mask, y: Array, r: Floats) -> Floats:
+def held_out_counts(
+    a: Floats, log_a: Floats, X: Rows, out: Mask, y: Array, r: Floats, c: Floats | None = None
+) -> Floats:
     r"""To hold a document out, subtract its words from the counts of its class.
 
     Let $a_{kj} = N_{kj} + \alpha_j$, and let the document have $m = \sum_j x_j$ words. For its own
@@ -88,6 +93,9 @@ def held_out_counts(a: Floats, log_a: Floats, X: Rows, out: Mask, y: Array, r: F
         2. Word $j$ has the probability $a_{kj} / \sum_i a_{ki}$, and occurs $x_j$ times. For the
            other classes nothing else changes, so $r = 0$ in the formula.
         3. The document's own class loses $r x_j$ from each word, and so $r m$ from the total.
+        4. If the class has missing counts, its totals were scaled up to fill them in. Without the
+           row, word $j$ has the scale $c_{kj} = (n_k - r) / (n_{kj} - r)$, where $n_{kj}$ of the
+           $n_k$ rows have a known count. Use that scale in $a_{kj}$, and subtract $r c_{kj} x_j$.
 
     Args:
         a: $a_{kj}$, of shape (K, d).
@@ -96,13 +104,15 @@ def held_out_counts(a: Floats, log_a: Floats, X: Rows, out: Mask, y: Array, r: F
         out: Which of the stored counts are left out.
         y: Each row's class $k$, of shape (n,).
         r: Each row's $r$.
+        c: $c_{kj}$, of shape (K, d). None stands for 1.
     """
     own, x = (y, np.arange(len(y))), np.where(out, 0.0, entries(X))  # 1.
     totals = a.sum(axis=1)[:, None] - _sums_at(X, out, a)
     m = _row_sums(X, x)
     scores = times(with_entries(X, x), log_a) - m * _log(totals)  # 2.
-    words = _log(_own_cells(a, X, y) - _by_entry(X, r) * x)  # 3.
-    scores[own] = _row_sums(X, x * words) - m * _log(totals[own] - r * m)
+    lost = _by_entry(X, r) * (x if c is None else _own_cells(c, X, y) * x)  # 3 and 4.
+    words = _log(_own_cells(a, X, y) - lost)
+    scores[own] = _row_sums(X, x * words) - m * _log(totals[own] - _row_sums(X, lost))
     return scores
 
 
@@ -153,7 +163,9 @@ def score_outcomes(table: Table, alpha: Floats, codes: Array, rows: HeldOut) -> 
     return held_out_outcomes(table.counts, alpha, rows.codes, x, rows.removed)
 
 
-def score_counts(N: Floats, alpha: Floats, rows: HeldOut, *, words: bool = False) -> Floats:
+def score_counts(
+    N: Floats, alpha: Floats, rows: HeldOut, c: Floats | None = None, *, words: bool = False
+) -> Floats:
     """Score rows of counts. Among `words`, one that only a single row has is left out."""
     X, y, _, r = rows
     a, in_all = N + alpha, N.sum(axis=0, keepdims=True)
@@ -168,7 +180,7 @@ def score_counts(N: Floats, alpha: Floats, rows: HeldOut, *, words: bool = False
             )
         else:
             out = np.isnan(x)
-        scores[:, block] = held_out_counts(a, log_a, part, out, y[block], r[block])
+        scores[:, block] = held_out_counts(a, log_a, part, out, y[block], r[block], c)
     return scores
 
 
@@ -198,12 +210,12 @@ def score_flags(
 def without_lone_rows(
     scores: Floats, inexact: Mask | bool, summary: Summary, rows: HeldOut
 ) -> tuple[Floats, Mask]:
-    """Rule out a row's class if it has no other rows, and mark that row as inexact too."""
+    """Rule out a row's class if it has no other rows, and mark the rows that no class allows."""
     alone = remainder(summary.counts[rows.codes], rows.removed) == 0
     scores[rows.codes[alone], np.flatnonzero(alone)] = -np.inf
     # With α = 0, the other rows may make a row impossible in every class.
     scores[:, impossible := np.isneginf(scores).all(axis=0)] = np.nan
-    return scores, alone | impossible | inexact
+    return scores, impossible | inexact
 
 
 def _log(values: Floats) -> Floats:

@@ -217,9 +217,7 @@ class NaiveBayes(TableEstimator):
 def _numeric_summary(summary: Summary, numeric: Array) -> Summary:
     """Return what `GaussianNB` would have kept of the numeric columns."""
     if (sample := summary.sample) is not None:
-        columns = columns_of(sample.X)
-        numbers = [as_numbers(columns[j], "X") for j in numeric.tolist()]
-        sample = sample._replace(X=np.array(numbers, np.float64).T)
+        sample = sample._replace(X=_numbers(sample.X, numeric.tolist(), summary.names))
     return summary._replace(
         statistics=summary.statistics[0].reorder(numeric),
         names=numeric if summary.names is None else summary.names[numeric],
@@ -227,6 +225,15 @@ def _numeric_summary(summary: Summary, numeric: Array) -> Summary:
         sample=sample,
         scored=None,
     )
+
+
+def _numbers(X: Any, numeric: list[int], names: Array | None) -> Floats:
+    """Copy some columns of a table, or of a list of its columns, as floats."""
+    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
+        return X.take(numeric, axis=1).astype(np.float64, copy=False)
+    columns = X if isinstance(X, list) else columns_of(X)
+    numbers = [as_numbers(columns[j], column_of_x(names, j)) for j in numeric]
+    return np.array(numbers, np.float64).T
 
 
 def what_each_holds(
@@ -246,6 +253,8 @@ def what_each_holds(
 
 
 def _by_type(column: Any, name: str) -> Holds:
+    if getattr(column.dtype, "kind", "") == "f":
+        return "numbers"
     dtype = str(column.dtype).lower()
     if holds_numbers(column.dtype):
         return "categories" if dtype.startswith("bool") else "numbers"
@@ -285,11 +294,12 @@ def _count(column: Any, j: int, examples: Examples, holds: Holds) -> Column:
 
 def _moments(examples: Examples, columns: list[Any], numeric: list[int], rows: slice) -> Moments:
     """Gather the numeric columns of some rows, so that no copy of the whole table is made."""
-    _, codes, classes, _, weights, names, origin, *_ = examples
+    X, codes, classes, _, weights, names, origin, *_ = examples
     # With no numeric column, one of missing values gives moments of the right form.
-    numbers = np.full((rows.stop - rows.start, len(numeric) or 1), np.nan, order="F")
-    for i, j in enumerate(numeric):
-        numbers[:, i] = as_numbers(row_slice(columns[j], rows), column_of_x(names, j))
+    numbers = np.full((rows.stop - rows.start, 1), np.nan)
+    if numeric:
+        part = X[rows] if isinstance(X, np.ndarray) else [row_slice(x, rows) for x in columns]
+        numbers = _numbers(part, numeric, names)
     numeric, (present, own) = numeric or [0], encode(codes[rows])
     window = examples._replace(
         X=numbers,

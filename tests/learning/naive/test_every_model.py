@@ -104,6 +104,23 @@ def test_held_out_scores_are_those_of_refits(case, weights, merged):
         assert_allclose(softmax(scores[:, i]), expected, atol=0.03 if inexact[i] else 1e-10)
 
 
+@pytest.mark.parametrize("lone", [False, True])
+def test_leave_one_out_equals_refitting_and_refits_few_rows(case, lone):
+    (model, X), refitted = case, []
+    labels = np.where(lone & (np.arange(N) == 0), "d", y)
+    classes, sizes = np.unique(labels, return_counts=True)
+    model.set_params(calibrate=False)
+    found = bd.leave_one_out(model, X, labels, progress=lambda rows: refitted.extend(rows) or rows)
+    if not isinstance(model, bd.NaiveBayes):  # whose Gaussian part has its own exceptions
+        assert not refitted
+    for i in range(0, N, 9):
+        others = np.delete(np.arange(N), i)
+        left = np.isin(classes, labels[others])
+        refit = clone(model).set_params(priors=sizes[left] / sizes[left].sum())
+        expected = refit.fit(take(X, others), labels[others]).predict_proba(take(X, np.array([i])))
+        assert_allclose(found[i, left], expected[0], atol=1e-10)
+
+
 def test_a_declared_class_with_no_rows_has_probability_zero(case):
     model, X = case
     model.partial_fit(take(X, np.arange(40)), y[:40], classes=list("abc"))
