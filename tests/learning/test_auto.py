@@ -74,11 +74,11 @@ def test_the_expected_cost_is_what_new_rows_cost(mixed, priors):
 
 
 def test_an_explanation_adds_up_and_names_the_values(mixed):
-    row = tickets(1, 2)[0].assign(region="north")
-    why = mixed.explain(row)
-    a, b = why.rivals
-    odds = mixed.predict_log_proba(row)[0] - np.log(mixed.priors_)
-    assert why.weights.sum() == pytest.approx(odds[a] - odds[b])
+    rows, baselines = tickets(3, 2)[0].assign(region="north"), []
+    for i, odds in enumerate(mixed.predict_log_proba(rows) - np.log(mixed.priors_)):
+        why = mixed.explain(rows[i : i + 1])
+        baselines.append(odds[1] - odds[0] - why.weights.sum() * (1 if why.rivals[0] else -1))
+    assert baselines == pytest.approx([baselines[0]] * 3)
     assert why.weights[-1] == 0
     assert "north" in repr(why)
     assert "north" in why._repr_html_()
@@ -218,3 +218,20 @@ def test_trees_that_lack_a_fold_have_not_learned_its_noise():
     trees, _ = partitions.grow(noise, labels, np.ones(400), folds, 16, 4, 2)
     assert (trees.scores(noise)[0].argmax(axis=0) == labels).mean() > 0.9
     assert (trees.scores(noise, folds)[0].argmax(axis=0) == labels).mean() < 0.58
+
+
+def test_a_reason_compares_with_a_typical_row_where_a_missing_value_is_evidence():
+    rng = np.random.default_rng(0)
+    bad = rng.random(600) < 0.3
+    income = np.where(rng.random(600) < 0.02 + 0.5 * bad, np.nan, rng.normal(100 - 15 * bad, 15))
+    table = {"income": income, "home": np.where(rng.random(600) < 0.2 + 0.3 * bad, "rent", "own")}
+    model = bd.AutoClassifier().fit(table, bad)
+
+    def against(income):
+        why = model.explain({"income": income, "home": "own"})
+        return why.weights * (1 if why.rivals[0] else -1)
+
+    assert against(80)[0] > 0.3 > -0.3 > against(115)[0]
+    assert against(None)[0] > 1
+    assert against(80)[1] < -0.1
+    assert not model.explain({}).weights.any()

@@ -25,6 +25,9 @@ class Likelihoods(Protocol):
     def log_likelihoods(self, rows: Array) -> Floats:
         """Score coded rows, up to a constant in each. The result is finite, of shape (K, n)."""
 
+    def starts(self, named: Mask) -> Floats:
+        """Return the coded rows with which an explanation compares. Some columns are `named`."""
+
 
 class LikelihoodClassifier(Classifier):
     """Joins a model's likelihoods to priors and a loss. The model knows the classes in `seen`."""
@@ -55,7 +58,7 @@ class LikelihoodClassifier(Classifier):
         )
 
     def explain(self, x: Data, loss: Loss | None = None) -> Explanation:
-        """Show how one decision is reached. A feature's weight is what knowing it adds."""
+        """Show how one decision is reached. A feature's weight is what its value adds."""
         plain = super().explain(x, loss)
         return _Walked(**{field.name: getattr(plain, field.name) for field in fields(plain)})
 
@@ -88,21 +91,24 @@ def is_known(cells: Array) -> Mask:
 
 
 class _Walked(Explanation):
-    """An explanation whose walk starts from a row of missing values."""
+    """An explanation that averages the walks from each of the model's `starts`."""
 
     _model: LikelihoodClassifier
 
     @cached_property
     def weights(self) -> Floats:
-        """What each feature adds to the log odds of the first of the `rivals`, once it is known."""
-        x, rivals = self._point, list(self._rivals)
-        weights, known = np.zeros(len(x)), np.flatnonzero(is_known(x))
-        weights[known] = weights_along_a_walk(
-            lambda rows: np.array([1, -1]) @ self._model.log_likelihoods(rows)[rivals],
-            x,
-            np.full(len(x), np.nan),
-            known,
-        )
+        """What each feature adds to the log odds of the first of the `rivals`."""
+        x, rivals, model = self._point, list(self._rivals), self._model
+        outcomes = [None] * len(x) if model.vocabulary is None else model.vocabulary.outcomes
+        starts = model.model.starts(np.array([names is not None for names in outcomes]))
+        weights, known = np.zeros(len(x)), is_known(x)
+
+        def odds(rows: Array) -> Floats:
+            return np.array([1, -1]) @ model.log_likelihoods(rows)[rivals]
+
+        for start in starts if known.any() else ():  # a row with no values gets the priors
+            moved = np.flatnonzero((known | is_known(start)) & (x != start))
+            weights[moved] += weights_along_a_walk(odds, x, start, moved) / len(starts)
         return np.where(abs(weights) < 1e-12, 0.0, weights)
 
     def _value(self, feature: int) -> str:

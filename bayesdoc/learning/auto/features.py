@@ -15,6 +15,7 @@ from bayesdoc.learning.naive.columns import Column
 MOST_DUMMIES = 32  # for one column, whose commonest names get them
 MOST_KNOTS = 128
 FEWEST_IDS = 40
+TYPICAL_ROWS = 8
 
 
 def vocabulary_of(columns: list[Column]) -> Vocabulary:
@@ -69,6 +70,25 @@ class Features:
         Z[self.holed] = np.where(flags, 0.0, Z[self.holed])
         marks = np.hstack([flags.T, X[:, self.dummies[0]] == self.dummies[1]])
         return np.hstack([Z.T, np.sqrt(2) * (marks - self.means)])
+
+    def typical(self, named: list[bool]) -> Floats:
+        """Return rows with each number at its centre, and each name about as often as in training.
+
+        A column that never varied is NaN.
+        """
+        rows = np.full((TYPICAL_ROWS if any(named) else 1, len(named)), np.nan)
+        turns = np.indices(rows.shape)[0]
+        levels = (np.random.default_rng(0).permuted(turns, axis=0) + 0.5) / len(rows)
+        for j, knots, z in zip(self.numbers.tolist(), self.knots, self.values, strict=True):
+            if named[j]:  # the two scores have the mean 0, which gives the first name's share
+                rows[:, j] = np.where(levels[:, j] < z[-1] / (z[-1] - z[0]), knots[0], knots[-1])
+            else:
+                rows[:, j] = np.interp(0, z, knots)
+        columns, codes = self.dummies
+        for j in np.unique(columns).tolist():
+            ends = self.means[len(self.holed) :][columns == j].cumsum()
+            rows[:, j] = np.append(codes[columns == j], np.nan)[ends.searchsorted(levels[:, j])]
+        return rows
 
 
 def fit_features(X: Floats, weights: Floats, named: list[bool]) -> Features:

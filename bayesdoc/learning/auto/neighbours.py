@@ -164,6 +164,10 @@ class NeighbourEstimate(Estimate):
         scores: Floats = self.neighbours.scores(self.standardised(rows))[0]
         return scores
 
+    def starts(self, named: Array) -> Floats:
+        """Return a row of missing values, which the distances leave out."""
+        return np.full((1, len(named)), np.nan)
+
 
 class AdaptiveKernel(Learner):
     """The nearest-neighbour rule, as a kernel density whose width adapts to each point.

@@ -14,7 +14,7 @@ from bayesdoc._core.inputs.features import column_of_x
 from bayesdoc._core.inputs.labels import places, to_list
 from bayesdoc._core.inputs.vocabulary import Vocabulary, encode_column
 from bayesdoc._core.progress import track
-from bayesdoc._core.types import Array, Data, Floats, Indices, Label, Labels, Priors
+from bayesdoc._core.types import Array, Data, Floats, Indices, Label, Labels, Mask, Priors
 from bayesdoc.decision.bayes_rule import softmax
 from bayesdoc.decision.calibration import LEAST_SLOPE, fit_softmax
 from bayesdoc.decision.loss import Loss
@@ -88,6 +88,13 @@ class Pool:
             inputs = pool_inputs(member.model.scores(views[member.reads]), member.linear)
             total += np.tensordot(slopes, inputs, 1)
         return np.where(self.views.blank(rows), 0.0, total)
+
+    def starts(self, named: Mask) -> Floats:
+        """Return typical rows, since the members may take a missing value as evidence."""
+        typical = self.views.features.typical(named[self.views.plain].tolist())
+        rows = np.full((len(typical), len(named)), np.nan)
+        rows[:, self.views.plain] = typical
+        return rows
 
 
 @dataclass(frozen=True, eq=False)
