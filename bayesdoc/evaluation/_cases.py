@@ -29,7 +29,13 @@ from bayesdoc.decision._probabilities import (
 from bayesdoc.decision.loss import REJECT, Loss, require_loss
 from bayesdoc.decision.risk import Decision, choose
 from bayesdoc.decision.zero_one import ZeroOne
-from bayesdoc.evaluation._reading import following, labelled_rows, read_classes, require_one_each
+from bayesdoc.evaluation._reading import (
+    following,
+    labelled_rows,
+    read_classes,
+    require_one_each,
+    second_is_positive,
+)
 from bayesdoc.evaluation.criteria import losses_paid
 
 
@@ -43,6 +49,7 @@ class Cases(NamedTuple):
     weights: Floats
     risk: Floats | None  # of each chosen action, by the model's own account
     probabilities: Floats | None  # (n, K), the report's own copy
+    rationed: tuple[Label, ...] = ()  # the actions that had a capacity
 
     @property
     def actions(self) -> Array:
@@ -51,11 +58,11 @@ class Cases(NamedTuple):
 
     def take(self, rows: Indices) -> "Cases":
         """Keep some of the rows."""
-        classes, loss, *columns = self
+        classes, loss, *columns, rationed = self
         if loss is not None and loss.examples is not None:
             loss = loss.with_costs(loss.form_for(rows), loss.actions)
         kept: list[Any] = [None if each is None else np.asarray(each)[rows] for each in columns]
-        return Cases(classes, loss, *kept)
+        return Cases(classes, loss, *kept)._replace(rationed=rationed)
 
     def paid(self, chosen: Array) -> Floats:
         """Return what these actions cost on each row."""
@@ -112,6 +119,7 @@ def read_cases(
     weights = row_weights(following(rows, sample_weight, "sample_weight"), len(codes))
     if not isinstance(outputs, Mapping):
         outputs = as_frame(outputs, "probabilities")
+    rationed = tuple(outputs.prices) if isinstance(outputs, Decision) else ()
     if isinstance(outputs, Decision):
         outputs, risk = _from_decision(outputs, loss)
     if risk is None and _is_table(outputs):
@@ -137,7 +145,7 @@ def read_cases(
             chosen
         ]
     truth = locate(seen, names, "y", ", or pass classes= to name the columns")[codes]
-    return _weighty(Cases(names, loss, truth, chosen, weights, risk, table))
+    return _weighty(Cases(names, loss, truth, chosen, weights, risk, table, rationed))
 
 
 def _from_decision(decision: Decision, loss: Loss | None) -> tuple[Array, Floats]:
@@ -213,7 +221,7 @@ def _two_columns(outputs: Any, names: Array, positive: Label, ordered: bool) -> 
             "probabilities has one number for each row, which suits two classes, but the classes "
             f"are {listing(names)}. Give a column for each class, or list the two in classes=."
         )
-    if positive is None and not ordered and to_list(names) not in ([0, 1], [-1, 1]):
+    if positive is None and not ordered and not second_is_positive(names):
         raise ValueError(
             f"probabilities has one number for each row. Say which of {listing(names)} it is the "
             "probability of, with positive=."

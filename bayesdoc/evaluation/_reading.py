@@ -122,6 +122,11 @@ def read_classes(classes: Labels | None, seen: Array, count: int) -> Array:
     return names
 
 
+def second_is_positive(classes: Array) -> bool:
+    """Tell whether the labels of two classes say by themselves which one is positive."""
+    return to_list(classes) in ([0, 1], [-1, 1])
+
+
 def require_one_each(labels: int, outputs: int, name: str) -> None:
     """Insist on one output for each label, and on at least one."""
     if labels != outputs or not labels:

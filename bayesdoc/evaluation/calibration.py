@@ -18,8 +18,15 @@ from bayesdoc._core.inputs.per_class import (
 )
 from bayesdoc._core.inputs.tables import as_frame
 from bayesdoc._core.types import Array, Floats, Labelled, Labels, PerClass, Weights
-from bayesdoc.decision.bayes_rule import softmax
-from bayesdoc.decision.calibration import Calibration, calibrated_scores, fit_calibration
+from bayesdoc.decision.bayes_rule import log_softmax, softmax
+from bayesdoc.decision.calibration import (
+    FEWEST_ROWS,
+    Calibration,
+    calibrated_scores,
+    fit_calibration,
+    fit_softmax,
+)
+from bayesdoc.evaluation._reading import following, labelled_rows, second_is_positive
 
 MOST_CELLS = 1 << 22  # rows times classes, of those that are fitted to
 MOST_ROWS = 20_000
@@ -31,8 +38,9 @@ ENOUGH = (
 class Calibrator:
     r"""Correct another model's probabilities or log scores, for any number of classes.
 
-    Fit it on rows that the model did not learn from. It changes nothing if they number fewer
-    than 40, or if the gain could be chance and is under 1% of the log loss.
+    Fit it on rows that the model did not learn from. It changes nothing if the gain could be
+    chance and is under 1% of the log loss. With fewer than 40 rows it fits only a bias for each
+    class, which mends a change in how common the classes are.
 
     A probability of 0 is always raised, if `fit` saw one: a forest in which no tree voted for a
     class has not shown that class to be impossible. The 0 is read as half the least probability
@@ -84,11 +92,15 @@ class Calibrator:
         Args:
             probabilities: The model's outputs on held-out rows, of shape (n, K), or labelled by
                 class. For two classes, shape (n,) is the second's probability, or its log odds.
-            y: The true classes of those rows.
+                Unless the classes are 0 and 1, `classes` must then say which is second.
+            y: The true classes of those rows. Where it and another argument both have a pandas
+                index, rows are matched by that.
             sample_weight: How many times each row counts.
             classes: The class of each unlabelled column. None means the classes in `y`, sorted.
         """
         seen, codes = encode(y)
+        probabilities = following(y, probabilities, "probabilities")
+        sample_weight = following(labelled_rows(y, probabilities), sample_weight, "sample_weight")
         outputs, labels = _read(probabilities, None)
         if len(outputs) != len(codes) or not len(codes):
             raise ValueError(
@@ -102,6 +114,11 @@ class Calibrator:
                 f"probabilities is for {K} classes, but they are named {listing(names)}. Pass "
                 "classes= to list them in order, such as model.classes_."
             )
+        if outputs.shape[1] == 1 and classes is None and not second_is_positive(names):
+            raise ValueError(
+                f"probabilities has one number for each row. Say which of {listing(names)} it is "
+                "for, by listing that class second in classes=."
+            )
         truth, weights = locate(seen, names, "y")[codes], row_weights(sample_weight, len(codes))
         in_logs = self._reads_logs(outputs)
         # Every m-th row in class order keeps the frequencies, and bounds the work.
@@ -111,7 +128,10 @@ class Calibrator:
         gaps = scores.max(axis=0) - scores
         widest = gaps[gaps < np.inf].max() + math.log(2) if gaps.max() == np.inf else math.inf
         scores = -np.minimum(gaps, widest)
-        fitted = fit_calibration(scores, np.zeros(K), truth[rows], weights[rows], ENOUGH)
+        if weights[rows].sum() < FEWEST_ROWS:
+            fitted = _fit_biases(scores, truth[rows], weights[rows])
+        else:
+            fitted = fit_calibration(scores, np.zeros(K), truth[rows], weights[rows], ENOUGH)
         self.classes_, self.calibration_ = names, fitted
         self.log_scores_, self.widest_gap_ = in_logs, float(widest)
         return self
@@ -152,6 +172,14 @@ class Calibrator:
         if isinstance(self.log_scores, str) and self.log_scores == "auto":
             return bool(outputs.min() < 0 or outputs.max() > 1 + sum_tolerance(outputs.dtype))
         return as_flag(self.log_scores, "log_scores, unless it is 'auto',")
+
+
+def _fit_biases(scores: Floats, truth: Array, weights: Floats) -> Calibration | None:
+    """Fit the biases alone. By Akaike's rule, keep them if they gain more than their number."""
+    before = log_softmax(scores)[truth, np.arange(len(truth))] @ weights
+    fit = fit_softmax(np.zeros((1, *scores.shape)), scores, truth, weights, start=[0.0])
+    gains = fit.log_likelihood - before > len(scores) - 1
+    return Calibration(1.0, 0.0, fit.biases) if gains else None
 
 
 def _read(probabilities: PerClass, n_classes: int | None) -> tuple[Array, Array | None]:

@@ -18,13 +18,14 @@ from bayesdoc._core.inputs.labels import label_at, listing, places, position, to
 from bayesdoc._core.limits import MOST_RELIABILITY_BINS
 from bayesdoc._core.printing import printable
 from bayesdoc._core.special import read_level
-from bayesdoc._core.types import Array, Floats, Label, Labels, Mask, Numbers, PerClass, Weights
+from bayesdoc._core.types import EPS, Array, Floats, Label, Labels, Mask, Numbers, PerClass, Weights
 from bayesdoc.decision.loss import Loss, Rows, rows_are_truth
 from bayesdoc.decision.risk import Decision, least_risk, risks_under
 from bayesdoc.decision.zero_one import ZeroOne
 from bayesdoc.estimation.likelihood import Interval
 from bayesdoc.evaluation._cases import Cases, best_actions, read_cases
 from bayesdoc.evaluation._printing import Page, between, figure
+from bayesdoc.evaluation._reading import second_is_positive
 from bayesdoc.evaluation.confidence import allowed_alarms, mean_interval
 from bayesdoc.evaluation.criteria import mean_loss
 from bayesdoc.evaluation.cross_fitting import cross_calibrated, thinned
@@ -75,7 +76,8 @@ class Report(Immutable):
     Attributes:
         cost: The mean loss that was paid.
         promised: The mean conditional risk of the actions: the cost, if the probabilities are true.
-        baseline: The cost of the best constant action on these rows.
+        baseline: The cost of the best constant action on these rows. An action that had a
+            capacity cannot be taken on every row, and is left out.
         baseline_action: That action.
         savings: `baseline - cost`, as a share of the size of `baseline`. NaN if that is 0 or
             infinite.
@@ -97,10 +99,12 @@ class Report(Immutable):
     cases: Cases
     _paid: Floats
     _constant: int  # the position of the baseline's action
+    _guessed: bool  # whether `positive` is merely the second class
     _sampled: bool  # whether the weights are sampling weights, and not counts
 
     def __init__(self, cases: Cases, positive: Label, level: float) -> None:
         weights, classes = cases.weights, cases.classes
+        self._set(_guessed=positive is None and not second_is_positive(classes))
         if positive is not None or len(classes) == 2:
             index = 1 if positive is None else position(classes, positive, "class")
             positive = label_at(classes, index)
@@ -219,27 +223,33 @@ class Report(Immutable):
         model, everybody = net_benefit(TP[at], FP[at], n, t), net_benefit(TP[-1], FP[-1], n, t)
         return DecisionCurve(t, model, everybody)
 
-    def threshold(self, false_alarm: float = 0.05) -> Threshold:
-        """Find the lowest threshold whose false alarm rate on new rows stays within a limit.
+    def threshold(
+        self, false_alarm: float | None = None, *, detection: float | None = None
+    ) -> Threshold:
+        """Find a threshold that keeps one rate on new rows, with the report's level of confidence.
 
         Args:
-            false_alarm: The limit. The threshold keeps it with the report's level of confidence.
+            false_alarm: The highest false alarm rate to allow, which is 1 minus the specificity.
+                The result is the lowest threshold that keeps it. With neither argument, it is 0.05.
+            detection: The lowest detection rate to allow, which is the sensitivity. The result is
+                the highest threshold that keeps it.
         """
-        if not 0 < (limit := as_fraction(false_alarm, "false_alarm")) < 1:
-            raise ValueError(f"false_alarm must be between 0 and 1, such as 0.05; got {limit:g}.")
+        if false_alarm is not None and detection is not None:
+            raise ValueError("Give false_alarm or detection, not both: one threshold keeps one.")
         scores, TP, FP = self._alarms
-        # No row may count for more than one observation.
-        unit = self.cases.weights[~self._scores()[1]].max() if self._sampled and FP[-1] else 1.0
-        n = int(FP[-1] / unit + 1e-6)
-        if (allowed := allowed_alarms(n, limit, self.level)) < 0:
+        if self._guessed:
             raise ValueError(
-                f"Keeping false alarms within {limit:g} with confidence {self.level:g} needs "
-                f"{math.ceil(math.log1p(-self.level) / math.log1p(-limit)):,} negative rows, and "
-                f"there are {n:,}. Add rows, raise false_alarm, or evaluate with a lower level=."
+                f"Say which of {listing(self.classes)} to detect: pass positive= to evaluate."
             )
-        at = int(FP.searchsorted((allowed + 1e-6) * unit, side="right"))
-        detection = TP[at - 1] / TP[-1] if TP[-1] else math.nan
-        return Threshold(float(scores[at]), float(FP[at - 1] / FP[-1]), float(detection))
+        if detection is None:
+            rate = 0.05 if false_alarm is None else false_alarm
+            at = int(FP.searchsorted(self._allowed(rate, positive=False), side="right"))
+            value = scores[at]
+        else:  # a miss is a false alarm for the other class
+            at = int(TP.searchsorted(TP[-1] - self._allowed(detection, positive=True))) + 1
+            value = np.nextafter(scores[at - 1], -np.inf)
+        with np.errstate(invalid="ignore"):
+            return Threshold(float(value), float(FP[at - 1] / FP[-1]), float(TP[at - 1] / TP[-1]))
 
     def reliability(self, bins: int = 10) -> Reliability:
         """Set stated probabilities beside how often they came true.
@@ -300,6 +310,25 @@ class Report(Immutable):
         """Each row's largest probability, and whether its class was the true one."""
         best = (P := self._probabilities()).argmax(axis=1)
         return P.take(np.arange(0, P.size, P.shape[1]) + best), best == self.cases.truth
+
+    def _allowed(self, given: float, positive: bool) -> float:
+        """Return the weight of the positive or the negative rows that a threshold may get wrong."""
+        name, side = ("detection", "positive") if positive else ("false_alarm", "negative")
+        if not 0 < (rate := as_fraction(given, name)) < 1:
+            raise ValueError(f"{name} must be above 0 and below 1; got {rate:g}.")
+        limit = 1 - max(rate, EPS) if positive else rate
+        weights = self.cases.weights[self._scores()[1] == positive]
+        # No row may count for more than one observation.
+        unit = weights.max() if self._sampled and len(weights) else 1.0
+        n = int(weights.sum() / unit + 1e-6)
+        if (allowed := allowed_alarms(n, limit, self.level)) >= 0:
+            return float((allowed + 1e-6) * unit)
+        needed = math.log1p(-self.level) / (math.log(rate) if positive else math.log1p(-rate))
+        raise ValueError(
+            f"Keeping {name}={rate:g} with confidence {self.level:g} needs {math.ceil(needed):,} "
+            f"{side} rows, and there are {n:,}. Add rows, {'lower' if positive else 'raise'} "
+            f"{name}, or evaluate with a lower level=."
+        )
 
     def _require(self, enough: bool, need: str) -> None:
         if not enough:
@@ -367,7 +396,8 @@ def evaluate(
             in `y`, in sorted order.
         sample_weight: Whole numbers count copies of their rows. Any others are sampling weights,
             whose scale does not matter. So divide sampling weights by their sum if they are whole.
-        positive: The class that the curves detect. None is the second of two.
+        positive: The class that the curves detect. None is the second of two, but
+            `Report.threshold` needs it named unless the classes are 0 and 1.
         level: The confidence of the intervals, and of `Report.threshold`.
 
     Examples:
@@ -400,8 +430,10 @@ def _best_constant(cases: Cases) -> int:
     """Find the action that costs least if it is taken on every row."""
     shares = cases.weights / cases.weights.sum()
     frequencies = np.bincount(cases.truth, shares, len(cases.classes)).astype(np.float64)
+    free = np.array([action not in cases.rationed for action in to_list(cases.actions)])
+    free |= not free.any()
     if cases.loss is None:
-        return int(frequencies.argmax())
+        return int(np.where(free, frequencies, -1).argmax())
     form, order = cases.loss.form, cases.loss.tie_order()
     if isinstance(form, ZeroOne) and form.fees.ndim > 1:  # a fee does not depend on the class
         form = form._replace(fees=shares @ form.fees)
@@ -409,6 +441,7 @@ def _best_constant(cases: Cases) -> int:
         risks = risks_under(form, frequencies[:, None], np.empty((len(order), 1)))
     else:
         risks = (shares @ form[np.arange(len(shares)), :, cases.truth])[:, None]
+    order = order[free[order]]
     return int(order[least_risk(risks[order], cases.loss.gain)[0][0]])
 
 

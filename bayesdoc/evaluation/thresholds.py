@@ -98,7 +98,7 @@ class Threshold(NamedTuple):
 
     Attributes:
         value: The threshold. A probability that equals it raises no alarm.
-        false_alarm: The share of the negative rows that are above it.
+        false_alarm: The share of the negative rows that are above it, or NaN if there are none.
         detection: The share of the positive rows that are above it, or NaN if there are none.
     """
 

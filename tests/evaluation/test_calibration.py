@@ -112,3 +112,34 @@ def test_a_calibration_prints_in_a_few_digits():
     few = bd.Calibration(1 / 3, 1e-9, np.array([0.012345, -1e-17]))
     assert repr(few) == "Calibration(slope=0.333, log_slope=0, biases=[0.0123, 0])"
     assert repr(bd.Calibration(1, 0, np.arange(99.0))).endswith("[0, 1, 2, ..., 96, 97, 98])")
+
+
+def _shifted(n, shift, seed=0):
+    rng = np.random.default_rng(seed)
+    odds = rng.normal(0, 1.5, n)
+    return 1 / (1 + np.exp(-odds)), (rng.logistic(size=n) < odds + shift).astype(int)
+
+
+@pytest.mark.parametrize(("shift", "most"), [(-2, 0.75), (0, 1.03)])
+def test_a_few_rows_mend_a_prevalence_and_do_little_harm(shift, most):
+    ratios = []
+    for seed in range(20):
+        p, y = _shifted(2030, shift, seed)
+        mended = bd.Calibrator().fit(p[:30], y[:30], classes=[0, 1]).predict_proba(p[30:])
+        ratios.append(bd.evaluate(y[30:], mended).log_loss / bd.evaluate(y[30:], p[30:]).log_loss)
+    assert np.mean(ratios) < most
+
+
+def test_one_column_must_say_which_name_it_is_for():
+    p, y = _shifted(200, -1)
+    names = np.array(["well", "ill"])[y]
+    with pytest.raises(ValueError, match="second in classes="):
+        bd.Calibrator().fit(p, names)
+    named = bd.Calibrator().fit(p, names, classes=["well", "ill"])
+    assert_allclose(named.predict_proba(p), bd.Calibrator().fit(p, y).predict_proba(p))
+
+
+def test_rows_are_matched_by_their_index():
+    p, y = (pd.Series(each, [f"r{i}" for i in range(200)]) for each in _shifted(200, -1))
+    shuffled, plain = bd.Calibrator().fit(p[::-1], y), bd.Calibrator().fit(p, y)
+    assert_allclose(shuffled.predict_proba(p), plain.predict_proba(p))

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, softmax
+from scipy.stats import binom
 from sklearn import metrics
 
 import bayesdoc as bd
@@ -291,3 +292,35 @@ def test_the_roc_curve_is_the_callers_own():
     report = bd.evaluate(Y, P)
     report.roc().detection[:] = 0
     assert_array_equal(report.roc().detection[-1], 1)
+
+
+def test_a_threshold_for_detection_is_the_highest_that_the_binomial_allows():
+    positives = np.sort(SECOND[Y == 1])
+    misses = np.flatnonzero(binom.cdf(np.arange(99), len(positives), 0.1) <= 0.05)[-1]
+    found = bd.evaluate(Y, P).threshold(detection=0.9)
+    alarms = found.value < SECOND
+    assert_array_equal(alarms, positives[misses] <= SECOND)
+    assert_allclose(found[1:], [alarms[Y == 0].mean(), alarms[Y == 1].mean()])
+    assert_allclose(
+        bd.evaluate(Y, P, sample_weight=np.full(600, 0.3)).threshold(detection=0.9), found
+    )
+    with pytest.raises(ValueError, match="needs 299 positive rows"):
+        bd.evaluate(Y, P).threshold(detection=0.99)
+    with pytest.raises(ValueError, match="not both"):
+        bd.evaluate(Y, P).threshold(0.1, detection=0.9)
+
+
+def test_a_threshold_does_not_guess_which_name_is_positive():
+    with pytest.raises(ValueError, match="pass positive="):
+        bd.evaluate(NAMES, P[:, ::-1]).threshold()
+    assert (
+        bd.evaluate(NAMES, P[:, ::-1], positive="ill").threshold() == bd.evaluate(Y, P).threshold()
+    )
+
+
+def test_the_baseline_keeps_within_the_capacity():
+    loss = LOSS.with_reject(0.1)
+    assert bd.evaluate(Y, P, loss).baseline_action == "reject"
+    report = bd.evaluate(Y, bd.decide(P, loss, capacity={"reject": 20}), loss)
+    assert report.baseline == pytest.approx(min(5 * Y.mean(), 1 - Y.mean()))
+    assert report.savings > 0
