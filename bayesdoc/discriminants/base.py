@@ -233,6 +233,6 @@ def read_loss(loss: Loss | None, classes: Array) -> Loss | None:
     if loss is not None and require_loss(loss).examples is not None:
         raise ValueError(
             "loss has one table per example, so it belongs with those examples: "
-            "pass it as decide(X, loss=loss)."
+            "pass it as decide(X, loss=loss), or to evaluate with their classes."
         )
     return None if loss is None else loss.for_classes(classes)

@@ -389,8 +389,9 @@ def require_problem(problem: object, name: str = "problem") -> BayesClassifier:
     found = getattr(problem, "classifier_", problem)
     if isinstance(found, Classifier) and not isinstance(found, BayesClassifier):
         raise ValueError(
-            f"{name} must have class densities, and a {type(problem).__name__} learns only "
-            "posteriors. Use a BayesClassifier, or a generative estimator such as LDA."
+            f"{name} must have class densities, and {type(problem).__name__} learns only "
+            "posteriors. Use a BayesClassifier, or a generative estimator: LDA for numbers, or "
+            "NaiveBayes for a mixed table."
         )
     if not isinstance(found, BayesClassifier):
         raise ValueError(

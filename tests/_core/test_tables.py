@@ -225,3 +225,10 @@ def test_equal_priors_and_bfloat16_reach_the_other_calls():
     P = RNG.dirichlet(np.ones(3), 90).astype(pytest.importorskip("ml_dtypes").bfloat16)
     assert_allclose(bd.Calibrator().fit(P, Y).predict_proba(P).sum(axis=1), 1)
     bd.evaluate(Y, P), bd.estimate_priors(P, "equal")
+
+
+def test_a_key_that_differs_only_in_case_or_spacing_is_refused():
+    model = bd.GaussianNB().fit({"Fin length": [1, 2, 5, 7], "age": [1, 3, 2, 5]}, [0, 0, 1, 1])
+    with pytest.raises(ValueError, match="'fin_length', but the column is 'Fin length'"):
+        model.predict({"fin_length": 6, "age": 1})
+    assert model.predict({"fin_length": 6, "Fin length": None, "age": 1}) == [0]

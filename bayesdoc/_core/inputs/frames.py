@@ -33,7 +33,7 @@ def select(frame: Any, features: Array | None) -> Any:
     absent = [column for column in names if column not in known]
     # A dict may leave keys out. But one that has only other keys is surely a mistake.
     if keyed and (len(absent) < len(names) or not have):
-        _warn_of_misspelling(absent, known.difference(names))
+        _check_spelling(absent, known.difference(names))
     elif absent:
         raise ValueError(
             f"X lacks the columns {listing(absent)}: it has {listing(have)}. "
@@ -42,14 +42,23 @@ def select(frame: Any, features: Array | None) -> Any:
     return frame[names]
 
 
-def _warn_of_misspelling(absent: list[Any], unused: set[Any]) -> None:
+def _check_spelling(absent: list[Any], unused: set[Any]) -> None:
     if not (absent and unused):
         return
     from difflib import get_close_matches
 
-    names = {str(name).lower(): name for name in absent}
+    def plain(name: Any) -> str:
+        return "".join(str(name).lower().replace("_", " ").split())
+
+    names = {plain(name): name for name in absent}
     for key in unused:
-        for near in get_close_matches(str(key).lower(), names, n=1, cutoff=0.8):
+        if plain(key) in names:
+            raise ValueError(
+                f"X has the key {key!r}, but the column is {names[plain(key)]!r}. Rename the key, "
+                "or give that column as None if its value is missing."
+            )
+        # A name that is only alike may be another field, as "income_2" is beside "income_1".
+        for near in get_close_matches(plain(key), names, n=1, cutoff=0.8):
             warn(
                 f"X has the key {key!r}, which is ignored, and lacks {names[near]!r}, which "
                 "counts as missing. If they are the same, rename the key.",
