@@ -104,7 +104,7 @@ class _Walked(Explanation):
         weights, known = np.zeros(len(x)), is_known(x)
 
         def odds(rows: Array) -> Floats:
-            return np.array([1, -1]) @ model.log_likelihoods(rows)[rivals]
+            return np.asarray([1, -1] @ model.log_likelihoods(rows)[rivals])
 
         for start in starts if known.any() else ():  # a row with no values gets the priors
             moved = np.flatnonzero((known | is_known(start)) & (x != start))
