@@ -126,7 +126,10 @@ class _Chart:
         for k in np.flatnonzero(where.any(axis=1)).tolist():
             own: dict[str, Any] = paint(self.classes[k].colour) | {"gid": f"{name}-{k}"}
             if self.line.outcomes is None:
-                self.ax.fill_between(self.line.x, heights[k] * where[k], **own)
+                area = heights[k] * where[k]
+                (seen,) = np.nonzero(area >= 1e-12 * area.max())  # far tails would only add points
+                span = slice(max(seen[0] - 1, 0), seen[-1] + 2)
+                self.ax.fill_between(self.line.x[span], area[span], **own)
             else:
                 self._bars(k, len(heights), heights[k] * where[k], **own)
         if where.any():

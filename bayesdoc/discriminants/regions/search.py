@@ -14,6 +14,7 @@ from bayesdoc._core.types import Floats, Indices
 from bayesdoc.decision._probabilities import from_scores
 from bayesdoc.decision.loss import Loss
 from bayesdoc.decision.risk import choose
+from bayesdoc.decision.zero_one import ZeroOne
 from bayesdoc.discriminants.regions.crossings import GaussianCurves
 from bayesdoc.discriminants.regions.envelope import envelope
 from bayesdoc.discriminants.regions.partition import Curves, next_start, partition
@@ -22,22 +23,22 @@ from bayesdoc.discriminants.regions.scan import Scan, midway
 # Given scores of shape (K, n) and each point's line: its action, and how far behind each one is.
 Rule = Callable[[Floats, Indices], tuple[Indices, Floats]]
 
-# Up to so many actions, comparing them in turn is the faster: twice as fast for three Gaussians.
-FEW_ACTIONS = 5
+FEW_CLASSES = 10  # past which comparing them in turn on a scan takes seconds
 
 
 def is_searched(calibrated: bool, loss: Loss) -> bool:
     """Tell whether the cuts of a scan are searched for together."""
     if calibrated and len(loss.classes) > 2:
         return True
-    return min(loss.shape) > 2 * FEW_ACTIONS and not loss.forbids
+    return min(loss.shape) > FEW_CLASSES and not loss.forbids
 
 
 def cut_lines(
     curves: Curves, priors: Floats, loss: Loss
 ) -> tuple[Indices, Floats, Floats, Indices]:
     """Return what `partition` does, by whichever method suits the curves."""
-    if isinstance(curves, GaussianCurves) and len(loss.actions) > FEW_ACTIONS and not loss.forbids:
+    few = 2 if isinstance(loss.form, ZeroOne) else 3  # so many are 1.3 times as fast in turn
+    if isinstance(curves, GaussianCurves) and min(loss.shape) > few and not loss.forbids:
         return envelope(curves, priors, loss)
     if not isinstance(curves, Scan) or not is_searched(curves.calibration is not None, loss):
         return partition(curves, priors, loss)

@@ -13,7 +13,7 @@ variables, so the same method also scores a wrong rule on the true problem.
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -159,15 +159,23 @@ def cumulant(h: Quadratic, s: Array | float) -> Array:
         3. The square itself integrates to $1 / \sqrt{q}$.
         4. Take logarithms and add. With the first class's $a$, $c$ and $g$, that is the formula.
     """
-    q = 1 - np.multiply.outer(2 * h.a, s)  # step 1
-    # 1/q and ln q are much faster by way of |q|²
-    squares = q.real**2 + q.imag**2
+    # Step 1, with q = x - iy. Real arithmetic is the faster.
+    x, y = 1 - np.multiply.outer(2 * h.a, np.real(s)), np.multiply.outer(2 * h.a, np.imag(s))
+    squares, terms = x * x + y * y, np.array([h.c, h.g])
     # step 2: the sums of c/q and g/q
-    c, g = np.array([h.c, h.g]) @ (q.conj() * (1 / squares))
+    c, g = terms @ (x / squares) + 1j * (terms @ (y / squares))
     # step 3
-    log_q = np.log(squares).sum(axis=0) / 2 + 1j * np.arctan2(q.imag, q.real).sum(axis=0)
+    log_q = np.add.reduce(np.log(squares)) / 2 - 1j * np.add.reduce(np.arctan2(y, x))
     # step 4
     return np.asarray(s * (h.constant + c + g * s) - log_q / 2)
+
+
+@cache
+def _hyperbola(n: int, lean: float) -> tuple[Array, Array]:
+    """Return n points of a path of width 1 from 0, and its derivative over i."""
+    u = STEP * np.arange(n)
+    sinh, cosh = np.sinh(u), np.cosh(u)
+    return lean * (cosh - 1) + 1j * sinh, cosh - 1j * lean * sinh
 
 
 def contour_integral(
@@ -211,14 +219,9 @@ def contour_integral(
         The chance, the error of the sum, and the error from `shift`, in units of the height.
     """
     for n in PATH_LENGTHS:
-        u = STEP * np.arange(n)
-        sinh, cosh = np.sinh(u), np.cosh(u)
-        # step 3
-        s = c + width * (lean * (cosh - 1) + 1j * sinh)
-        # ds/du, over i times the width
-        ds = cosh - 1j * lean * sinh
-        # step 2
-        logs = cumulant(h, s) - height + np.log(ds / s)
+        path, ds = _hyperbola(n, lean)
+        s = c + width * path  # step 3
+        logs = cumulant(h, s) - height + np.log(ds / s)  # step 2
         if end := ((logs.real >= NEGLIGIBLE) & (logs.real < 20)).argmin():
             break
     # on this path the integrand grows, or never dies away

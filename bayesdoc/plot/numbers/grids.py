@@ -165,14 +165,15 @@ def _lift(points: Floats, plane: Numbers, d: int) -> Floats:
 
 def _rivals(action: Indices, rejects: Mask) -> tuple[Indices, Indices]:
     """List the pairs of actions that may share an edge: far fewer than all the pairs."""
-    count, present = len(rejects), np.flatnonzero(np.bincount(action.ravel() + 1)[1:])
-    declining = np.flatnonzero(rejects)[:, None]  # a band of rejection may lie between any cells
-    sides = [(action[1:], action[:-1]), (action[:, 1:], action[:, :-1])]
-    sides += [np.broadcast_arrays(declining, np.append(present, declining))] * len(declining[:1])
-    one, other = np.hstack([[a[differ], b[differ]] for a, b in sides for differ in [a != b]])
-    pairs = np.minimum(one, other).astype(np.int64) * count + np.maximum(one, other)
-    first, second = np.divmod(distinct(pairs[pairs >= 0]), count)  # NO_ACTION is no rival
-    return first.astype(np.intp), second.astype(np.intp)
+    met: set[tuple[int, int]] = set()
+    for one, other in ((action[1:], action[:-1]), (action[:, 1:], action[:, :-1])):
+        differ = one != other
+        met.update(zip(one[differ].tolist(), other[differ].tolist(), strict=True))
+    declining = rejects.nonzero()[0].tolist()  # a band of rejection may lie between any two cells
+    met.update(product(declining, {int(action[0, 0]), *declining}.union(*met)))
+    pairs = {(min(pair), max(pair)) for pair in met if NO_ACTION not in pair and pair[0] != pair[1]}
+    first, second = np.array(sorted(pairs), np.intp).reshape(-1, 2).T
+    return first, second
 
 
 def _margins(
