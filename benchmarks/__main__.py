@@ -23,6 +23,7 @@ from benchmarks import (
     playground,
     playground_data,
     results,
+    saving,
 )
 
 SUITES = {
@@ -55,6 +56,8 @@ SUITES = {
     "fit-corners": learning.corners,
     "streaming": learning.streaming,
     "error-rates": error_rates.two_gaussians,
+    "error-corners": error_rates.corners,
+    "saving": saving.opening,
     "mixtures": densities.mixtures,
     "density-fits": densities.mixture_fits,
     "logistic": logistic.logistic_fits,

@@ -1,4 +1,4 @@
-"""The error of two Gaussians beside the gx2 package, and beside an eigendecomposition."""
+"""Two Gaussians' error beside gx2 and an eigendecomposition, and the errors of many classes."""
 
 import math
 import warnings
@@ -9,11 +9,12 @@ from typing import Any
 import gx2
 import mpmath as mp
 import numpy as np
+from matplotlib.figure import Figure
 from scipy import linalg
 
 import bayesdoc as bd
 from benchmarks.results import Cell
-from benchmarks.timing import race, require_agreement, versus
+from benchmarks.timing import Job, race, require_agreement, timed, versus, working_megabytes
 
 
 def draw(d: int, apart: float, rng: np.random.Generator) -> list[Any]:
@@ -70,3 +71,29 @@ def two_gaussians(rng: np.random.Generator) -> Iterator[Cell]:
         {0: partial(ours, *moments), 1: partial(linalg.eigh, *moments[1::2])}
     ).values()
     yield Cell("wide error", "500 features", mine / floor, mine, floor=floor)
+
+
+def scattered(K: int, d: int, rng: np.random.Generator) -> bd.BayesClassifier:
+    """Draw K Gaussians, each of which overlaps a few others."""
+    means = rng.normal(0, K ** (1 / d) / 2, (K, d))
+    roots = np.eye(d) + rng.normal(0, 0.25, (K, d, d))
+    return bd.BayesClassifier(dict(enumerate(map(bd.Gaussian, means, roots @ roots.mT))))
+
+
+def corners(rng: np.random.Generator) -> Iterator[Cell]:
+    """Many classes, for which no peer has an exact method."""
+    line, plane = scattered(1000, 1, rng), scattered(1000, 2, rng)
+    wary = line.replace(loss=line.loss.with_reject(0.3))
+    jobs: dict[str, Job] = {
+        "`regions`": line.regions,
+        "`regions` with rejection": wary.regions,
+        "`bayes_error`": partial(bd.bayes_error, line),
+        "`expected_risk` with rejection": partial(bd.expected_risk, wary),
+        "`chernoff_bound`": partial(bd.chernoff_bound, line),
+        "`plot.regions`": lambda: bd.plot.regions(plane, ax=Figure().subplots()),
+    }
+    for name, job in jobs.items():
+        yield Cell("line", name, timed(job))
+    for name in "`expected_risk` with rejection", "`plot.regions`":
+        yield Cell("line memory", name, working_megabytes(jobs[name]))
+    yield Cell("plane", "`bayes_error`", timed(partial(bd.bayes_error, scattered(32, 2, rng))))
