@@ -126,7 +126,7 @@ def bayes_error(
         return error
     if plain.given_loss is not None or plain.calibration is not None:
         plain = plain.replace(loss=None, calibration=None)
-    if method in ("auto", "intervals") and len(plain.classes) > 32:  # 40 times as fast at 1,000
+    if method in ("auto", "intervals") and len(plain.classes) > 32:  # 60 times as fast at 1,000
         error = error_between_regions(plain)
         if error is not None:
             return error

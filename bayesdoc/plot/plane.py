@@ -89,7 +89,8 @@ def _paint_regions(canvas: Canvas, view: View, found: Tiles) -> None:
     from matplotlib.path import Path
 
     ax, looks = canvas.ax, canvas.action_looks(view.classifier)
-    areas, edges = [], []
+    areas: list[Path] = []
+    edges: list[Path] = []
     for a in np.unique(found.action).tolist():
         if a < 0 or found.rejects[a]:
             continue

@@ -45,3 +45,23 @@ def test_a_given_exponent_agrees_with_the_best_and_with_bhattacharyya():
 def test_an_exponent_must_be_from_zero_to_one(s):
     with pytest.raises(ValueError, match="s must be a number from 0 to 1"):
         bd.chernoff_bound(bd.datasets.fish(), s=s)
+
+
+@pytest.mark.parametrize("kind", ["full", "diagonal", "shared", "mixed"])
+def test_many_classes_add_up_their_pairs_by_the_matrix_formula(kind):
+    rng = np.random.default_rng(0)
+    means, roots, priors = rng.normal(0, 2, (7, 3)), rng.normal(size=(7, 3, 5)), np.arange(7) / 21
+    covs = (roots @ roots.mT)[np.arange(7) * (kind != "shared")]
+    covs[:: {"diagonal": 1, "mixed": 2}.get(kind, 7)] *= np.eye(3) if kind != "shared" else 1
+    s, total = np.linspace(0, 1, 2001), 0.0
+    halves = 0.0
+    for i, j in zip(*np.triu_indices(7, 1), strict=True):
+        mixed = s[:, None, None] * covs[i] + (1 - s[:, None, None]) * covs[j]
+        step, (first, second) = means[j] - means[i], np.linalg.det(covs[[i, j]])
+        k = s * (1 - s) / 2 * (np.linalg.inv(mixed) @ step @ step)
+        k += np.log(np.linalg.det(mixed) / first**s / second ** (1 - s)) / 2
+        bounds = priors[i] ** (1 - s) * priors[j] ** s * np.exp(-k)
+        total, halves = total + bounds.min(), halves + bounds[1000]
+    known = bd.BayesClassifier(dict(enumerate(map(bd.Gaussian, means, covs))), priors)
+    assert float(bd.bhattacharyya_bound(known)) == pytest.approx(halves, rel=1e-12)
+    assert float(bd.chernoff_bound(known)) == pytest.approx(total, rel=1e-5)

@@ -6,6 +6,7 @@ from scipy import stats
 
 import bayesdoc as bd
 from bayesdoc.plot import numbers
+from bayesdoc.plot.numbers import grids
 
 FISH = bd.datasets.fish()
 
@@ -273,3 +274,30 @@ def test_what_has_no_plane_is_refused():
         numbers.discriminant_plane(bd.LDA().fit(X[:, [0, 0]], y))
     with pytest.raises(ValueError, match="fitted LDA; got QDA"):
         numbers.discriminant_plane(bd.QDA().fit(X, y))
+
+
+@pytest.mark.parametrize("cost", [None, 0.3])
+def test_tiles_join_into_the_whole_grid(monkeypatch, cost):
+    means = np.random.default_rng(0).normal(0, 3, (12, 2))
+    problem = bd.BayesClassifier({k: bd.Gaussian(mean, 1) for k, mean in enumerate(means)})
+    problem = problem.replace(loss=problem.loss.with_reject(cost)) if cost else problem
+    whole = numbers.grid(problem, size=(65, 50))
+    monkeypatch.setattr(grids, "TILE_CELLS", 1)
+    tiles = grids.Tiles(grids.View(problem, None, 2), whole.x, whole.y)
+    np.testing.assert_array_equal(tiles.action, whole.action)
+    for a in set(whole.action.ravel().tolist()) - {12}:
+        x, y, margins = tiles.margins(a)
+        expected = whole.margins[a][np.ix_(np.isin(whole.y, y), np.isin(whole.x, x))]
+        assert (margins > 0).sum() == (whole.action == a).sum()
+        edge = np.diff(expected > 0, axis=1)
+        crossings = [m[:, :-1][edge] / np.diff(m, axis=1)[edge] for m in (margins, expected)]
+        assert np.mean(abs(crossings[0] - crossings[1])) < 0.02  # of a cell
+
+
+def test_many_classes_do_not_multiply_the_points():
+    problem = bd.BayesClassifier({k: bd.Gaussian(k, 0.1) for k in range(400)})
+    line = numbers.curves(problem)
+    assert len(line.x) < 5000
+    assert len(line.regions) == 400
+    assert area(line.errors, line.x) == pytest.approx(bd.bayes_error(problem), rel=0.1)
+    assert "costs" not in vars(problem.loss)

@@ -373,3 +373,24 @@ def test_a_calibration_and_the_mark_of_a_fit_come_back_with_no_rows():
 def test_a_bad_calibration_is_refused_with_its_cause(change, cause):
     with pytest.raises(ValueError, match=cause):
         load(json.dumps(json.loads(skewed_model(600)[0].classifier_.to_json()) | change))
+
+
+def test_long_rows_and_repeated_outcomes_come_back_exactly():
+    rng = np.random.default_rng(0)
+    names = [f'"[{k}\\' for k in range(400)]
+    weights = rng.integers(0, 3, 400), rng.random(400)
+    shares = [dict(zip(names, w / w.sum(), strict=True)) for w in weights]
+    problem = bd.BayesClassifier(dict(enumerate(map(bd.Categorical, shares))))
+    text = problem.to_json()
+    first, second = load(text).class_densities
+    assert first.outcomes is second.outcomes
+    for density, own in zip((first, second), shares, strict=True):
+        assert json.dumps(density.p.tolist()) in text
+        assert dict(zip(density.outcomes.tolist(), density.p.tolist(), strict=True)) == own
+
+
+def test_a_loss_table_that_cannot_fit_is_refused_before_it_is_written_out():
+    loss = bd.Loss.zero_one(range(8000))
+    with pytest.raises(ValueError, match="64,000,000 costs"):
+        loss.to_json()
+    assert "costs" not in vars(loss)

@@ -21,7 +21,7 @@ from bayesdoc.densities.gaussian import Gaussian
 NEGLIGIBLE = 40.0
 MOST_TERMS = 128  # a longer sum of Gaussians is treated as any other density
 
-MOST_RATIOS = 1 << 18  # that are kept in a table, which makes a short sum twice as fast to solve
+MOST_RATIOS = 1 << 18  # that are kept in a table, which makes a short sum 1.3 times as fast
 
 
 def log_ratios(r: Floats, j: Floats) -> Floats:

@@ -81,7 +81,8 @@ def _joined(lists: Lists, count: int, window: Floats, compare: Comparison) -> Li
     lines, place = np.divmod(numbers, count)
     pairs = lines * ((count + 1) // 2) + place // 2
     order = np.lexsort((lower, pairs))
-    pairs, lines, lower, best, second = (x[order] for x in (pairs, lines, lower, best, place % 2))
+    pairs, lines, lower, best = pairs[order], lines[order], lower[order], best[order]
+    second = place[order] % 2
     # Each list's action holds until that list's next cut.
     a, b = (np.maximum.accumulate(np.arange(len(order)) * (second == side)) for side in (0, 1))
     b = np.where(pairs[b] == pairs, b, a)  # an odd list has no partner
@@ -126,16 +127,16 @@ def _compare_sums(
     sides = used & (weights > 0), used & (weights < 0)
     counts = np.array([side.sum(axis=1) for side in sides])
     plain = np.flatnonzero(~counts.all(axis=0))
-    found = [(plain, lower[plain], counts[1, plain] > 0)]
+    found: list[Parts] = [(plain, lower[plain], counts[1, plain] > 0)]
     sizes = np.where(counts.all(axis=0), [100, 1] @ np.ceil(np.log2(counts.clip(1)) / 2), -1)
     for size in distinct(sizes[sizes >= 0]):  # sums of about the same length go together
         rows = np.flatnonzero(sizes == size)
         halves = [_gathered(side, rows, heights, means, variances) for side in sides]
         if size == 0:
-            at, *rest = _compare_two(halves[0][..., 0], halves[1][..., 0], lower[rows], upper[rows])
+            parts = _compare_two(halves[0][..., 0], halves[1][..., 0], lower[rows], upper[rows])
         else:
-            at, *rest = _compare_halves(halves, lower[rows], upper[rows])
-        found.append((rows[at], *rest))
+            parts = _compare_halves(halves, lower[rows], upper[rows])
+        found.append((rows[parts[0]], *parts[1:]))
     at, starts, wins = map(np.concatenate, zip(*found, strict=True))
     order = at.argsort(kind="stable")
     return at[order], starts[order], wins[order]

@@ -5,7 +5,7 @@ values, agrees with its distribution function. No spike or step can then hide be
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -21,6 +21,7 @@ UNSEEN = 1e-15  # the most probability that lies beyond either end of the scan
 FADED = 1e-10  # a balance that is this small before it ties has only been lost in rounding
 # In standard deviations. A Gaussian's logarithm stays accurate far beyond its probability.
 FAR = np.geomspace(4, 1e6, 120)
+FEW_CLASSES = 10  # past which a scan that compares the classes in turn takes seconds
 
 BOOLE = np.array([7, 32, 12, 32, 7]) / 90
 
@@ -86,10 +87,24 @@ class Scan:
 
     densities: Sequence[Density]
     x: Floats  # the points of the scan
-    logs: Floats  # each class's log density at each point
     boosts: Floats
-    below: Floats  # the classes' mean probability below each point
     calibration: Calibration | None
+    # What is found on first use. A copy with other boosts shares it.
+    _found: dict[str, Floats] = field(default_factory=dict)
+
+    @property
+    def logs(self) -> Floats:
+        """Each class's score at each point."""
+        if "logs" not in self._found:
+            self._found["logs"] = self.scores(self.x)
+        return self._found["logs"]
+
+    @property
+    def below(self) -> Floats:
+        """The classes' mean probability below each point."""
+        if "below" not in self._found:
+            self._found["below"] = np.maximum.accumulate(tails(self.densities, self.x)[0].mean(0))
+        return self._found["below"]
 
     @property
     def n_lines(self) -> int:
@@ -123,7 +138,7 @@ class Scan:
 
     def scores(self, t: Floats) -> Floats:
         """Return what the rule takes for each class's log density, up to a term that all share."""
-        logs = _logs(self.densities, t)
+        logs = self._log_densities(t)
         if self.calibration is None:
             return logs
         with np.errstate(invalid="ignore"):
@@ -131,9 +146,18 @@ class Scan:
         # Equal likelihoods get the priors. That makes a region only if they are equal beside t too.
         if len(tied := np.flatnonzero(_level(logs))):
             step = 1e-6 * np.median(np.diff(self.x)) + 1e-12 * abs(t[tied])
-            beside = _level(_logs(self.densities, t[tied] + [-step, step])).any(axis=0)
+            beside = _level(self._log_densities(t[tied] + [-step, step])).any(axis=0)
             scores[:, tied[beside]] = 0
         return scores
+
+    def _log_densities(self, t: Floats) -> Floats:
+        if "gaussians" not in self._found:
+            self._found["gaussians"] = many_gaussians(self.densities)
+        if not self._found["gaussians"].size:
+            return _logs(self.densities, t)
+        means, sd = self._found["gaussians"].reshape(2, -1, *[1] * t.ndim)
+        with np.errstate(over="ignore"):
+            return np.asarray(-np.log(sd * np.sqrt(2 * np.pi)) - ((t - means) / sd) ** 2 / 2)
 
     def _turning_points(self, weights: Floats) -> Floats:
         """Close in on each peak and trough of the balance, where two crossings may lie close."""
@@ -157,17 +181,31 @@ def scan(
     calibration: Calibration | None = None,
 ) -> Scan:
     """Evaluate densities at points that also show every turn of the `others`."""
-    x = _points([*densities, *(each for each in others if each not in densities)])
+    own = set(map(id, densities))
+    x = _points([*densities, *(each for each in others if id(each) not in own)])
     gaussians = [density for density in densities if isinstance(density, Gaussian)]
     if calibration is not None and len(gaussians) == len(densities):
         x = np.unique(np.append(x, _far_points(gaussians)))
-    below = np.maximum.accumulate(tails(densities, x)[0].mean(axis=0))
-    line = Scan(densities, x, np.empty(0), np.zeros((1, len(densities))), below, calibration)
-    return replace(line, logs=line.scores(x))
+    return Scan(densities, x, np.zeros((1, len(densities))), calibration)
+
+
+def many_gaussians(densities: Sequence[Density]) -> Floats:
+    """Return the means and standard deviations of many Gaussians, or else an empty array.
+
+    Their scan then needs no search, and no call for each class. For 1,000 that saves seconds.
+    """
+    gaussians = [density for density in densities if isinstance(density, Gaussian)]
+    if not FEW_CLASSES < len(gaussians) == len(densities):
+        return np.empty((2, 0))
+    return np.array([(p.mean[0], p.variances[0] ** 0.5) for p in gaussians]).T
 
 
 def _points(densities: Sequence[Density]) -> Floats:
     """Return sorted points, close enough together to show every turn of every density."""
+    means, sd = many_gaussians(densities)[:, :, None]
+    if len(means):
+        step = 2.0 ** np.floor(np.log2(sd / 4))  # a power of 2, so that neighbours share points
+        return np.unique((np.round(means / step) + np.arange(-66, 67)) * step)
     reach = 2.0 ** np.concatenate([np.arange(0, 64, 4), np.arange(64, 1000, 32)])
     edges = [0.0]
     for side, sign in enumerate((-1, 1)):

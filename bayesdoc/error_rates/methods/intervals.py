@@ -21,7 +21,14 @@ from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.densities.student import StudentT
 from bayesdoc.discriminants.classifier import BayesClassifier
 from bayesdoc.discriminants.regions.crossings import GaussianSums
-from bayesdoc.discriminants.regions.scan import UNSEEN, has_tails, scan, tail_area, tails
+from bayesdoc.discriminants.regions.scan import (
+    UNSEEN,
+    has_tails,
+    many_gaussians,
+    scan,
+    tail_area,
+    tails,
+)
 from bayesdoc.discriminants.regions.search import cut_lines, is_searched
 from bayesdoc.discriminants.regions.thresholds import WIDEST_THRESHOLD
 from bayesdoc.error_rates.methods.integral import (
@@ -115,13 +122,18 @@ def line_sweep(integral: Integral, rule: BayesClassifier) -> Sweep | None:
     if not all(map(has_tails, {*rule.class_densities, *densities})):
         return None
     line = scan(rule.class_densities, densities, rule.calibration)
-    at, after = (tails(densities, x) for x in (line.x, np.nextafter(line.x, np.inf)))
-    blind = line.logs[rule.priors > 0].max(axis=0) == -np.inf
-    cells = integral.truth.priors @ tail_area(at[..., :-1], at[..., 1:])
-    if cells[blind[1:] & blind[:-1]].sum() > 1e-12:
-        raise undecided()
     # No cut can be placed between two neighbouring floats, whatever probability lies there.
-    if (grain := tail_area(at, after).max(axis=1, keepdims=True)).max() > 0.1:
+    means, sd = many_gaussians(densities)[:, :, None]
+    if len(means) and many_gaussians(rule.class_densities).size:  # which leave no point undecided
+        grain = np.spacing(abs(means) + sd) / sd
+    else:
+        at, after = (tails(densities, x) for x in (line.x, np.nextafter(line.x, np.inf)))
+        blind = line.logs[rule.priors > 0].max(axis=0) == -np.inf
+        cells = integral.truth.priors @ tail_area(at[..., :-1], at[..., 1:])
+        if cells[blind[1:] & blind[:-1]].sum() > 1e-12:
+            raise undecided()
+        grain = tail_area(at, after).max(axis=1, keepdims=True)
+    if grain.max() > 0.1:
         return None
 
     def sweep(boosts: Floats) -> list[Floats]:
@@ -179,11 +191,14 @@ def _areas(ends: Floats, means: Floats, sd: Floats) -> Floats:
 def _from_tails(
     integral: Integral, lines: Indices, lower: Floats, upper: Floats, actions: Indices
 ) -> list[Floats]:
-    before, after = (tails(integral.truth.class_densities, x) for x in (lower, upper))
-    mass = tail_area(before, after)
-    # A distribution function is taken to be right to twelve digits of the nearer tail.
-    slack = 1e-12 * (before.min(axis=0) + after.min(axis=0)) + 2 * EPS * mass
-    return [confusion_table(each, actions, integral.shape[1], lines) for each in (mass, slack)]
+    densities, found = integral.truth.class_densities, []
+    for block in track(list(row_blocks(len(densities), 4 * len(lines), least=8))):
+        before, after = (tails(densities[block], x) for x in (lower, upper))
+        mass = tail_area(before, after)
+        # A distribution function is taken to be right to twelve digits of the nearer tail.
+        slack = 1e-12 * (before.min(axis=0) + after.min(axis=0)) + 2 * EPS * mass
+        found.append([confusion_table(x, actions, integral.shape[1], lines) for x in (mass, slack)])
+    return list(np.concatenate(found, axis=2))
 
 
 @cache

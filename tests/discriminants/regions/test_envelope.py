@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import bayesdoc as bd
+from bayesdoc.discriminants.regions import search
 from bayesdoc.discriminants.regions.crossings import gaussian_sums
 from bayesdoc.discriminants.regions.envelope import envelope
 from bayesdoc.discriminants.regions.partition import partition
@@ -78,3 +79,16 @@ def test_many_classes_of_another_shape_are_searched_together():
     np.testing.assert_allclose(cuts, np.arange(1, 22, 2), atol=1e-9)
     error = bd.bayes_error(problem)
     assert abs(error - 2 * 11 / 12 * stats.t.sf(1, 5)) <= error.uncertainty < 1e-9
+
+
+def test_many_calibrated_classes_are_searched_in_blocks(monkeypatch):
+    monkeypatch.setattr(search, "MOST_CELLS", 20_000)
+    rng, y = np.random.default_rng(0), np.arange(600) % 30
+    loss = bd.Loss.zero_one(range(30)).with_reject(0.4, -1)
+    model = bd.QDA(loss=loss).fit(rng.normal(y, 0.3 + y % 3 / 4)[:, None], y)
+    lower, upper, actions = np.array(model.classifier_.regions()).T
+    x = np.concatenate([np.linspace(-9, 40, 20_000), lower[1:] - 1e-7, lower[1:] + 1e-7])
+    np.testing.assert_array_equal(actions[lower.searchsorted(x) - 1], model.predict(x[:, None]))
+    first, own = model.classifier_.densities[0], actions == 0
+    chance = np.diff(stats.norm.cdf([lower, upper], first.mean, first.variances**0.5), axis=0)
+    assert bd.confusion(model).table(rows="truth")[0, 0] == pytest.approx(chance[0, own].sum())
