@@ -52,6 +52,16 @@ def reports(rng: np.random.Generator) -> Iterator[Cell]:
         yield versus("evaluate", f"{K} classes, everything", *jobs)
 
 
+def many_classes(rng: np.random.Generator) -> Iterator[Cell]:
+    """The cost of the 0-1 loss with rejection, and the log loss, beside the log loss alone."""
+    y, classes = rng.integers(10_000, size=1000), np.arange(10_000)
+    P, loss = rng.dirichlet(np.ones(10_000), len(y)), bd.Loss.zero_one(classes).with_reject(0.3)
+    peer = partial(metrics.log_loss, y, P, labels=classes)
+    yield versus(
+        "evaluate", "10,000 classes, 1,000 rows", lambda: bd.evaluate(y, P, loss).log_loss, peer
+    )
+
+
 def draw(rng: np.random.Generator, n: int, rare: float, miss: float, amounts: bool) -> Any:
     """Return classes, two models' probabilities and a loss. Amounts give each row its own costs."""
     y = (rng.random(n) < rare).astype(int)

@@ -17,7 +17,7 @@ from sklearn.preprocessing import OrdinalEncoder
 import bayesdoc as bd
 from benchmarks import corpora
 from benchmarks.results import Cell
-from benchmarks.timing import Job, require_agreement, versus
+from benchmarks.timing import Job, race, require_agreement, versus
 
 DENSE = [(1_000, 20, 3), (500_000, 20, 2), (100_000, 100, 10), (10_000, 2_000, 20)]
 SPARSE = [(1_000, 5_000, 3, 30), (100_000, 50_000, 2, 60), (50_000, 50_000, 20, 100)]
@@ -87,6 +87,41 @@ def categories(rng: np.random.Generator) -> Iterator[Cell]:
         for ours in [bd.CategoricalNB(), bd.NaiveBayes()][: 1 + ("strings" in name)]:
             yield from compare(name, ours, peer, X, y)
             require_agreement(name, ours.textbook_.predict_proba(X), peer.predict_proba(X))
+
+
+def corners(rng: np.random.Generator) -> Iterator[Cell]:
+    """Many categories, columns or classes, and missing values, which are raced against our own."""
+    for n, d, n_classes, m in (200_000, 3, 3, 100_000), (1_000, 2_000, 3, 8), (5_000, 20, 1_000, 8):
+        X, y = rng.integers(m, size=(n, d)), np.arange(n) % n_classes
+        shape = f"{n:,} × {d:,}, {n_classes:,}, {m:,} categories"
+        yield from compare(shape, bd.CategoricalNB(), naive_bayes.CategoricalNB(), X, y)
+    y = rng.integers(3, size=100_000)
+    X = np.where(rng.random((len(y), 20)) < 0.1, np.nan, rng.normal(y[:, None], size=(len(y), 20)))
+    models = bd.NaiveBayes(calibrate=False).fit(X, y), bd.GaussianNB().fit(X, y)
+    jobs = (partial(model.predict_proba, X) for model in models)
+    yield versus("mixed missing", "100,000 × 20, 3, a tenth missing", *jobs)
+
+
+def held_out(rng: np.random.Generator) -> Iterator[Cell]:
+    """How many fits of the same model `leave_one_out` costs."""
+    y = rng.integers(3, size=5_000)
+    X = rng.poisson(rng.uniform(0.2, 0.5, (3, 100))[y])
+    texts = [" ".join(f"w{j}" for j in np.flatnonzero(row)) for row in X]
+    holed = np.where(rng.random(X.shape) < 0.05, np.nan, X)
+    mixed = pd.DataFrame({"size": rng.normal(y) + holed[:, 0], "kind": X[:, 1].astype(str)})
+    for model, name, rows in (
+        (bd.MultinomialNB(), "sparse", sparse.csr_array(X)),
+        (bd.MultinomialNB(), "missing values", holed),
+        (bd.BernoulliNB(), "missing values", holed),
+        (bd.CategoricalNB(), "missing values", holed),
+        (bd.NaiveBayes(), "calibrated", mixed.assign(remarks=texts)),
+        (bd.TextClassifier(), "calibrated", texts),
+    ):
+        times = race(
+            {job: partial(job, model, rows, y) for job in (bd.leave_one_out, type(model).fit)}
+        )
+        whole, one = times.values()
+        yield Cell("discrete held out", f"{type(model).__name__}, {name}", whole / one, whole)
 
 
 def calibrated_tables(rng: np.random.Generator) -> Iterator[Cell]:
