@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bayesdoc._core.inputs.arrays import as_finite, log, row_weights
+from bayesdoc._core.inputs.arrays import as_finite, log, read_only, row_weights
 from bayesdoc._core.inputs.features import read_cells
 from bayesdoc._core.inputs.labels import distinct_labels, encode, to_list
 from bayesdoc._core.inputs.per_class import read_per_class, read_priors
@@ -223,9 +223,9 @@ class Categorical(Density):
     @classmethod
     def for_classes(cls, outcomes: Array, p: Floats) -> list[Self]:
         """Make a density of each row of `p`. Nothing is checked or copied."""
-        vocabulary, densities = Vocabulary((outcomes,)), [object.__new__(cls) for _ in p]
-        for density, row in zip(densities, p, strict=True):
-            density.__setstate__({"outcomes": outcomes, "p": row, "vocabulary": vocabulary})
+        vocabulary, densities = Vocabulary((read_only(outcomes),)), [cls.__new__(cls) for _ in p]
+        for density, row in zip(densities, read_only(p), strict=True):
+            vars(density).update(outcomes=outcomes, p=row, vocabulary=vocabulary)
         return densities
 
     def _log_density(self, X: Array) -> Floats:

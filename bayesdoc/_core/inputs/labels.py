@@ -32,6 +32,8 @@ def label_array(labels: Iterable[Any]) -> Array:
     long = kinds == {str} and max(map(len, items)) > 256  # every label would get its room
     if len(kinds) == 1 and not long and kinds <= {bool, int, float, str, np.datetime64}:
         array = np.array(items)
+        if array.dtype.kind == "i":  # no integer was rounded
+            return array
         if to_list(array) == items and (array.dtype.kind != "f" or float in kinds):
             return array
     return np.fromiter(items, dtype=object, count=len(items))

@@ -12,6 +12,7 @@ from bayesdoc._core.inputs.features import read_points, refuse_infinity
 from bayesdoc._core.inputs.labels import label_at
 from bayesdoc._core.inputs.per_class import read_priors
 from bayesdoc._core.inputs.vocabulary import Vocabulary
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import Array, Data, Floats, Indices, Mask
 from bayesdoc.decision.loss import Loss
 from bayesdoc.discriminants.base import Classifier, read_loss
@@ -75,7 +76,8 @@ class LikelihoodClassifier(Classifier):
         return scores
 
     def _model_scores(self, rows: Array, log_priors: Floats) -> Iterator[tuple[slice, Floats]]:
-        for block in row_blocks(rows.shape[0], self.n_features + 16 * len(self.classes), 256):
+        width = self.n_features + 16 * len(self.classes)
+        for block in track(list(row_blocks(rows.shape[0], width, 256))):
             if (cells := rows[block]).dtype != object:  # those with texts were checked when read
                 refuse_infinity(cells, block.start, self.features)
             yield block, self.log_likelihoods(cells) + log_priors[:, None]
