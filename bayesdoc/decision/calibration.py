@@ -187,7 +187,8 @@ def fit_calibration(
     before -= _normalise(joint) @ weights
     # The true class's gap is as wide as the model expects if a = 1, and wider if it is too sure.
     expected, seen = np.einsum("kn,kn->n", joint, below) @ weights, below[own] @ weights
-    trust = min(expected / (seen + below.mean() - NO_EVIDENCE), 1.0)
+    usual = below.mean(axis=0) @ weights / weights.sum()
+    trust = min(expected / (seen + usual - NO_EVIDENCE), 1.0)
     fit = fit_softmax(inputs, offsets, truth, weights, start=[trust**2, 1 - trust**2])
     if not fit.log_likelihood - before > min(gain_by_chance(fit.parameters), -before * enough):
         return None
