@@ -111,7 +111,8 @@ class _Walked(Explanation):
         for start in starts if known.any() else ():  # a row with no values gets the priors
             moved = np.flatnonzero((known | is_known(start)) & (x != start))
             weights[moved] += weights_along_a_walk(odds, x, start, moved) / len(starts)
-        return np.where(abs(weights) < 1e-12, 0.0, weights)
+        weights[abs(weights) < 1e-12] = 0
+        return weights
 
     def _value(self, feature: int) -> str:
         vocabulary, cell = self._model.vocabulary, self._point[feature]

@@ -225,5 +225,5 @@ def _count_small_integers(X: Array | None, examples: Examples) -> ByColumn | Non
     outcomes = np.arange(m - 1).astype(X.dtype)
     return ByColumn(
         Column(table[:, seen], outcomes[seen].tolist(), column_of_x(examples.names, j))
-        for j, (table, seen) in enumerate(zip(tables, tables.any(axis=1), strict=True))
+        for j, (table, seen) in enumerate(zip(tables, tables.sum(axis=1) > 0, strict=True))
     )

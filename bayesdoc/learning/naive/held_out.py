@@ -5,8 +5,9 @@ rows. Naive Bayes finds it without a new fit, by subtracting the row from its cl
 Below, the row belongs to class $\omega_k$ and was counted $r$ times. Without weights or copies,
 $r = 1$.
 
-For a model that calibrates, `leave_one_out` corrects each of these scores by a calibration that was
-learned without the row's tenth of the table. The counts lack only the row itself.
+A calibration also learns from the rows. So `leave_one_out` divides them into ten folds, and
+corrects each row's score by the calibration that was learned from the other nine. The counts lack
+only the row itself. With at most 60 rows, a model that calibrates is fitted again for each row.
 """
 
 import numpy as np
@@ -215,7 +216,7 @@ def without_lone_rows(
     scores[rows.codes[alone], np.flatnonzero(alone)] = -np.inf
     # With α = 0, the other rows may make a row impossible in every class.
     scores[:, impossible := np.isneginf(scores).all(axis=0)] = np.nan
-    return scores, impossible | inexact
+    return scores, np.asarray(impossible | inexact)
 
 
 def _log(values: Floats) -> Floats:

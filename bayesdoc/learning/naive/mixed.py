@@ -253,8 +253,6 @@ def what_each_holds(
 
 
 def _by_type(column: Any, name: str) -> Holds:
-    if getattr(column.dtype, "kind", "") == "f":
-        return "numbers"
     dtype = str(column.dtype).lower()
     if holds_numbers(column.dtype):
         return "categories" if dtype.startswith("bool") else "numbers"
