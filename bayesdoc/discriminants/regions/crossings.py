@@ -204,7 +204,8 @@ class GaussianCurves:
             value, change = abs(terms @ signs), abs((terms * slopes) @ signs)
             # On the interval scaled to [-1, 1], bound each term and then its second derivative.
             reach = np.where(abs(slopes) < -2 * bends, abs(slopes) / (-2 * bends), 1.0)
-            tallest = np.exp(logs + (abs(slopes) + bends * reach) * reach)
+            # On a wide interval these two parts nearly cancel, so allow for their rounding.
+            tallest = np.exp(logs * (1 - 1e-9) + (abs(slopes) + bends * reach) * reach)
             bound = (tallest * ((abs(slopes) + 2 * abs(bends)) ** 2 + 2 * abs(bends))).sum(axis=1)
             rivals = np.minimum(tallest[:, signs > 0].sum(1), tallest[:, signs < 0].sum(1))
             empty = (value > 1.001 * (change + bound / 2)) | (rivals < 0.5)

@@ -158,11 +158,11 @@ def _compare_halves(halves: list[Floats], lower: Floats, upper: Floats) -> Parts
     heights, means, variances = np.concatenate(halves, axis=2)
     signs = np.repeat([1.0, -1.0], [half.shape[2] for half in halves])
     sums = GaussianCurves(heights, means, variances)
-    ends = np.column_stack([lower, upper])
+    sums.window = ends = np.column_stack([lower, upper])
     if np.isinf(ends).any():
-        sums.window = np.where(np.isinf(ends), sums.horizon().clip(*ends.T[:, :, None]), ends)
-    else:
-        sums.window = ends
+        far = sums.horizon().clip(lower[:, None], upper[:, None])
+        far += [-1e-6, 1e-6] * abs(far)  # far out, the horizon is within rounding of the last cut
+        sums.window = np.where(np.isinf(ends), far, ends)
     at, cuts = sums.roots(signs)
     inner = (lower[at] < cuts) & (cuts < upper[at])
     at, starts = np.append(np.arange(len(lower)), at[inner]), np.append(lower, cuts[inner])

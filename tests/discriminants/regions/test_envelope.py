@@ -92,3 +92,19 @@ def test_many_calibrated_classes_are_searched_in_blocks(monkeypatch):
     first, own = model.classifier_.densities[0], actions == 0
     chance = np.diff(stats.norm.cdf([lower, upper], first.mean, first.variances**0.5), axis=0)
     assert bd.confusion(model).table(rows="truth")[0, 0] == pytest.approx(chance[0, own].sum())
+
+
+def test_the_widest_class_keeps_both_tails_however_far_apart_the_means():
+    means, variances = [-5e20, -6e19, 3e19], [0.8, 2.3, 2.6]
+    problem = bd.BayesClassifier(dict(enumerate(map(bd.Gaussian, means, variances))))
+    regions = problem.replace(loss=problem.loss.with_reject(0.5)).regions()
+    assert [region.action for region in regions] == [2, 1, 0, 1, 2]
+
+
+def test_a_cut_at_the_end_of_a_vast_region_is_found():
+    gaussians = map(bd.Gaussian, [0.4, 1, 0.1, -1], [4e-35, 5e14, 4e57, 3e-7])
+    problem = bd.BayesClassifier(dict(enumerate(gaussians)))
+    problem = problem.replace(loss=problem.loss.with_reject(0.2))
+    cuts = [region.lower for region in problem.regions() if abs(region.lower + 1) < 0.1]
+    assert len(cuts) == 4
+    np.testing.assert_allclose(problem.predict_proba(cuts).max(axis=1), 0.8, rtol=1e-9)
