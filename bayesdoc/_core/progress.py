@@ -2,8 +2,8 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextvars import ContextVar
 from time import monotonic
+from types import FrameType
 from typing import TypeVar
 
 from bayesdoc._core.types import Progress
@@ -14,7 +14,9 @@ INTERVAL = 0.2
 
 _T = TypeVar("_T")
 _WANTED = "progress must be a function that takes the steps and yields them back, such as tqdm"
-_in_loop = ContextVar("in_loop", default=False)
+# The `id` of each call that has a loop open. A flag would stay set if its loop were abandoned, as
+# it is when a notebook keeps the traceback of an interrupted call.
+_looping: set[int] = set()
 
 
 def check_progress(progress: Progress) -> Progress:
@@ -27,23 +29,33 @@ def check_progress(progress: Progress) -> Progress:
 def track(steps: Sequence[_T], progress: Progress = None) -> Iterable[_T]:
     """Pass the steps of a loop through the caller's function, or else count them for a person.
 
-    Only the outermost loop is counted, and only in a terminal or a notebook.
+    Only the outermost loop is counted, and only in the main thread of a terminal or a notebook.
     """
-    if (watch := check_progress(progress)) is None:
-        return steps if len(steps) < 2 or _in_loop.get() else _outermost(_counted(steps))
-    watched = watch(steps)
+    if (watch := check_progress(progress)) is None and len(steps) < 2:
+        return steps
+    watched = steps if watch is None else watch(steps)
     if not isinstance(watched, Iterable):
         raise ValueError(f"{_WANTED}; this one returned a {type(watched).__name__}.")
-    return _outermost(watched)
+    if _is_in_loop(caller := sys._getframe(1)):  # noqa: SLF001
+        return watched
+    return _outermost(_counted(steps) if watch is None else watched, id(caller))
 
 
-def _outermost(watched: Iterable[_T]) -> Iterator[_T]:
-    before = _in_loop.get()
-    _in_loop.set(True)
+def _is_in_loop(call: FrameType | None) -> bool:
+    """Tell whether this call, or one that led to it, has a loop open."""
+    while _looping and call is not None:
+        if id(call) in _looping:
+            return True
+        call = call.f_back
+    return False
+
+
+def _outermost(watched: Iterable[_T], caller: int) -> Iterator[_T]:
+    _looping.add(caller)
     try:
         yield from watched
     finally:
-        _in_loop.set(before)
+        _looping.discard(caller)
 
 
 def _counted(steps: Sequence[_T]) -> Iterator[_T]:
@@ -61,4 +73,8 @@ def _counted(steps: Sequence[_T]) -> Iterator[_T]:
 
 
 def _has_reader() -> bool:
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    """Tell whether a person would see the line. Workers, such as Dask's, would overwrite it."""
+    threads = sys.modules.get("threading")
+    if threads is not None and threads.current_thread() is not threads.main_thread():
+        return False
+    return "ipykernel" in sys.modules or bool(getattr(sys.stderr, "isatty", bool)())

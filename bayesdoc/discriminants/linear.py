@@ -8,6 +8,7 @@ import numpy as np
 from bayesdoc._core.blocks import centred, row_blocks
 from bayesdoc._core.inputs.features import describe_column, refuse_infinity
 from bayesdoc._core.inputs.per_class import read_priors
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import Array, Floats
 from bayesdoc.discriminants.base import Classifier, read_loss
 from bayesdoc.discriminants.scoring import linear_scores
@@ -55,7 +56,8 @@ class LinearClassifier(Classifier):
         return linear_to_json(self)
 
     def _model_scores(self, rows: Array, log_priors: Floats) -> Iterator[tuple[slice, Floats]]:
-        for block in row_blocks(len(rows), self.n_features + len(self.classes), least=256):
+        width = self.n_features + len(self.classes)
+        for block in track(list(row_blocks(len(rows), width, least=256))):
             with np.errstate(all="ignore"):
                 Z = centred(rows[block], self.centre)
                 scores = linear_scores(self.weights, self.offsets[:, None], Z)

@@ -18,6 +18,7 @@ import numpy as np
 
 from bayesdoc._core.blocks import BLOCK_CELLS, centred, deviations, row_blocks
 from bayesdoc._core.inputs.features import refuse_infinity
+from bayesdoc._core.progress import track
 from bayesdoc._core.types import EPS, Array, Floats, Indices
 from bayesdoc.densities.base import Density
 from bayesdoc.densities.gaussian import Gaussian
@@ -31,6 +32,7 @@ CANCELLATION = 1e5
 FAR = 1e12
 # Scores this close may be a tie that rounding has broken.
 CLOSE = 1e-9
+FEW_BLOCKS = 8  # which are too few to be worth counting
 
 
 def linear_scores(weights: Floats, offsets: Floats, Z: Floats) -> Floats:
@@ -365,7 +367,8 @@ def score_blocks(
     scorer: Scorer, log_priors: Floats, X: Array, names: Array | None
 ) -> Iterator[tuple[slice, Floats]]:
     """Yield each block's rows and their scores, of shape (K, rows). Refuse a row that has none."""
-    for rows in scorer.blocks(X):
+    blocks = list(scorer.blocks(X))
+    for rows in track(blocks) if len(blocks) > FEW_BLOCKS else blocks:
         yield rows, _checked_scores(scorer, log_priors[:, None], X[rows], rows.start, names)
 
 

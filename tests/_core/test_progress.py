@@ -2,7 +2,9 @@
 
 import io
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 import bayesdoc as bd
@@ -53,3 +55,46 @@ def test_a_fit_is_counted_unless_the_caller_watches_it(written):
     X, y = bd.datasets.iris()
     assert written(lambda: bd.RDA().fit(X, y))[0].startswith("bayesdoc: step 1 of")
     assert written(lambda: bd.RDA().fit(X, y, progress=iter)) == []
+
+
+def test_a_loop_that_a_traceback_keeps_open_does_not_silence_the_next(written):
+    def interrupted():
+        steps = iter(track(range(3), iter))
+        next(steps)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as kept:
+        interrupted()
+    assert written(nested)[0] == "bayesdoc: step 1 of 2"
+    assert kept.traceback
+
+
+def test_loops_that_end_out_of_order_do_not_silence_the_next(written):
+    first, second = (iter(track(range(3), iter)) for _ in range(2))
+    assert [next(first), next(second), *first, *second] == [0, 0, 1, 2, 1, 2]
+    assert written(nested)[0] == "bayesdoc: step 1 of 2"
+
+
+def test_a_worker_thread_writes_nothing(written):
+    with ThreadPoolExecutor(1) as pool:
+        assert written(lambda: pool.submit(nested).result()) == []
+
+
+def test_a_stream_that_can_only_write_is_taken_for_a_log(written):
+    class Log:
+        def getvalue(self):
+            return ""
+
+    assert written(nested, stream=Log) == []
+
+
+@pytest.mark.parametrize(
+    ("model", "copies"),
+    [(bd.LDA(), 3000), (bd.LogisticRegression(), 300), (bd.DensityClassifier(), 50)],
+    ids=["LDA", "logistic", "kernels"],
+)
+def test_a_long_table_is_counted_as_it_is_decided_and_one_row_is_not(written, model, copies):
+    X, y = bd.datasets.iris()
+    model.fit(X, y)
+    assert written(lambda: model.decide(np.tile(X, (copies, 1))))[0].startswith("bayesdoc: step 1")
+    assert written(lambda: model.predict(np.asarray(X)[:1])) == []
