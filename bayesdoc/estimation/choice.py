@@ -90,14 +90,13 @@ def tempered(scores: Floats, truth: Array, weights: Floats) -> Floats:
     typical = np.median(np.partition(gaps, 1, axis=0)[1], axis=1, keepdims=True)
     u = np.log1p(np.fmin(gaps / np.where(typical > 0, typical, 1.0), WIDEST_GAP))  # step 1
     own, c = u[truth, :, np.arange(len(truth))].T, np.ones(scores.shape[1])
-    rough = u.astype(np.float32)  # which finds c to six digits, three times as fast
     for _ in range(5):
-        p = np.exp(-c[:, None].astype(np.float32) * rough)
+        p = np.exp(-c[:, None] * u)
         total = p.sum(axis=0)
-        p *= rough
-        mean, square = p.sum(axis=0) / total, np.einsum("kbn,kbn->bn", p, rough) / total
+        p *= u
+        mean, square = p.sum(axis=0) / total, np.einsum("kbn,kbn->bn", p, u) / total
         slope = (own - mean) @ weights + RIDGE * c  # step 2
-        c = np.maximum(c - slope / (abs(square - mean**2) @ weights + RIDGE), c / 4)  # step 3
+        c = np.maximum(c - slope / ((square - mean**2) @ weights + RIDGE), c / 4)  # step 3
     return log_softmax(-c[:, None] * u)
 
 

@@ -59,3 +59,13 @@ def test_tempering_finds_the_least_log_loss():
     found = tempered(np.stack([scores, 1e6 * scores], axis=1), y, np.ones(90))
     for logs in found.swapaxes(0, 1):
         assert_allclose(logs, special.log_softmax(-c * u, axis=0), atol=1e-5)
+
+
+def test_tempered_posteriors_are_as_exact_as_the_ties_that_they_break():
+    rng = np.random.default_rng(0)
+    truth, weights = rng.integers(3, size=200), rng.uniform(1, 2, 200)
+    scores = rng.normal(size=(3, 4, 200)) + 2 * np.eye(3)[:, None, truth]
+    # Over so small a step the result is linear, unless some arithmetic has fewer digits.
+    nudged = scores + 1e-8 * rng.normal(size=scores.shape)
+    once, twice = (tempered(s, truth, weights) for s in (nudged, 2 * nudged - scores))
+    assert_allclose(2 * once - twice, tempered(scores, truth, weights), rtol=1e-12)
