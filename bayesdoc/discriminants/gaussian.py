@@ -13,7 +13,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from bayesdoc._core.inputs.labels import to_list
-from bayesdoc._core.types import Floats, Label
+from bayesdoc._core.types import EPS, Floats, Label
 from bayesdoc.densities.gaussian import Gaussian
 from bayesdoc.discriminants import quadric
 from bayesdoc.discriminants.classifier import BayesClassifier, Problem, require_problem
@@ -32,7 +32,8 @@ def qdf(problem: Problem) -> dict[Label, Quadric]:
 
     Args:
         problem: A classifier or fitted estimator whose classes are $N(\mu_i, \Sigma_i)$. If it
-            is calibrated, it must have two classes, and the constants then include the calibration.
+            is calibrated, it must have two classes. The constants then move, so that the larger
+            $g_i$ still belongs to the more probable class, but the difference is not the log odds.
 
     Returns:
         $g_i$ for each class, by label.
@@ -47,7 +48,7 @@ def qdf(problem: Problem) -> dict[Label, Quadric]:
     precisions = quadric.precisions(gaussians)
     log_dets = np.array([gaussian.factors.log_det for gaussian in gaussians])
     A, w, w0 = quadric.qdf_coefficients(means, precisions, log_dets, _log_priors(known, gaussians))
-    return _by_label(known, w, w0, A)
+    return _by_label(known, _without_rounding(w, gaussians), w0, A)
 
 
 @np.errstate(all="ignore")
@@ -84,7 +85,7 @@ def ldf(problem: Problem) -> dict[Label, Quadric]:
                 "differ. Use bd.qdf."
             )
     w, w0 = quadric.ldf_coefficients(means, gaussians[0].solve, _log_priors(known, gaussians))
-    return _by_label(known, w, w0)
+    return _by_label(known, _without_rounding(w, gaussians), w0)
 
 
 @np.errstate(all="ignore")
@@ -133,8 +134,9 @@ def _read(problem: Problem, purpose: str) -> tuple[BayesClassifier, list[Gaussia
     if known.calibration is not None and len(gaussians) > 2:
         raise ValueError(
             f"{purpose} cannot describe a calibrated model of three or more classes, whose scores "
-            "are not polynomials in x. Use classifier_.discriminants(X) for their values, or pass "
-            "classifier_.replace(calibration=None) for the functions before the calibration."
+            "are not polynomials in x. Use classifier_.discriminants(X) for their values. For the "
+            "textbook's functions, fit with calibrate=False, or pass "
+            "classifier_.replace(calibration=None)."
         )
     return known, gaussians, np.array([gaussian.mean for gaussian in gaussians])
 
@@ -147,6 +149,17 @@ def _log_priors(known: BayesClassifier, gaussians: list[Gaussian]) -> Floats:
     if np.array_equal(first.mean, second.mean) and _same_covariance(first, second):
         return logs
     return np.append(logs[0], logs[0] - uncalibrated(logs[:1] - logs[1:], known.calibration))
+
+
+def _without_rounding(w: Floats, gaussians: list[Gaussian]) -> Floats:
+    """Make a weight 0 if it is no more than the rounding of the terms of Σ⁻¹μ, in any units."""
+    terms = np.empty(w.shape)
+    for k, gaussian in enumerate(gaussians):
+        if k == 0 or gaussian.factors is not gaussians[k - 1].factors:
+            W, sd = abs(gaussian.factors.whitener), np.sqrt(gaussian.variances)
+        size = abs(gaussian.mean) + sd
+        terms[k] = size * W * W if gaussian.is_diagonal else W @ size @ W
+    return np.where(abs(w) < 4 * EPS * terms, 0.0, w)
 
 
 def _by_label(

@@ -45,3 +45,12 @@ def test_a_boundary_between_flags_reads_counts(threshold):
     boundary = bd.BernoulliNB(binarize=threshold).fit(X, y).classifier_.boundary(0, 1)
     odds = BernoulliNB(binarize=threshold).fit(X, y).predict_log_proba(X) @ [1, -1]
     np.testing.assert_allclose(boundary(X), odds, atol=1e-12)
+
+
+@pytest.mark.parametrize("form", [bd.ldf, bd.qdf])
+@pytest.mark.parametrize("units", [(1, 1, 1), (1e-20, 1, 1e20)])
+def test_a_weight_of_zero_is_not_printed_as_its_rounding_error(form, units):
+    cov, weights = np.array([[3, 1, 1], [1, 5, 2], [1, 2, 7]]), [[0, 1, 0], [1e-9, 0, 2]]
+    classes = [bd.Gaussian(cov @ w * units, cov * np.outer(units, units)) for w in weights]
+    found = form(bd.BayesClassifier(dict(enumerate(classes)))).values()
+    np.testing.assert_allclose([g.linear * units for g in found], weights, rtol=1e-5, atol=0)
