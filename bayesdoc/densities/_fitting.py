@@ -23,11 +23,12 @@ DONORS = 1024  # rows that may lend a value, so that the time is linear in the r
 
 
 def read_sample(
-    X: Data, sample_weight: Weights, *, updating: bool = False
+    X: Data, sample_weight: Weights, *, updating: bool = False, varying: bool = False
 ) -> tuple[Floats, Floats]:
     """Return (n, d) rows and their weights, less the rows that are blank or weigh nothing.
 
-    Rows for `updating` a belief must be complete, but there need not be any.
+    Rows for `updating` a belief must be complete, but there need not be any. If a width is to
+    be learned for every column, each must be `varying`.
     """
     cells, names = read_cells(X), feature_names(X)
     if cells.ndim not in (1, 2) or 0 in cells.shape[1:]:
@@ -60,15 +61,9 @@ def read_sample(
             f"In X, {describe_column(names, int(bad.argmax()))} reaches {size[bad][0]:.3g}, whose "
             "square float64 cannot hold. Rescale it; the answers do not depend on units."
         )
-    return rows, weights
-
-
-def read_spread_sample(X: Data, sample_weight: Weights) -> tuple[Floats, Floats]:
-    """Read rows from which a width is to be learned for every column."""
-    rows, weights = read_sample(X, sample_weight)
-    if (constant := constant_columns(rows)).any():
+    if varying and (constant := high - low <= rounding_range(low, high)).any():
         raise ValueError(
-            f"X does not vary in {describe_column(feature_names(X), int(constant.argmax()))}, so "
+            f"X does not vary in {describe_column(names, int(constant.argmax()))}, so "
             "it shows no width there. Drop it, give more rows, or fit with bd.QDA or "
             "bd.DensityClassifier, which borrow a width from the other classes."
         )

@@ -52,7 +52,7 @@ from bayesdoc._core.inputs.features import describe_column, feature_names
 from bayesdoc._core.room import require_matrices
 from bayesdoc._core.special import normal_tail
 from bayesdoc._core.types import EPS, Array, Data, Floats, Indices, Numbers, Weights
-from bayesdoc.densities._fitting import read_spread_sample, require_covariances, weighted_moments
+from bayesdoc.densities._fitting import read_sample, require_covariances, weighted_moments
 from bayesdoc.densities.base import Components, Density
 from bayesdoc.densities.conditioning import condition_rows, incomplete_moments
 
@@ -159,7 +159,7 @@ class Gaussian(Density):
             (Gaussian(4.0, 1.0), Gaussian(4.0, 2.0))
         """
         ddof, rounds = read_ddof(ddof), as_count(max_iter, "max_iter", 1)
-        rows, weights = read_spread_sample(X, sample_weight)
+        rows, weights = read_sample(X, sample_weight, varying=True)
         n, d = weights.sum(), rows.shape[1]
         if ddof and n < ONE_ROW:
             raise ValueError(
@@ -175,13 +175,14 @@ class Gaussian(Density):
                 f"X has {len(rows)} rows, and a covariance of {d} columns needs at least {d + 1}. "
                 "Give more rows, or fit with bd.QDA, which handles this."
             )
-        if factorise(cov[None]) is None:
+        try:
+            return cls(mean, cov * (n / (n - ddof)))
+        except ValueError:
             column = describe_column(feature_names(X), _first_dependent(cov))
             raise ValueError(
                 f"In X, {column} is a linear function of the columns before it. "
                 "Drop it, give more rows, or fit with bd.QDA, which handles this."
-            )
-        return cls(mean, cov * (n / (n - ddof)))
+            ) from None
 
     @cached_property
     def cov(self) -> Floats:

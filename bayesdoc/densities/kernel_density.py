@@ -19,13 +19,13 @@ from bayesdoc._core.blocks import row_blocks
 from bayesdoc._core.inputs.arrays import as_finite, log, row_weights
 from bayesdoc._core.inputs.per_class import normalised
 from bayesdoc._core.limits import WIDEST_RANGE
+from bayesdoc._core.progress import track
 from bayesdoc._core.room import require_matrices
 from bayesdoc._core.types import Array, Data, Floats, Numbers, Weights
 from bayesdoc.densities._fitting import (
     distinct_rows,
     fill_from_neighbours,
     read_sample,
-    read_spread_sample,
     resolution,
 )
 from bayesdoc.densities.base import Components, Density
@@ -123,8 +123,7 @@ class KernelDensity(Density):
             >>> bool(between < min(young, grown) / 5)
             True
         """
-        read = read_spread_sample if bandwidth is None else read_sample
-        rows, weights = distinct_rows(*read(X, sample_weight))
+        rows, weights = distinct_rows(*read_sample(X, sample_weight, varying=bandwidth is None))
         if np.isnan(rows).any():
             rows = fill_from_neighbours(rows, weights)
         if bandwidth is None:
@@ -149,7 +148,8 @@ class KernelDensity(Density):
             left = np.column_stack([Q, np.ones(len(Q)), present])
             table = np.vstack([table[:-1], log(self.weights), -0.5 * table[:-1] ** 2])
         sums = np.empty(len(Q))
-        for block in row_blocks(len(Q), table.shape[1], least=min(self.n_features, 128)):
+        least = min(self.n_features, 128)
+        for block in track(list(row_blocks(len(Q), table.shape[1], least))):
             sums[block] = _log_sum_in_place(left[block] @ table)
         halves = 0.5 * np.einsum("ij,ij->i", Q, Q)
         sums -= halves

@@ -34,7 +34,7 @@ from bayesdoc.decision.bayes_rule import log_sum_exp
 from bayesdoc.densities._fitting import (
     distinct_rows,
     no_narrower_than,
-    read_spread_sample,
+    read_sample,
     require_covariances,
     resolution,
     warn_unsettled,
@@ -162,7 +162,7 @@ class GaussianMixture(Density):
         steps = as_count(max_iter, "max_iter", 1)
         settled = min(1e-6 * (m / 2) ** 2, 1e-3) if tol is None else as_positive(tol, "tol")
         generator = as_generator(rng)
-        rows, weights = distinct_rows(*read_spread_sample(X, sample_weight))
+        rows, weights = distinct_rows(*read_sample(X, sample_weight, varying=True))
         require_covariances(rows.shape[1], min(m, len(rows)))
         # The starts are compared early, and only the best goes on.
         em, coarse = _EM(rows, weights, m, steps), max(settled, min(4e-5 * m**2, 1e-2))
@@ -344,20 +344,15 @@ class _EM:
 
     def __init__(self, rows: Floats, weights: Floats, m: int, steps: int) -> None:
         self.sample, self.least, self.steps = Sample(rows, weights, m), resolution(rows), steps
-        self.centre, self.spread = (
-            self.sample.shares @ self.sample.filled,
-            np.ptp(self.sample.filled, axis=0),
-        )
+        self.centre = self.sample.shares @ self.sample.filled
+        self.spread = np.ptp(self.sample.filled, axis=0)
         # With 50 components of 10 features, shared products make a round 6 times as fast.
         self.shared = not self.sample.incomplete and rows.shape[1] <= min(4 * m, 64)
 
     def start(self, groups: Mask) -> Components:
         """Fit one Gaussian to each group of rows."""
-        rows, shares, none = (
-            self.sample.filled,
-            self.sample.shares,
-            np.zeros((len(self.least),) * 2),
-        )
+        rows, shares = self.sample.filled, self.sample.shares
+        none = np.zeros((len(self.least),) * 2)
         means, covs = zip(*(m_step(rows[own], shares[own], none) for own in groups), strict=True)
         return Components(
             groups @ shares, np.array(means), no_narrower_than(np.array(covs), self.least)
@@ -398,10 +393,8 @@ class _EM:
         (m, d), units = mixture.means.shape, np.outer(self.spread, self.spread)
         if not self.shared or (factors := factorise(covs := mixture.covs / units)) is None:
             return None
-        means, W = (
-            (mixture.means - self.centre) / self.spread,
-            np.array([f.whitener for f in factors]),
-        )
+        means = (mixture.means - self.centre) / self.spread
+        W = np.array([f.whitener for f in factors])
         reach = abs(means) + np.sqrt(covs.diagonal(axis1=1, axis2=2))
         if not (abs(W) @ reach[:, :, None]).max() < FAR_FOR_PRODUCTS:
             return None

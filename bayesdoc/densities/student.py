@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from bayesdoc._core.blocks import centred
+from bayesdoc._core.blocks import deviations
 from bayesdoc._core.cholesky import Factors
 from bayesdoc._core.inputs.arrays import as_count, as_positive
 from bayesdoc._core.limits import FITTED_DOF
@@ -20,7 +20,7 @@ from bayesdoc._core.special import log_gamma_ratio, student_tail
 from bayesdoc._core.types import Array, Data, Floats, Indices, Numbers, Weights
 from bayesdoc.densities._fitting import (
     no_narrower_than,
-    read_spread_sample,
+    read_sample,
     require_covariances,
     resolution,
     warn_unsettled,
@@ -106,7 +106,7 @@ class StudentT(Density):
         """
         fixed = None if dof is None else as_positive(dof, "dof")
         rounds = as_count(max_iter, "max_iter", 1)
-        rows, weights = read_spread_sample(X, sample_weight)
+        rows, weights = read_sample(X, sample_weight, varying=True)
         require_covariances(rows.shape[1])
         sample = Sample(rows, weights)
         shares, least = sample.shares, resolution(sample.rows)
@@ -131,7 +131,7 @@ class StudentT(Density):
         return f"{text[:-1]}, dof={self.dof}{text[-1]}"
 
     def _log_density(self, X: Array) -> Floats:
-        Z = centred(X, self.mean).T
+        Z = deviations(X, self.mean).T
         r2, log_dets, d = self.gaussian.distance_terms(Z)
         logs = student_log_density(r2, log_dets, d, self.dof)
         if not np.isfinite(logs).all():
