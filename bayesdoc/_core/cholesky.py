@@ -159,9 +159,8 @@ class Support:
 
     @property
     def _is_whole(self) -> bool:
-        return len(self.free) == len(
-            self.scale
-        )  # copying columns makes a wide fit 1.2 times as slow
+        """Whether every column is free. Copying them would make a wide fit 1.2 times as slow."""
+        return len(self.free) == len(self.scale)
 
     def _spread(self, coordinates: Floats) -> Floats:
         if self._is_whole:

@@ -81,7 +81,7 @@ def calibrated_scores(scores: Floats, calibration: Calibration) -> Floats:
     """
     a, c, b = calibration
     gaps = scores.max(axis=0) - scores  # step 1
-    calibrated: Floats = b[:, None] - a * gaps - c * np.log1p(gaps)  # steps 4, 2 and 3
+    calibrated: Floats = b[:, None] - a * gaps - c * np.log(1 + gaps)  # steps 4, 2 and 3
     return calibrated
 
 

@@ -60,7 +60,7 @@ def zero_one_risks(posteriors: Floats, out: Floats | None = None) -> Floats:
     Returns:
         $R(\alpha_i \mid x)$, of shape (K, n). The least in each column is $P(\text{error} \mid x)$.
     """
-    # Step 1, for a class that has most of the probability.
+    # Step 1, for a class that has most of the probability. Rounding cannot give two classes 0.6.
     minor = posteriors * (posteriors <= 0.6)
     others = np.add.reduce(minor)
     # Step 2, for the rest. The 1 is added in two parts, so that the first cancels exactly.

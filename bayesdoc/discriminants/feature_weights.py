@@ -84,8 +84,9 @@ def weights_along_a_walk(
         h: The log odds at each of some rows, up to a constant.
         x: The point, of shape (d,).
         c: Where the walk starts. It is midway between the two classes' means, or for logistic
-            regression at the training rows' median. `AutoClassifier` averages the walks from a few
-            typical rows, whose numbers are central and whose names are as common as in training.
+            regression at the median of up to 1,000 training rows. `AutoClassifier` averages the
+            walks from a few typical rows, whose numbers are central and whose names are as common
+            as in training.
         moved: The positions of the features in which $x$ and $c$ differ.
     """
     m, turn = len(moved), np.zeros(len(x), np.intp)

@@ -111,12 +111,12 @@ class LDA(GaussianEstimator):
     @property
     def scalings_(self) -> Floats:
         """Fisher's directions, as the columns of a (d, m) matrix."""
-        return self._coordinates().directions.copy().copy()
+        return self._coordinates().directions.copy()
 
     @property
     def explained_variance_ratio_(self) -> Floats:
         """The share of the separation between classes along each direction, of shape (m,)."""
-        return self._coordinates().shares.copy().copy()
+        return self._coordinates().shares.copy()
 
     def transform(self, X: Data) -> Labelled:
         """Return Fisher's discriminant coordinates, of shape (n, m).

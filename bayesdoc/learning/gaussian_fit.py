@@ -6,10 +6,7 @@ from typing import NamedTuple
 from bayesdoc._core.moments import Moments, Structure
 from bayesdoc.decision.calibration import FEWEST_ROWS
 from bayesdoc.estimation.choice import choose_weight
-from bayesdoc.estimation.covariance import (
-    is_short_of_rows,
-    rows_behind,
-)
+from bayesdoc.estimation.covariance import is_short_of_rows, rows_behind
 from bayesdoc.estimation.downdate import Downdate
 from bayesdoc.estimation.missing import Completion, expectation_maximisation
 from bayesdoc.estimation.shrinkage import (

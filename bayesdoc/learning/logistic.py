@@ -53,7 +53,7 @@ from bayesdoc.learning.sample import HeldOut
 
 PriorVariance: TypeAlias = Numbers | Mapping[Label, float] | Literal["auto"] | None
 
-MEDIAN_ROWS = 1000  # the centres and spreads set only the working units, so a sample will do
+MEDIAN_ROWS = 1000  # the centres and spreads change no posterior, so a sample will do
 # A fit is rough if it has more than so many weights, and rows times weights.
 ROUGH_WEIGHTS, ROUGH_WORK = 100, 1e6
 MODERATE = 1e4  # the greatest feature, in working units, and row weight of a rough fit
@@ -99,8 +99,9 @@ class LogisticRegression(Learner):
     finite one.
 
     A large fit, of over 100 weights and a million rows times weights, stops once a step lowers the
-    risk by less than a share of $10^{-5}$. Its posteriors are then right to about three decimals.
-    With `prior_variance=None`, and in any smaller fit, the steps go on until only rounding is left.
+    risk by less than a share of $10^{-5}$. Its posteriors are then right to about 0.001, or to 0.01
+    if the rows chose the prior. With `prior_variance=None`, and in any smaller fit, the steps go on
+    until only rounding is left.
 
     Computed by:
         `discriminant_start`, and then `logistic_risk`, `logistic_gradient`, `logistic_hessian`

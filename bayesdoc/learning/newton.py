@@ -86,15 +86,7 @@ def logistic_risk(
     Returns:
         $n R(w)$, and the posteriors $p_{ik}$.
     """
-    p, own = W @ X.T, _own(y)
-    p -= p.max(axis=0)
-    scores = p.take(own)
-    tops = np.exp(p, out=p).take(own)
-    p.put(own, 0)
-    others = p.sum(axis=0)  # kept apart, so that a tiny loss keeps its digits
-    p.put(own, tops)
-    p *= 1 / (others + tops)
-    logs = scores - np.log1p(others + (tops - 1))  # 1. the factors
+    p, logs = _posteriors(W @ X.T, y)  # 1. the factors, in logarithms
     log_likelihood = (logs * weights).sum()  # 2.
     complexity = np.vdot(precision.times(W), W) / 2  # 3.
     return float(complexity - log_likelihood), p  # 4.
@@ -339,6 +331,19 @@ def contrasts(n_classes: int) -> Floats:
     if n_classes == 2:
         return np.array([[0.0], [1.0]])
     return np.linalg.qr(np.ones((n_classes, 1)), mode="complete").Q[:, 1:].astype(np.float64)
+
+
+def _posteriors(scores: Floats, y: Indices) -> tuple[Floats, Floats]:
+    """Overwrite scores with their softmax. Also return the logarithm of each true class's."""
+    own = _own(y)
+    scores -= scores.max(axis=0)
+    gaps, p = scores.take(own), np.exp(scores, out=scores)
+    terms = p.take(own)
+    p.put(own, 0)
+    others = p.sum(axis=0)  # kept apart, so that a tiny loss keeps its digits
+    p.put(own, terms)
+    p *= 1 / (others + terms)
+    return p, gaps - np.log1p(others + (terms - 1))
 
 
 def _own(y: Indices) -> Indices:
