@@ -121,6 +121,50 @@ def test_a_longer_file_keeps_every_setting_and_obeys_the_limit(playground):
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
 
 
+def test_a_new_label_is_reviewed_and_dates_stay_dates(playground):
+    page = playground("iris")
+    days = np.datetime64("2024-08-01") + (RNG.normal(30 * ILL, 20)).astype(int)
+    code, said = (TABLE["ward"] == "north").astype(int), ["Yes", "yes", "no"] * 80
+    choose(page, csv(TABLE | {"code": code, "day": days, "said": said, "class": Y}))
+    page.locator(".review").get_by_role("checkbox", name="said", exact=True).uncheck()
+    fit(page)
+    panel(page, "One row")
+    box(page, "row to explain").fill("1")
+    expect(page.locator("#weights")).to_contain_text(f"day: {days[0]}")
+    expect(page.locator("#model-contents")).to_contain_text("“day” as days since")
+
+    page.get_by_label("Label", exact=True).select_option("ward")
+    expect(page.locator(".carried")).to_contain_text("the label in other words: code.")
+    assert shown(page, "error-rate") > 0.1
+    page.get_by_label("Label", exact=True).select_option("said")
+    button(page, "Merge them").click()
+    fit(page)
+    assert len(values(page.locator(".confusion data"))) == 4
+
+
+def test_writing_the_decisions_shows_progress_and_stops(playground):
+    page = playground("iris")
+    choose(page, ward(200))
+    fit(page)
+    saved = []
+    page.once("download", lambda file: saved.append(file))
+    # The worker that writes gets no message, so Stop comes after Python's half of the work.
+    page.evaluate("""() => {
+        const real = Worker;
+        window.Worker = class extends real {
+            postMessage() { window.Worker = real; }
+        };
+    }""")
+    button(page, "Download the decisions").click()
+    page.wait_for_function("!String(Worker).startsWith('class')")
+    expect(page.locator(".activity")).to_contain_text("Writing the decisions")
+    assert 0 < float(page.locator(".activity progress").get_attribute("value")) <= 0.5
+    button(page, "Stop").click()
+    expect(page.locator(".activity")).to_have_count(0)
+    assert saved == []
+    assert len(decisions(page)) == 200
+
+
 def test_the_confusion_table_names_fifteen_classes(playground):
     page = playground("iris")
     names = [f"species {letter}" for letter in "abcdefghijklmno"]

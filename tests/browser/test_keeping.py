@@ -241,11 +241,21 @@ def test_priors_keep_their_proportions_across_a_bad_value(playground, preset):
     priors = [page.locator(f"#prior-{i}") for i in range(3)]
     priors[0].fill("0.6")
     priors[1].fill("0.35")
-    for text in ("10", ".6"):
+    for text in ("10", ".6", "1", ".6"):
         priors[0].press("Control+a")
         priors[0].press_sequentially(text)
         priors[0].blur()
     assert [float(prior.input_value()) for prior in priors] == [0.6, 0.35, 0.05]
+
+
+def test_a_reload_with_a_bad_value_keeps_the_last_picture(playground):
+    page = playground("fish")
+    box(page, "salmon mean").fill("3")
+    risk = shown(page, "risk")
+    box(page, "salmon variance").clear()
+    page.reload()
+    expect(box(page, "salmon variance")).to_have_attribute("aria-invalid", "true")
+    assert shown(page, "risk") == risk
 
 
 def test_a_bad_value_never_goes_out_of_sight(playground):

@@ -116,6 +116,9 @@ def test_a_row_is_explained_as_the_library_does():
     assert {each["name"]: each["weight"] for each in shown["weights"]} == pytest.approx(
         dict(why.top_features())
     )
+    p = dict(zip(why.classes, why.posteriors, strict=True))
+    total = shown["rest"] + sum(each["weight"] for each in shown["weights"])
+    assert total == pytest.approx(np.log(p[why.rivals[0]] / p[why.rivals[1]]))
     mistake = call("data.picture", state | {"row": shown["nextMistake"]})["row"]
     assert mistake["action"] not in (mistake["truth"], "reject")
 
@@ -166,7 +169,9 @@ def test_a_longer_file_keeps_the_settings_the_split_and_the_decisions():
     assert after["source"] != before["source"] == load(unused=["age"])["source"]
     assert all(after[key] == before[key] for key in [*STAKES, *choices, "limit"])
     assert [each["name"] for each in after["columns"][1:] if not each["ticked"]] == ["pulse"]
-    assert after["carried"].startswith("Carried over from ward.csv: the label, the model, the ticks")
+    assert after["carried"].startswith(
+        "Carried over from ward.csv: the label, the model, the ticks"
+    )
     old, new = columns_of(before), columns_of(after)
     assert all(old[name].tolist() == new[name][20:320].tolist() for name in ("use", "decision"))
 

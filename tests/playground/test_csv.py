@@ -215,6 +215,19 @@ def test_ids_start_unused_and_measurements_do_not():
     assert "ref" not in unused(table)
 
 
+def test_an_index_with_no_name_starts_unused_however_sparse():
+    columns = {"": random.Random(0).sample(range(10**5), 30), "x": [1.5, 2.5] * 15, "y": "aab" * 10}
+    file = written(**columns)
+    assert list(unused(read(file))) == ["column 1"]
+    assert unused(read(file.partition("\n")[2])) == {}
+
+
+def test_a_few_long_names_are_not_text():
+    answers = ["no", "I would rather not say, or I have not yet made up my mind about it"]
+    table = read(written(town="ppqq" * 5, x=[1.5, 2.5, 4, 3] * 5, answer=answers * 10))
+    assert table["columns"][table["label"]]["name"] == "answer"
+
+
 def test_kinds_and_merges_are_the_persons_to_choose():
     file = written(note=["win cash", "lunch", "NA", "hi"], y=["Yes", "yes", "YES", "yes"])
     assert questions(read(file, header="1")) == {"y": "merged"}

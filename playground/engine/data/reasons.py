@@ -31,6 +31,9 @@ def reasons(state: State, fit: Fit, loss: bd.Loss) -> dict[str, Any]:
     judged = fit.decide(state, loss).index
     wrong = (judged != fit.index[fit.judged]) & (judged < len(loss.classes))
     mistakes = np.flatnonzero(fit.judged)[wrong]
+    top, classes = why.top_features(_MOST_FEATURES), why.classes.tolist()
+    first, second = (float(why.log_posteriors[classes.index(name)]) for name in why.rivals)
+    rest = first - second - sum(weight for _, weight in top)
     return {
         "row": row + 1,
         "use": use,
@@ -39,8 +42,8 @@ def reasons(state: State, fit: Fit, loss: bd.Loss) -> dict[str, Any]:
         "why": explained(model.classifier_, x),
         "rivals": why.rivals,
         "weights": [
-            {"name": name, "value": values.get(name, ""), "weight": weight}
-            for name, weight in why.top_features(_MOST_FEATURES)
+            {"name": name, "value": values.get(name, ""), "weight": weight} for name, weight in top
         ],
+        "rest": rest if np.isfinite(rest) else None,
         "nextMistake": next((j + 1 for j in [*mistakes[mistakes > row], *mistakes[:1]]), None),
     }

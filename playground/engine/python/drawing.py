@@ -6,6 +6,8 @@ from bayesdoc.plot import numbers
 from playground.engine import line, plane
 from playground.engine.controls import message
 
+_NO_DENSITIES = "It has no densities to show where its classes lie."
+
 
 def drawing(value: Any) -> dict[str, Any] | None:
     """A `line` or a `plane` with its `note`, a `note` alone on why not, or None for no model."""
@@ -15,7 +17,9 @@ def drawing(value: Any) -> dict[str, Any] | None:
     try:
         return _drawing(classifier)
     except ValueError as error:
-        return {"note": f"This classifier is not drawn. {message(error)}"}
+        # Without densities the library asks for limits, which the page has no way to give.
+        reason = message(error) if getattr(classifier, "densities", None) else _NO_DENSITIES
+        return {"note": f"This classifier is not drawn. {reason}"}
 
 
 def _drawing(classifier: Any) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 import { scaleLinear } from "d3-scale";
 import { line } from "d3-shape";
 import { html, nothing, svg } from "lit-html";
-import { live } from "lit-html/directives/live.js";
 import { axes, leftMargin } from "../parts/axes";
+import { listBox } from "../parts/fields";
 import { figure, type Size } from "../parts/figure";
 import { formatNumber, formatTick } from "../parts/format";
 import { key, lineSample } from "../parts/labels";
@@ -132,8 +132,9 @@ function whatReviewGains({ rejected, error }: Rejections) {
 
 export function checks(shown: Checks, { classes }: Score) {
   const { positive, benefit, rejections } = shown;
-  const choose = ({ target }: { target: HTMLSelectElement }) =>
-    set({ positive: target.value || null });
+  const options = classes.length > 2 ? [null, ...classes] : classes;
+  const titles = options.map((name) => name ?? "each row's likeliest");
+  const choose = (i: number) => set({ positive: options[i] ?? null });
   const card = (id: string, title: string, words: unknown, draw: (size: Size) => unknown) =>
     html`<div>${figure({ id, title, draw })}<p class="finding fades" id="${id}-finding">${words}</p></div>`;
   return html`
@@ -144,9 +145,6 @@ export function checks(shown: Checks, { classes }: Score) {
     </div>
     <div class="row picker">
       <label for="positive">Class to check</label>
-      <select id="positive" @change=${choose}>
-        ${classes.length > 2 ? html`<option value="" .selected=${live(positive === null)}>each row's likeliest</option>` : nothing}
-        ${classes.map((name) => html`<option value=${name} .selected=${live(name === positive)}>${name}</option>`)}
-      </select>
+      ${listBox("Class to check", titles, options.indexOf(positive), choose, "positive")}
     </div>`;
 }

@@ -3,19 +3,18 @@
 import { html, nothing } from "lit-html";
 import { live } from "lit-html/directives/live.js";
 import { MODELS, MOST_HELD_OUT, SOURCES } from "../limits";
-import { checkbox, choice, errorMessage, group, slider } from "../parts/fields";
+import { checkbox, choice, errorMessage, group, listBox, slider } from "../parts/fields";
 import { lossControls, rejectControls } from "../parts/stakes";
 import { change, sliceOf } from "../shell/history";
 import { presets } from "../shell/page";
+import { datesOf } from "./engine";
 import { relabel } from "./files";
 import { limitControls } from "./limit";
 import { type Model, picture, reads, type State, set, store } from "./model";
 import { pointControls } from "./points";
 import type { Kind } from "./reader/choices";
-import { KINDS } from "./review";
+import { type Changed, KINDS } from "./review-lists";
 import { listed } from "./wording";
-
-type Changed<Target> = { target: Target };
 
 const ABOUT: Record<Model, string> = {
   AutoClassifier: "any table",
@@ -35,7 +34,7 @@ export function builtIn({ source }: State) {
   return group("Built-in data", choice("Built-in data", SOURCES, source, open));
 }
 
-function features({ columns, label, model }: State, error: string | undefined) {
+function features({ source, columns, label, model }: State, error: string | undefined) {
   const tick = (j: number) => (ticked: boolean) =>
     store.edit((state) => Object.assign(state.columns[j] ?? {}, { ticked }));
   const others = [...columns.entries()].filter(([j]) => j !== label);
@@ -49,9 +48,10 @@ function features({ columns, label, model }: State, error: string | undefined) {
   );
   const score = picture.result.value?.score;
   const ignored = score?.model === model ? score.ignored : [];
+  const dates = datesOf(source);
   const remark = (name: string, kind: Kind) =>
     [
-      kind === "number" ? "" : KINDS[kind],
+      dates.includes(name) ? KINDS.date : kind === "number" ? "" : KINDS[kind],
       unread.includes(name) || ignored.includes(name) ? "left out" : "",
     ]
       .filter(Boolean)
@@ -81,18 +81,16 @@ function features({ columns, label, model }: State, error: string | undefined) {
 function fitting(state: State, error: string | undefined) {
   const { columns, label, model, heldOut, seed, equalPriors } = state;
   const usable = (name: Model) => columns.some(({ kind }, j) => j !== label && reads(name, kind));
-  const labels = [...columns.entries()].filter(([, column]) => column.labels);
+  const labels = columns.filter((column) => column.labels).map(({ name }) => name);
   return group("Fit", [
     html`
       <div class="boxes">
         <label for="label">Label</label>
-        <select id="label" @change=${({ target }: Changed<HTMLSelectElement>) => relabel(Number(target.value))}>
-          ${labels.map(([j, { name }]) => html`<option value=${j} .selected=${live(j === label)}>${name}</option>`)}
-        </select>
+        ${listBox("Label", labels, labels.indexOf(columns[label]?.name ?? ""), (i) => relabel(labels[i] ?? ""), "label")}
       </div>
       <div class="boxes">
         <label for="model">Model</label>
-        <select id="model" @change=${({ target }: Changed<HTMLSelectElement>) => set({ model: target.value as Model })}>
+        <select id="model" @change=${({ target }: Changed) => set({ model: target.value as Model })}>
           ${(Object.keys(MODELS) as Model[]).map(
             (name) => html`
               <option value=${name} .selected=${live(name === model)} ?disabled=${!usable(name)}>

@@ -4,7 +4,7 @@ import { proxy, type Remote, wrap } from "comlink";
 import { checkSize } from "../parts/file-size";
 import { attempt, type Job, refocus, stopJob } from "./jobs";
 import { store } from "./model";
-import type { Choices } from "./reader/choices";
+import type { Choices, Chosen, Report } from "./reader/choices";
 import type { Table } from "./reader/table";
 import type { Tables } from "./reader/worker";
 import { recall, remember } from "./recall";
@@ -74,6 +74,30 @@ function look(job: Job, { title, copy, ...given }: Omit<Review, "table">, packin
   });
 }
 
+/** The choices with another label. A tick is dropped where it would hide that a column restates it. */
+export function withLabel({ choices, table }: Review, label?: string, ticks?: Chosen[]): Choices {
+  const byName = (all: Chosen[] = []) => new Map(all.map((each) => [each.name, each]));
+  const [given, ticked] = [byName(choices.columns), byName(ticks)];
+  const columns = table.columns.map(({ name, flaw }) => {
+    const chosen = { name, ...given.get(name), ...ticked.get(name) };
+    return chosen.used && !flaw ? { ...chosen, used: undefined } : chosen;
+  });
+  return { ...choices, label, columns };
+}
+
+/** Read a fitted file again. If the choices raise a question, the review stands in for a draft. */
+export async function reread(job: Job, fitted: Draft, choices: Choices): Promise<Draft | Review> {
+  const { file, packed } = await look(job, { ...fitted, choices }, true);
+  if (!packed || job.isOver()) return file;
+  release();
+  return passed(file, packed);
+}
+
+function passed(file: Review, packed: Blob): Draft {
+  remember(file);
+  return { ...file, table: { ...file.table, packed }, label: file.table.label };
+}
+
 /** `opened` is called if the file gets as far as its review. */
 export function read(title: string, source: Blob, opened: () => void): Promise<void> {
   return attempt(`Reading ${title}…`, `Could not read ${title}.`, async (job) => {
@@ -110,9 +134,7 @@ export async function choose(
       return () => {
         if (draft.value !== asked) return;
         draft.value = file;
-        if (!packed) return;
-        remember(file);
-        void fit?.({ ...file, table: { ...file.table, packed }, label: file.table.label });
+        if (packed) void fit?.(passed(file, packed));
       };
     },
   );
@@ -126,12 +148,13 @@ export function cancel(): void {
 }
 
 /** A CSV file of the rows of `file`, if there is one, and then the columns that Python `added`. */
-export async function write(job: Job, added: Blob, file?: Draft): Promise<Blob> {
+export async function write(job: Job, report: Report, added: Blob, file?: Draft): Promise<Blob> {
   const own = file && { copy: file.copy, choices: file.choices, mark: file.table.mark };
   const csv = await inWorker(job, own?.copy ?? added, (tables) =>
-    tables.write(added, own, proxy(job.report)),
+    tables.write(added, own, proxy(report)),
   );
-  release();
+  // A later job may be using the worker.
+  if (!job.isOver()) release();
   return csv;
 }
 

@@ -25,6 +25,11 @@ fitter.status.subscribe(({ phase }) => {
 
 export const isHeld = (source: string) => source in SOURCES || files.has(source);
 
+/** The columns of a file that hold dates. To Python they are numbers like any other. */
+export const datesOf = (source: string) =>
+  files.get(source)?.table.columns.flatMap(({ name, kind }) => (kind === "date" ? [name] : [])) ??
+  [];
+
 /** Give Python a file, and learn the `source` that names its contents. */
 export async function hold(file: Draft, known: string | null = null): Promise<string> {
   const data = new Uint8Array(await file.table.packed.arrayBuffer());

@@ -2,10 +2,11 @@
 
 import { saveAs } from "../parts/export";
 import { change } from "../shell/history";
-import { type Draft, write } from "./draft";
+import { type Draft, draft, reread, withLabel, write } from "./draft";
 import { ask, files, fitter, hold, type Step } from "./engine";
 import { attempt, type Job, refocus } from "./jobs";
 import { picture, type State, store } from "./model";
+import { listed } from "./wording";
 
 /** End whatever Python is doing. If that is a fit, the settings stay and wait for another. */
 export function stop(): void {
@@ -28,12 +29,29 @@ export function fit(file: Draft): Promise<void> {
   });
 }
 
-export function relabel(label: number): Promise<void> {
+/** A file is read again, since its questions and the columns that it starts with depend on the label. */
+export function relabel(name: string): Promise<void> {
   const before = store.state.value;
+  const ticks = before.columns.map(({ name, ticked }) => ({ name, used: ticked }));
+  const label = ticks.findIndex((each) => each.name === name);
   return attempt("Changing the label…", "Could not change the label.", async (job) => {
+    const fitted = files.get(before.source);
+    const file = fitted && (await reread(job, fitted, withLabel(fitted, name, ticks)));
+    if (file && !("label" in file)) {
+      return () => {
+        if (store.state.value === before) draft.value = file;
+      };
+    }
     job.end = stop;
-    const request = { ...before, label, before };
+    const source = file ? await hold(file) : before.source;
+    const request = { ...before, source, label, before, loaded: Boolean(file) };
     const state = await ask<State>("data.relabel", request);
+    const copies = state.columns.filter(
+      ({ ticked }, j) => j !== label && ticks[j]?.used && !ticked,
+    );
+    state.carried = copies.length
+      ? `Unticked, as the label in other words: ${listed(copies.map(({ name }) => name))}.`
+      : null;
     return () => store.state.value === before && change(store.view, { state });
   });
 }
@@ -49,10 +67,10 @@ function save(what: string, name: string, make: (job: Job, state: State) => Prom
 
 export const downloadDecisions = () =>
   save("decisions", "bayesdoc-decisions.csv", async (job, state) => {
-    const emit = (text: string) => job.report((JSON.parse(text) as Step).share);
+    const emit = (text: string) => job.report((JSON.parse(text) as Step).share / 2);
     await ask("data.score_rows", state, { emit });
     const added = await ask<Blob>("data.decisions", state, { asFile: true });
-    return write(job, added, files.get(state.source));
+    return write(job, (share) => job.report((1 + share) / 2), added, files.get(state.source));
   });
 
 export const downloadModel = () =>

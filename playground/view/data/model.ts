@@ -100,6 +100,8 @@ export interface Reasons {
   why: Explanation;
   rivals: [string, string];
   weights: Weight[];
+  /** What the weights lack of the log odds of the rivals, unless that is infinite. */
+  rest: number | null;
   nextMistake: number | null;
 }
 

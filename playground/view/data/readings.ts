@@ -3,9 +3,10 @@ import { html, nothing } from "lit-html";
 import { icon } from "../parts/icons";
 import { statistic } from "../parts/workbench";
 import { confusion, isWide } from "./confusion";
+import { datesOf } from "./engine";
 import { downloadDecisions, downloadModel } from "./files";
-import { type Model, reads, type Score, store } from "./model";
-import { rows } from "./wording";
+import { type Model, reads, type Score, type State, store } from "./model";
+import { listed, rows } from "./wording";
 
 /** What someone who is given the model's file can learn of the table. */
 function contents(model: Model) {
@@ -14,6 +15,14 @@ function contents(model: Model) {
   }
   const lists = reads(model, "text") ? ", but it lists the names and words that it saw" : "";
   return `This model holds no rows${lists}.`;
+}
+
+/** The model's file knows nothing of how the table was read. */
+function expectations({ source, columns, label, model }: State) {
+  const dates = datesOf(source);
+  const used = columns.filter(({ ticked, kind }, j) => ticked && j !== label && reads(model, kind));
+  const dated = used.flatMap(({ name }) => (dates.includes(name) ? [`“${name}”`] : []));
+  return dated.length ? `Give it ${listed(dated)} as days since 30 December 1899.` : nothing;
 }
 
 export function readings(score: Score) {
@@ -40,6 +49,7 @@ export function readings(score: Score) {
       <button class="button" aria-describedby="model-contents" @click=${downloadModel}>${icon("save")} Download the model</button>
       <p class="note" id="model-contents">
         ${contents(model)} ${reject.allowed && limit.on ? "It has your costs, but not the limit on review." : nothing}
+        ${expectations(store.state.value)}
       </p>
       ${credit ? html`<p class="note">Data: ${credit}</p>` : nothing}
     </div>`;

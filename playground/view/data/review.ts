@@ -4,13 +4,11 @@ import { live } from "lit-html/directives/live.js";
 import { ref } from "lit-html/directives/ref.js";
 import { MOST_TABLE_CLASSES } from "../limits";
 import { element } from "../shell/page";
-import { cancel, choose, type Review } from "./draft";
+import { cancel, choose, type Review, withLabel } from "./draft";
 import { fit } from "./files";
 import { counted, quoted, type Setting, type Topic } from "./reader/choices";
 import type { Heading } from "./reader/table";
 import { type Changed, chooseFor, columnList, skippedList } from "./review-lists";
-
-export { KINDS } from "./review-lists";
 
 const MOST_QUESTIONS = 5;
 const TOPICS: Record<Topic, string> = {
@@ -93,7 +91,8 @@ function setting({ topic, options, value, question }: Setting) {
     </div>`;
 }
 
-function labelBox({ columns, label }: Review["table"]) {
+function labelBox(file: Review) {
+  const { columns, label } = file.table;
   const option = ({ name, distinct }: Heading, j: number) => {
     const many = distinct > MOST_TABLE_CLASSES;
     return html`
@@ -104,7 +103,7 @@ function labelBox({ columns, label }: Review["table"]) {
   return html`
     <div>
       <label for="review-label">Label</label>
-      <select id="review-label" @change=${({ target }: Changed) => choose({ label: columns[Number(target.value)]?.name })}>
+      <select id="review-label" @change=${({ target }: Changed) => choose(withLabel(file, columns[Number(target.value)]?.name))}>
         ${label < 0 ? html`<option .selected=${live(true)} disabled>Choose a column</option>` : nothing}
         ${columns.map(option)}
       </select>
@@ -127,7 +126,7 @@ export function review(file: Review, editor: unknown) {
       <p class="notes">${table.notes.join(" ")} ${recalled ? earlier : nothing}</p>
       <div aria-live="polite">${questions(table)}</div>
       ${editor}
-      <div class="options">${labelBox(table)}${table.settings.map(setting)}</div>
+      <div class="options">${labelBox(file)}${table.settings.map(setting)}</div>
       ${skippedList(file)}
       ${columnList(file)}
       <div class="row verdict">

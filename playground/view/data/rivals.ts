@@ -46,7 +46,7 @@ export function rivals(all: Rival[], { model: shown }: Score) {
       ${figure({
         id: "differences",
         title: "Difference",
-        caption: "with 95% intervals",
+        subtitle: "with 95% intervals",
         draw: (size) => intervals(bars, `cost beyond ${shown}`, size),
       })}
     </div>

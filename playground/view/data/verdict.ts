@@ -33,6 +33,6 @@ export function verdict(score: Score) {
           <b>${datum("baseline-cost", nothing.value)}</b>.
         </p>
       </div>
-      ${figure({ id: "cost", title: "Cost", caption: "with 95% intervals", draw: (size) => intervals(bars, "mean cost of a row", size) })}
+      ${figure({ id: "cost", title: "Cost", subtitle: "with 95% intervals", draw: (size) => intervals(bars, "mean cost of a row", size) })}
     </div>`;
 }

@@ -57,9 +57,11 @@ function interruption() {
     );
   }
   if (!stopped || picture.busy.value) return nothing;
-  return offer(`${stopped} Choose a lighter model or fewer columns, or`, "Fit again", () =>
-    picture.retry(),
-  );
+  const comparing = store.state.value.panel === "models";
+  const cure = comparing
+    ? "The other panels fit only one model."
+    : "Try a lighter model or fewer columns.";
+  return offer(`${stopped} ${cure}`, "Fit again", () => picture.retry());
 }
 
 function bench(state: State) {

@@ -8,7 +8,7 @@ import { type Score, set, store, type Text } from "./model";
 export function words(text: Text, score: Score) {
   const typed = ({ target }: { target: HTMLTextAreaElement }) =>
     set({ query: target.value }, "query");
-  const weights = text.words.map(([name, weight]) => ({ name, value: "", weight }));
+  const weights = text.words.map(([label, weight]) => ({ label, weight }));
   return html`
     <div class="words">
       <label for="query">Try a text</label>

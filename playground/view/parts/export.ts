@@ -54,7 +54,7 @@ function standalone(picture: Element): Element {
 }
 
 /** Draw the figure afresh, in light colours and at the size of a slide. */
-function slide({ id, title, draw }: Figure): Blob {
+function slide({ id, title, subtitle = "", draw }: Figure): Blob {
   const { width, height, margin, top } = SLIDE;
   const room = { width: width - 2 * margin, height: height - top - margin / 2 };
   // It is drawn inside the figure, so that the view's styles reach it.
@@ -66,7 +66,7 @@ function slide({ id, title, draw }: Figure): Blob {
         <div class="slide" data-md-color-scheme="default">
           <svg class="plot" viewBox="0 0 ${width} ${height}" width=${FILE.width} height=${FILE.height}>
             <rect width=${width} height=${height} fill="white" />
-            <text class="slide-title" x=${margin} y="30">${fitLabel(title, room.width / 1.5)}</text>
+            <text class="slide-title" x=${margin} y="30">${fitLabel(`${title} ${subtitle}`.trim(), room.width / 1.5)}</text>
             <g transform="translate(${margin} ${top})">${draw(room)}</g>
           </svg>
         </div>`,

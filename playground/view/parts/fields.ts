@@ -104,10 +104,11 @@ export function listBox(
   options: string[],
   chosen: number,
   onChange: (index: number) => void,
+  id?: string,
 ) {
   return html`
     <span class="box text list" data-text=${options[chosen] ?? ""}>
-      <select aria-label=${name}
+      <select id=${id ?? nothing} aria-label=${name}
         @change=${({ target }: { target: HTMLSelectElement }) => onChange(target.selectedIndex)}>
         ${options.map((text, i) => html`<option .selected=${live(i === chosen)}>${text}</option>`)}
       </select>

@@ -16,8 +16,10 @@ export interface Figure {
   /** Unique in the page. It is the figure's id, and names the exported file. */
   id: string;
   title: string;
-  /** Stands beside the title. */
+  /** Stands beside the title, on the screen only. */
   caption?: unknown;
+  /** Stands beside the title too, and in an export. */
+  subtitle?: string;
   /** Buttons that stand beside the export menu. */
   tools?: unknown;
   /**
@@ -49,7 +51,7 @@ function newGauge(): Gauge {
 }
 
 export function figure(spec: Figure) {
-  const { id, title, caption, tools, draw } = spec;
+  const { id, title, subtitle, caption, tools, draw } = spec;
   const gauge = gauges.get(id) ?? newGauge();
   gauges.set(id, gauge);
   const size = gauge.size.value;
@@ -64,7 +66,7 @@ export function figure(spec: Figure) {
   return html`
     <figure id=${id}>
       <figcaption>
-        <span><b>${title}</b> ${caption}</span>
+        <span><b>${title}</b> ${subtitle} ${caption}</span>
         ${tools} ${menu(opener, commands)}
       </figcaption>
       <div class="canvas" ${ref(gauge.attach)}>${size ? plot(size) : nothing}</div>

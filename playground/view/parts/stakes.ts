@@ -50,6 +50,26 @@ export function typeShare(shares: Typed[], index: number, value: Typed): void {
   shares.splice(index, shares.length, value, ...shared);
 }
 
+/** What a share's control does. After a share of 1, the others take the proportions they last had. */
+export function shareSetter<State extends Stakes>(
+  store: Store<State>,
+  shares: (state: State) => Typed[],
+  index: number,
+  gesture: string,
+  rule = typeShare,
+) {
+  return (value: Typed) =>
+    store.revise((state) => {
+      const now = shares(state);
+      const alike = (each: State) =>
+        `${each.classes}` === `${state.classes}` && shares(each).length === now.length;
+      const divided = (some: Typed[]) => some.some((share, i) => i !== index && share);
+      const last = [state, ...store.past()].filter(alike).map(shares).find(divided) ?? now;
+      now.splice(0, now.length, ...last);
+      rule(now, index, value);
+    }, gesture);
+}
+
 /** A label such as "class 3" that is not yet taken. */
 export function freshLabel(kind: string, taken: string[]): string {
   let number = taken.length + 1;
@@ -78,6 +98,8 @@ export function priorSlider<State extends Stakes>(
 ) {
   const { classes, priors } = store.state.value;
   const id = `prior-${index}`;
+  const setBy = (rule: typeof setShare) =>
+    shareSetter(store, (state) => state.priors, index, id, rule);
   return slider({
     id,
     label: "Prior",
@@ -86,12 +108,8 @@ export function priorSlider<State extends Stakes>(
     range: [0, 1],
     step: 0.01,
     error: errors[id],
-    onInput: (value) => store.revise((state) => typeShare(state.priors, index, value), id),
-    track: {
-      value: priors[index] ?? null,
-      step: 0.01,
-      onInput: (value) => store.revise((state) => setShare(state.priors, index, value), id),
-    },
+    onInput: setBy(typeShare),
+    track: { value: priors[index] ?? null, step: 0.01, onInput: setBy(setShare) },
   });
 }
 

@@ -67,6 +67,11 @@ export function sliceBefore(view: string, gesture: unknown): Slice {
   return stepOf(gesture)?.before.slices[view] ?? slice(view);
 }
 
+/** The states that a view has had, as far as undo reaches, the latest first. */
+export const pastStates = (view: string) => [
+  ...new Set(done.value.toReversed().map(({ before }) => before.slices[view]?.state)),
+];
+
 /** Replace a view's slice. Changes in a row with the same `gesture` are undone as one. */
 export function change(view: string, next: Slice, gesture?: unknown): void {
   const joined = stepOf(gesture);

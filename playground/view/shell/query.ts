@@ -12,6 +12,8 @@ const FELT = 150;
 const STILL = 200;
 /** An answer that is out of date, and has not been renewed for so many milliseconds, looks stale. */
 const PATIENCE = 500;
+/** So many earlier states are tried in search of a valid one. */
+const MOST_TRIES = 10;
 
 interface Options<State, Result> {
   /** In a drag it gives way to the others. */
@@ -100,17 +102,27 @@ export class Query<State, Result> {
 
   async #ask(): Promise<void> {
     const [state, started] = [this.store.state.value, performance.now()];
+    const name = `${this.store.view}.${this.name}`;
     try {
-      const name = `${this.store.view}.${this.name}`;
       const result = await (this.options.own?.ask(name, state) ?? python.call<Result>(name, state));
       this.#settle(state, result, {}, true);
     } catch (error) {
       if (error instanceof Stopped) return;
       const errors = error instanceof Refused ? error.errors : { picture: messageOf(error) };
-      this.#settle(state, this.result.value, errors, true);
+      this.#settle(state, this.result.value ?? (await this.#lastValid(name)), errors, true);
     }
     const took = performance.now() - started;
     this.#restUntil = performance.now() + REST * took * Math.max(1, took / FELT);
+  }
+
+  /** After a reload with a bad value, there is no earlier answer to keep on show. */
+  async #lastValid(name: string): Promise<Result | undefined> {
+    // Such a query may take minutes, and its earlier states may be about another file.
+    if (this.options.own) return undefined;
+    for (const state of this.store.past().slice(0, MOST_TRIES)) {
+      const result = await python.call<Result>(name, state).catch(() => undefined);
+      if (result !== undefined) return result;
+    }
   }
 
   #settle(

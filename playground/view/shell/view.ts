@@ -1,7 +1,7 @@
 /** What a view gives the shell, and the state that the shell keeps for it. */
 import { computed, signal } from "@preact/signals-core";
 import type { TemplateResult } from "lit-html";
-import { activeView, change, slice, sliceBefore } from "./history";
+import { activeView, change, pastStates, slice, sliceBefore } from "./history";
 
 /** The parts of a saved scene that come from its view. */
 export interface SceneParts {
@@ -40,6 +40,11 @@ export class Store<State> {
   readonly active = computed(() => activeView.value === this.view && !veiled.value);
 
   constructor(readonly view: string) {}
+
+  /** The states before this one, the latest first. */
+  past(): State[] {
+    return pastStates(this.view) as State[];
+  }
 
   /** Apply `edit` to a copy of the state. Edits in a row with one `gesture` are undone as one. */
   edit(edit: (state: State) => void, gesture?: unknown): void {

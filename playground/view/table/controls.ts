@@ -14,7 +14,7 @@ import {
   rejectControls,
   removeClass,
   setShare,
-  typeShare,
+  shareSetter,
 } from "../parts/stakes";
 import { picture, type State, store } from "./model";
 
@@ -72,7 +72,7 @@ function shareBox(
     value: shares(store.state.value)[index] ?? null,
     step: 0.01,
     refusedBy: errors[id] && `${id}-error`,
-    onInput: (value) => store.revise((state) => typeShare(shares(state), index, value), id),
+    onInput: shareSetter(store, shares, index, id),
   });
 }
 

@@ -2,7 +2,7 @@
 import { MOST_TABLE_CLASSES } from "../../limits";
 import { isGap, isMissing } from "./cells";
 import { type Chosen, counted, type Kind, quoted } from "./choices";
-import { dateOf, spelledDate } from "./dates";
+import { dateOf, spelledDate } from "./days";
 import type { Reading, Survey } from "./kinds";
 
 export interface Column {

@@ -6,11 +6,10 @@ import { fr } from "date-fns/locale/fr";
 import { it } from "date-fns/locale/it";
 import { pt } from "date-fns/locale/pt";
 import { parse } from "date-fns/parse";
+import { DAY, EPOCH } from "./days";
 
 export const ORDERS = ["d M y", "M d y", "y M d"];
 
-const DAY = 86_400_000;
-const EPOCH = Date.UTC(1899, 11, 30);
 /** A year of two digits is the one nearest to this date. */
 const CENTURY = new Date(2000, 0);
 const TIME =
@@ -69,12 +68,3 @@ export function datesIn(cells: string[], order: string): number[] {
 
 export const isDate = (cell: string) =>
   ORDERS.some((order) => !Number.isNaN(datesIn([cell], order)[0]));
-
-/** A date and any time, to the second, in the order of ISO 8601. */
-export const spelledDate = (date: Date) =>
-  new Date(Math.round(date.getTime() / 1000) * 1000)
-    .toISOString()
-    .replace(/T00:00:00.*|\.000Z|^1899-12-30T/g, "")
-    .replace("T", " ");
-
-export const dateOf = (days: number) => new Date(EPOCH + days * DAY);

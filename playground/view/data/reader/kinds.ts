@@ -44,12 +44,13 @@ export function readingsOf(spellings: string[], kind: "number" | "date"): Readin
   return all.filter((_, k) => counts[k] === Math.max(...counts));
 }
 
-/** Texts have several words, most of which have no capital, unlike the names of people. */
+/** Texts have several words, most of which have no capital, unlike the names of people. A few that recur are names. */
 function isProse(sample: string[], varied: boolean): boolean {
+  if (!varied && sample.length <= 20) return false;
   // Chinese and Japanese have no spaces, and about two characters to a word.
   const words = sample.join(" ").match(/[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+/g) ?? [];
   const capitals = words.filter((word) => /^\P{L}?\p{Lu}/u.test(word)).length;
-  const least = varied ? 2.5 : sample.length > 20 ? 4 : 6;
+  const least = varied ? 2.5 : 4;
   return words.length >= (2 * capitals > words.length ? 6 : least) * Math.max(1, sample.length);
 }
 

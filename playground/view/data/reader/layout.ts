@@ -15,6 +15,8 @@ interface Row {
 
 export interface Layout {
   names: string[];
+  /** Whether the header leaves the first column unnamed, as pandas and R do for their index. */
+  indexed: boolean;
   rows: Row[];
   /** Those that the person took back are in `rows` too. */
   skipped: { number: number; text: string; reason: string }[];
@@ -129,8 +131,6 @@ export function layOut(grid: string[][], choices: Choices): Layout {
     if (header?.cells.every((cell, j) => cell === (row.cells[j] ?? "")))
       return "It repeats the header.";
     if (i >= all.length - 5 && isTotal(row)) return "It looks like a total.";
-    if (row.cells[0]?.startsWith("#") && row.cells.length < width)
-      return "It looks like a comment.";
     if (i > below && reach(row) > 1) return undefined;
     const { values, words, known, strange } = compare(row);
     if (values || known) return undefined;
@@ -177,9 +177,12 @@ export function layOut(grid: string[][], choices: Choices): Layout {
   const short = all.filter((_, i) => i > end && !asides[i]).length;
   return {
     names: uniqueNames(kept.map((j) => titles[j] ?? "")),
+    indexed: Boolean(header) && !titles[kept[0] ?? 0],
     rows: rows.map(({ number, cells }) => ({ number, cells: kept.map((j) => cells[j] ?? "") })),
     skipped,
     settings: ragged ? [heading, ragged] : [heading],
-    notes: short ? [`The last cell is missing from the last ${counted(short, "row")}.`] : [],
+    notes: short
+      ? [`The last cell is missing from the last ${short > 1 ? counted(short, "row") : "row"}.`]
+      : [],
   };
 }

@@ -12,6 +12,8 @@ export interface Heading extends Omit<Column, "values" | "levels"> {
   useful: boolean;
   /** Why the column starts unused. */
   reason?: string;
+  /** The reason, if it holds whatever the label is. */
+  flaw?: string;
   /** The choice that must be made before this column can be used. */
   asks?: "merged" | "lenient";
 }
@@ -98,7 +100,7 @@ export class Reader {
         return {
           ...column,
           odd: reading && oddCell(one, reading, (k) => place(one, k)),
-          flaw: flawOf(column),
+          flaw: flawOf(column, layout.indexed && j === 0),
         };
       });
     };
@@ -115,7 +117,7 @@ export class Reader {
     if (source && !plain) columns[label] = build(source, label, "name");
 
     const headings = columns.map((column, j): Heading => {
-      const { values, levels, flaw, ...shown } = column;
+      const { values, levels, ...shown } = column;
       const { used, merged, lenient } = chosen(column.name);
       const truth = j === label ? undefined : columns[label];
       const reason =
@@ -123,7 +125,13 @@ export class Reader {
       const useful = used ?? !reason;
       const slipped = shown.odd && !lenient && (shown.kind === "number" || shown.kind === "date");
       const asks = slipped ? "lenient" : shown.alike && merged === undefined ? "merged" : undefined;
-      return { ...shown, useful, reason, asks: useful || j === label ? asks : undefined };
+      return {
+        ...shown,
+        useful,
+        reason,
+        flaw: flaws[j],
+        asks: useful || j === label ? asks : undefined,
+      };
     });
     const decimal = settings.find(({ topic }) => topic === "mark")?.value ?? mark;
     const missing = headings.reduce((sum, column) => sum + column.missing, 0);

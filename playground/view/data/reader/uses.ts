@@ -20,14 +20,17 @@ function numbersRows(values: Float64Array, distinct: number): boolean {
   return coincidences >= 5 * (n - distinct + 1) || (distinct === n && (rising || codes));
 }
 
-/** Why a column can tell nothing about new rows, whatever the label is. */
-export function flawOf({ name, kind, values, distinct, missing }: Column): string | undefined {
+/** Why a column can tell nothing about new rows, whatever the label is. An `index` has no name. */
+export function flawOf(
+  { name, kind, values, distinct, missing }: Column,
+  index: boolean,
+): string | undefined {
   if (distinct < 2) return distinct ? "It has only one value." : "It is empty.";
   if (kind === "text") return undefined;
   const present = values.filter((value) => !Number.isNaN(value));
   if (!present.every(Number.isInteger)) return undefined;
   const varied = 2 * distinct > values.length - missing;
-  const named = IDENTIFIER.test(name.replace(/([a-z])([A-Z])/g, "$1 $2"));
+  const named = index || IDENTIFIER.test(name.replace(/([a-z])([A-Z])/g, "$1 $2"));
   if (named && (varied || distinct > 20)) return "It looks like an id.";
   if (kind !== "name") return numbersRows(present, distinct) ? "It numbers the rows." : undefined;
   return varied && distinct > 5 ? "Most of its names occur only once." : undefined;

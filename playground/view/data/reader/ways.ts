@@ -1,6 +1,6 @@
 /** Settle the decimal mark, and the order of day and month, for columns that read in two ways. */
 import { type Choices, type Setting, settle } from "./choices";
-import { dateOf } from "./dates";
+import { dateOf } from "./days";
 import type { Reading, Survey } from "./kinds";
 
 const IN_WORDS = new Intl.DateTimeFormat("en-GB", { dateStyle: "long", timeZone: "UTC" });

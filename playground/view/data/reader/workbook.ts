@@ -4,7 +4,7 @@ import readWorkbook from "read-excel-file/universal";
 import { MOST_CELLS, MOST_FILE_MEGABYTES } from "../../limits";
 import { tidy } from "./cells";
 import { type Choices, counted, settle, Unreadable } from "./choices";
-import { spelledDate } from "./dates";
+import { spelledDate } from "./days";
 import type { Grid } from "./grid";
 
 /** The cells from A1 to the furthest that holds a value. The library makes every one of them. */
