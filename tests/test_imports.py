@@ -23,6 +23,14 @@ def test_only_numpy_and_the_standard_library_are_imported():
     assert output.strip() == "['bayesdoc']"
 
 
+def test_a_known_problem_is_drawn_without_the_estimators():
+    script = "import sys, bayesdoc.plot.numbers; print(*sys.modules)"
+    root = Path(__file__).parents[1]
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True).split()
+    assert not {"bayesdoc.learning.base", "bayesdoc.evaluation.report"} & set(loaded)
+    assert all(getattr(bd.plot, name).__name__.endswith(name) for name in bd.plot.__all__)
+
+
 def test_editors_are_told_the_same_names_as_python():
     stub = {}
     exec(Path(bd.__file__).with_suffix(".pyi").read_text(), stub)

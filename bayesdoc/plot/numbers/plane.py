@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+import bayesdoc as bd  # which loads LDA only when it is used
 from bayesdoc._core.inputs.arrays import as_count, as_finite
 from bayesdoc._core.limits import MOST_ELLIPSE_POINTS
 from bayesdoc._core.types import Data, Floats
@@ -11,7 +12,6 @@ from bayesdoc.densities.kernel_density import KernelDensity
 from bayesdoc.densities.student import StudentT
 from bayesdoc.discriminants.classifier import Problem
 from bayesdoc.learning.fisher import discriminant_coordinates
-from bayesdoc.learning.gaussian import LDA
 from bayesdoc.plot.numbers.view import (
     Features,
     View,
@@ -102,14 +102,14 @@ class Projection:
     frame: Floats
     directions: Floats
     completed: bool
-    _model: LDA = field(repr=False)
+    _model: "bd.LDA" = field(repr=False)
 
     def transform(self, X: Data) -> Floats:
         """Return the coordinates, of shape (n, 2). A missing value counts as its expected value."""
         return self._model.project(X, self.frame[0], self.directions)
 
 
-def discriminant_plane(model: LDA) -> Projection:
+def discriminant_plane(model: "bd.LDA") -> Projection:
     """Return the plane of the first two discriminant coordinates.
 
     Two classes have only one. The second axis is then the leading principal component of what
@@ -133,7 +133,7 @@ def discriminant_plane(model: LDA) -> Projection:
         >>> found.action[0].tolist()
         [0, 1, 2]
     """
-    if not isinstance(model, LDA):
+    if not isinstance(model, bd.LDA):
         raise ValueError(f"model must be a fitted LDA; got {type(model).__name__}.")
     gaussians = model.gaussians()
     if gaussians[0].rank < 2:
