@@ -7,13 +7,15 @@ import type { Score } from "./model";
 const MOST_IN_A_TABLE = 20;
 const MOST_MISTAKES = 12;
 /** The width that the names of the columns may take before they are turned on their side. */
-const ROOM = 170;
+const ROOM = 180;
 /** And before the table needs more room than the column of results has. */
-const ROOM_TURNED = 400;
+const ROOM_TURNED = 430;
+const PADDING = 8;
 
 const count = (value: number) => html`<data value=${value}>${value.toLocaleString("en")}</data>`;
 
-const widthOf = (labels: string[]) => labels.reduce((sum, label) => sum + labelWidth(label), 0);
+const widthOf = (labels: string[]) =>
+  labels.reduce((sum, label) => sum + labelWidth(label) + PADDING, 0);
 
 export const isWide = ({ actions }: Score) => actions.length > 5 || widthOf(actions) > ROOM_TURNED;
 

@@ -53,7 +53,7 @@ export function reasons(shown: Reasons, score: Score) {
     </div>
     ${errorMessage("row-error", bad ? `Enter a whole number from 1 to ${total}.` : undefined)}
     <p class="finding fades" id="row-finding">${sentence(shown, score)}</p>
-    <div class="reasons">
+    <div class="reasons" style="--figure-height: ${Math.min(20, 4 + 3 * evidence.length)}rem">
       ${figure({
         id: "weights",
         title: "What weighed most",
