@@ -54,8 +54,8 @@ def _python(runtime: Path) -> Iterator[Notice]:
     yield f"Pyodide {pyodide['version']}", f"{PYODIDE}\n\n{_standard_text(pyodide['license'])}"
     # Pyodide's standard library leaves this file out, so it comes from the Python that builds.
     yield "CPython", licence_in(Path(sysconfig.get_path("stdlib")))
-    for path in sorted(LINKED.glob("*.txt")):
-        yield f"Linked into Pyodide: {path.stem}", path.read_text("utf-8")
+    for file in sorted(LINKED.glob("*.txt")):
+        yield f"Linked into Pyodide: {file.stem}", file.read_text("utf-8")
     (wheel,) = runtime.glob("numpy-*.whl")
     with ZipFile(wheel) as archive:
         for name in sorted(archive.namelist()):

@@ -42,7 +42,7 @@ CALLS = {
     "bd.DensityClassifier(bd.Gaussian).fit(X, y)": "GaussianNB",
     "bd.LDA().fit(gappy, y)": "GaussianNB",
     "bd.RDA().fit(gappy, y)": "GaussianNB",
-    "bd.LogisticRegression().fit(X, y)": "GaussianNB",
+    "bd.LogisticRegression().fit(X, y)": "done",
     "bd.GaussianMean(X[0], 1, 1)": "fewer features",
     "bd.NormalInverseWishart(X[0], 1, 1, d)": "fewer features",
     "bd.conditional(thin, gappy[0])": "fewer features",

@@ -161,7 +161,8 @@ def _compare_halves(halves: list[Floats], lower: Floats, upper: Floats) -> Parts
     sums.window = ends = np.column_stack([lower, upper])
     if np.isinf(ends).any():
         far = sums.horizon().clip(lower[:, None], upper[:, None])
-        far += [-1e-6, 1e-6] * abs(far)  # far out, the horizon is within rounding of the last cut
+        # Far out, the horizon is within rounding of the last cut.
+        far += np.array([-1e-6, 1e-6]) * abs(far)
         sums.window = np.where(np.isinf(ends), far, ends)
     at, cuts = sums.roots(signs)
     inner = (lower[at] < cuts) & (cuts < upper[at])
