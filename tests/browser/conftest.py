@@ -1,8 +1,11 @@
 """A real Chromium, and the built site served from a sub-path of localhost."""
 
+import json
 import threading
 from contextlib import suppress
+from functools import cache
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from io import BytesIO
 from pathlib import Path
 
 import pytest
@@ -13,8 +16,19 @@ from tests.browser.driving import open_preset
 
 SITE = Path(__file__).parents[2] / "site"
 SUB_PATH = "/some/sub-path/"
+# A route could refuse other hosts too, but any route turns the browser's cache off.
+NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+SEARCH_INDEX = SITE / "search/search_index.json"
+# With no pages pytest would skip their tests, where a missing site must fail them.
+PAGES = sorted(path.relative_to(SITE).as_posix() for path in SITE.rglob("*.html")) or ["index.html"]
 
+pytest.register_assert_rewrite("tests.browser.soundness")
 expect.set_options(timeout=60_000)
+
+
+@cache
+def empty_index():
+    return json.dumps(json.loads(SEARCH_INDEX.read_bytes()) | {"docs": []}).encode()
 
 
 class SubPathHandler(SimpleHTTPRequestHandler):
@@ -25,7 +39,17 @@ class SubPathHandler(SimpleHTTPRequestHandler):
         if not self.path.startswith(SUB_PATH):
             return self.send_error(404)
         self.path = self.path.removeprefix(SUB_PATH[:-1])
+        if self.path == "/search/search_index.json" and "Search-Index" not in self.headers:
+            # Every page would build the index, which only the tests of searching need.
+            self.send_response(200)
+            self.end_headers()
+            return BytesIO(empty_index())
         return super().send_head()
+
+    def end_headers(self):
+        self.send_header("Cache-Control", "max-age=600")
+        self.send_header("Vary", "Search-Index")
+        super().end_headers()
 
     def handle(self):
         # A page that is closed in the middle of a download is no fault of the site.
@@ -34,13 +58,6 @@ class SubPathHandler(SimpleHTTPRequestHandler):
 
     def log_message(self, *args):
         pass
-
-
-def pytest_generate_tests(metafunc):
-    if "built_page" in metafunc.fixturenames:
-        pages = sorted(path.relative_to(SITE).as_posix() for path in SITE.rglob("*.html"))
-        # With no pages pytest would skip the test, where a missing site must fail it.
-        metafunc.parametrize("built_page", pages or ["index.html"])
 
 
 @pytest.fixture(scope="session")
@@ -56,7 +73,7 @@ def site():
 @pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
-        browser = launch(playwright)
+        browser = launch(playwright, NO_OTHER_HOST)
         yield browser
         browser.close()
 
@@ -72,9 +89,9 @@ def watched_context(browser, site, faults):
         viewport={"width": 1280, "height": 900}, permissions=["clipboard-read", "clipboard-write"]
     )
 
-    def refuse(route):
-        faults.append(f"request outside the site: {route.request.url}")
-        route.abort()
+    def on_request(request):
+        if not request.url.startswith((site, "blob:", "data:")):
+            faults.append(f"request outside the site: {request.url}")
 
     def on_response(response):
         if response.status >= 400:
@@ -84,7 +101,7 @@ def watched_context(browser, site, faults):
         if message.type == "error":
             faults.append(f"console: {message.text}")
 
-    context.route(lambda url: not url.startswith(site), refuse)
+    context.on("request", on_request)
     context.on("response", on_response)
     context.on("console", on_console)
     context.on("weberror", lambda error: faults.append(f"script: {error.error}"))
@@ -95,6 +112,22 @@ def watched_context(browser, site, faults):
 def page(browser, site, faults):
     with watched_context(browser, site, faults) as context:
         yield context.new_page()
+    assert faults == []
+
+
+@pytest.fixture(scope="module")
+def open_tab(browser, site):
+    faults = []
+    with watched_context(browser, site, faults) as context:
+        yield context.new_page(), faults
+
+
+@pytest.fixture
+def shared_page(open_tab):
+    """One tab for a file's tests, as a new one costs more than most pages."""
+    page, faults = open_tab
+    faults.clear()
+    yield page
     assert faults == []
 
 

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from playground.engine.python.running import run
-from tests.browser.conftest import SITE
+from tests.browser.conftest import PAGES, SITE
 
 # Not in live_page.md, where pytest would collect it.
 DOCTEST = """```pycon
@@ -176,6 +176,7 @@ class LiveExamples(HTMLParser):
             self.found.append(dict(attrs))
 
 
+@pytest.mark.parametrize("built_page", PAGES)
 def test_live_examples_need_nothing_from_the_others(built_page, tmp_path, monkeypatch):
     """Natively, but by the browser's runner, and with just the code that the page gives it."""
     monkeypatch.chdir(tmp_path)

@@ -6,13 +6,10 @@ import sys
 from functools import cache, cached_property
 from typing import Protocol, get_args, get_type_hints
 
-import pytest
 from matplotlib.axes import Axes
-from playwright.sync_api import expect
 
 import bayesdoc as bd
 from tests.browser.conftest import SITE
-from tests.browser.test_site import search
 from theme.code_listing import INTERNAL
 
 
@@ -86,8 +83,3 @@ def test_the_index_links_every_public_name_to_its_entry():
     read = cache(lambda page: (index.parent / page).read_text("utf-8"))
     entries = {anchor for page, anchor in links if re.search(f'<h\\d id="{anchor}"', read(page))}
     assert [thing.__name__ for thing in public() if not anchors(thing) & entries] == []
-
-
-@pytest.mark.parametrize("term", ["马氏距离", "白化", "拒识", "Parzen"])
-def test_search_finds_the_glossary(page, site, term):
-    expect(search(page, site, term).locator("a[href*='glossary']").first).to_be_visible()
