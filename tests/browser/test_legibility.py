@@ -54,9 +54,9 @@ LONG_NAME = "Atlantic salmon from the northern fjords"
 
 
 def cut_short(page):
-    """What cannot be read whole, on a small phone, a common phone and a laptop."""
+    """What cannot be read whole, on a laptop, a common phone and a small phone."""
     faults = []
-    for width in (320, 390, 1366):
+    for width in (1366, 390, 320):
         page.set_viewport_size({"width": width, "height": 800})
         page.evaluate(REDRAWN)
         sideways = ["the page scrolls sideways"] if page.evaluate(OVERFLOW) else []
@@ -84,6 +84,7 @@ def test_nothing_in_a_panel_of_your_data_is_cut_short(playground):
         panel.check()
         settle(page)
         assert cut_short(page) == []
+        page.set_viewport_size({"width": 1366, "height": 800})
 
 
 @pytest.mark.parametrize(

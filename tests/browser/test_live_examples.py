@@ -105,19 +105,18 @@ def test_an_error_shows_its_message_first_and_breaks_no_other_example(sample):
     expect(later.locator(".example-note")).to_contain_text("ran without them")
 
 
-def test_the_link_to_the_playground_carries_an_edit(sample):
+def test_a_doctest_prints_what_it_shows_and_the_playground_link_carries_an_edit(sample):
+    """Two matters in one test, to start Python once."""
+    sample.locator("[data-copy]").get_by_title("Copy to clipboard").click()
+    assert run({"code": sample.evaluate("navigator.clipboard.readText()")})["output"] == SHOWN
+    expect(start(sample, 4).locator(".output")).to_have_text(SHOWN)
+
     link = sample.get_by_role("link", name="Open it in the playground")
     built = link.get_attribute("href").partition("#")[2]
     retype(start(sample, 0), "cut = 21")
     expect(link).not_to_have_attribute("href", re.compile(built))
     link.click()
     expect(sample.locator(".cm-content")).to_contain_text(re.compile("cut = 21.*twice"))
-
-
-def test_a_doctest_prints_what_it_shows_when_copied_or_run(sample):
-    sample.locator("[data-copy]").get_by_title("Copy to clipboard").click()
-    assert run({"code": sample.evaluate("navigator.clipboard.readText()")})["output"] == SHOWN
-    expect(start(sample, 4).locator(".output")).to_have_text(SHOWN)
 
 
 def test_an_example_that_cannot_run_says_why(sample):

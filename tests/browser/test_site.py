@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 
 from bayesdoc.decision.risk import action_risks
 from playground.engine import views
-from tests.browser.accessibility import serious_findings
+from tests.browser.accessibility import new_findings
 from tests.browser.conftest import SEARCH_INDEX, SITE
-from tests.browser.soundness import AXE_OPTIONS, CUT_OFF, PHONE, SETTLE, UNFOLD
+from tests.browser.soundness import AXE_OPTIONS, CUT_OFF, DESK, PHONE, SETTLE, UNFOLD
 from theme import formulas
 
 
@@ -24,6 +24,14 @@ def page_of(function, page, site):
     page.goto(site + location)
     page.evaluate(SETTLE)
     return page.locator(f".doc-function:has(> [id='{anchor}'])")
+
+
+@pytest.fixture
+def chapter(shared_page, site):
+    """A chapter, newly loaded in a tab whose cache is warm, and one of its functions."""
+    shared_page.goto("about:blank")
+    shared_page.set_viewport_size(DESK)
+    return shared_page, page_of(action_risks, shared_page, site)
 
 
 class Addresses(HTMLParser):
@@ -67,8 +75,8 @@ def test_every_link_anchor_and_preset_exists(pages):
     assert broken == []
 
 
-def test_derivation_stands_beside_its_code_and_above_it_on_a_phone(page, site):
-    function = page_of(action_risks, page, site)
+def test_derivation_stands_beside_its_code_and_above_it_on_a_phone(chapter):
+    page, function = chapter
     derivation, code = function.locator(".derivation").last, function.locator(".code-listing")
     expect(code).to_contain_text("def action_risks(")
     expect(code).to_contain_text("return")
@@ -84,8 +92,8 @@ def test_derivation_stands_beside_its_code_and_above_it_on_a_phone(page, site):
     assert above["y"] + above["height"] <= below["y"]
 
 
-def test_a_chapter_folds_away_how_to_call_a_function(page, site):
-    function = page_of(action_risks, page, site)
+def test_a_chapter_folds_away_how_to_call_a_function(chapter):
+    page, function = chapter
     expect(function.locator(".equation").first).to_be_in_viewport()
     expect(page.locator(".md-nav a[href*='#bayesdoc.']")).to_have_count(0)
     signature, arguments = function.locator(".doc-signature"), function.get_by_text("Parameters:")
@@ -109,8 +117,8 @@ def test_the_course_alone_is_unfolded_and_follows_the_home_page(page, site):
     expect(page).to_have_url(f"{site}book/bayes-rule.html")
 
 
-def test_a_result_leads_to_its_test_and_back(page, site):
-    function = page_of(action_risks, page, site)
+def test_a_result_leads_to_its_test_and_back(chapter):
+    page, function = chapter
     expect(page.locator("#eq-conditional-risk")).to_have_text("Definition Conditional risk")
     name = "Expected risk is the mean conditional risk"
     function.locator(".result", has_text=name).get_by_role("link", name="Test").click()
@@ -119,8 +127,8 @@ def test_a_result_leads_to_its_test_and_back(page, site):
     expect(page.locator(".equation:has(:target)")).to_contain_text(name)
 
 
-def test_maths_is_set_in_its_own_fonts(page, site):
-    page_of(action_risks, page, site)
+def test_maths_is_set_in_its_own_fonts(chapter):
+    page, _ = chapter
     loaded = page.evaluate(
         "[...document.fonts].filter(f => f.status == 'loaded').map(f => f.family)"
     )
@@ -146,7 +154,7 @@ def test_a_wide_chapter_is_legible_in_each_scheme(page, site, scheme, salmon):
     expect(page.locator(".plot path[style*='stroke: var(--series-0)']").first).to_have_css(
         "stroke", salmon
     )
-    assert serious_findings(page, **AXE_OPTIONS) == ""
+    assert new_findings(page, **AXE_OPTIONS) == ""
 
 
 def test_a_chapter_prints_whole_and_in_black_on_white(page, site):
