@@ -12,6 +12,8 @@ import bayesdoc as bd
 from tests.browser.conftest import SITE
 from theme.code_listing import INTERNAL
 
+source_of = cache(inspect.getsource)  # which parses the whole module to find a class
+
 
 def exported(module):
     for name in module.__all__:
@@ -38,7 +40,7 @@ def documented(kind, name):
         return True
     if name[0] == "_" or owner is None or not owner.__module__.startswith("bayesdoc."):
         return False
-    return f"def {name}(" in inspect.getsource(owner).partition(INTERNAL)[0]
+    return f"def {name}(" in source_of(owner).partition(INTERNAL)[0]
 
 
 def handed_out(thing):
