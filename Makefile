@@ -16,7 +16,7 @@ ESBUILD := $(NODE_BIN)/esbuild --bundle --minify --target=es2022 --log-level=war
 BYTECODE := node playground/assemble/in-pyodide.mjs playground.assemble.bytecode
 FONTS := --loader:.woff2=file --loader:.woff=empty --loader:.ttf=empty
 
-.PHONY: help serve site zensical test test-library test-sklearn test-firefox test-webkit lint format bench browser wheel limits theme playground notices clean
+.PHONY: help serve site zensical test test-library test-pyodide test-sklearn test-firefox test-webkit lint format bench browser wheel limits theme playground notices clean
 .DELETE_ON_ERROR:
 # Two runs of pip must not share an environment.
 .NOTPARALLEL:
@@ -38,8 +38,13 @@ zensical: theme playground notices $(HAS)/zensical ## Build the same site with Z
 	$(BIN)/python -m zensical build --clean --strict --config-file zensical.yml
 	$(BIN)/python -m theme.handouts build/zensical
 
-test: site $(HAS)/test $(HAS)/data browser ## Run all tests (ARGS goes to pytest)
-	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+# In order of name the browser's long tests come first, so neither worker is left waiting at the end.
+test: site $(HAS)/test $(HAS)/data browser ## Test the library, the book and the playground (ARGS goes to pytest)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder \
+		--ignore=tests/wasm $(ARGS)
+
+test-pyodide: $(RUNTIME) $(HAS)/test ## Run the library's tests again, in the browser's Python
+	$(BIN)/python -m pytest tests/wasm $(ARGS)
 
 test-library: ## Run the library's tests on another Python and NumPy (PYTHON=python3.11 NUMPY=2.0.0)
 	scripts/test-library.sh "$(PYTHON)" "$(NUMPY)" $(ARGS)

@@ -61,6 +61,7 @@ def test_tempering_finds_the_least_log_loss():
         assert_allclose(logs, special.log_softmax(-c * u, axis=0), atol=1e-5)
 
 
+@pytest.mark.result("Posteriors that judge a weight")
 def test_tempered_posteriors_are_as_exact_as_the_ties_that_they_break():
     rng = np.random.default_rng(0)
     truth, weights = rng.integers(3, size=200), rng.uniform(1, 2, 200)
