@@ -149,7 +149,8 @@ def methods(rng: np.random.Generator) -> Iterator[Cell]:
             return (peer.predict_proba(X) @ costs).argmin(axis=1)
 
         require_agreement("predict", ours.predict(X), peer.predict(X))
-        require_agreement("decide", ours.decide(X, loss).index, by_hand())
+        textbook = model(calibrate=False).fit(X, y)  # the default is timed, and may calibrate
+        require_agreement("decide", textbook.decide(X, loss).index, by_hand())
         title = f"{model.__name__}.{{}}, {name}".format
         yield versus(
             "methods", title("predict"), partial(ours.predict, X), partial(peer.predict, X)
