@@ -71,6 +71,7 @@ def drawing(salt: str) -> Iterator[list[str]]:
     `salt` keeps the ids apart from those of the page's other figures.
     """
     matplotlib.use("svg")
+    pyplot.close("all")  # what other code left open is no part of this picture
     pictures: list[str] = []
     try:
         with matplotlib.rc_context(STYLE):

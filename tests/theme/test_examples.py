@@ -7,6 +7,7 @@ from html import unescape
 
 import markdown
 import pytest
+from matplotlib import pyplot
 
 from playground.engine import scenes
 from theme.formulas import ROOT
@@ -76,6 +77,13 @@ def test_an_expected_error_is_shown():
 def test_a_faulty_page_fails_the_build(page, complaint):
     with pytest.raises(ValueError, match=complaint):
         build(page)
+
+
+def test_a_figure_that_other_code_left_open_is_not_shown():
+    pyplot.switch_backend("svg")
+    pyplot.figure(figsize=(4, 3))
+    with pytest.raises(ValueError, match="draws nothing"):
+        build(block(NOTES + "pass", "figure"))
 
 
 def test_a_figure_follows_the_scheme_and_keeps_its_ids_and_names_to_itself():
