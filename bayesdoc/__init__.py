@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each chapter loads when one of its names is first used. __init__.pyi tells editors the same.
 _CHAPTERS = {
