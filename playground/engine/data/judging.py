@@ -8,7 +8,7 @@ import bayesdoc as bd
 from playground.engine.controls import message
 from playground.engine.data.fitting import Fit, fitted
 from playground.engine.data.progress import Progress
-from playground.engine.data.state import State, capacity, checked_loss, features
+from playground.engine.data.state import State, checked_loss, features
 from playground.engine.limits import MODELS
 from playground.engine.stakes import labels
 
@@ -20,10 +20,8 @@ _MOST_CURVE_POINTS = 200
 def score(state: State, fit: Fit, loss: bd.Loss, decision: bd.Decision) -> dict[str, Any]:
     """The cost beside that of the best constant action, and the counts behind it."""
     y = _truth(fit)
-    report, limited = bd.evaluate(y, decision, loss), capacity(state, loss) is not None
-    # Under a limit, sending every row to review is not a choice.
-    free = _without_review(state, fit) if limited else loss
-    constant = bd.evaluate(y, fit.posteriors(), free, fit.model.classes_).baseline_action
+    report = bd.evaluate(y, decision, loss)
+    constant = report.baseline_action  # which is never an action that has a limit
     nothing = bd.evaluate(y, np.full(len(y), constant, dtype=object), loss)
     counts, K = report.table(rows="truth"), len(loss.classes)
     kinds = getattr(fit.model, "kinds_", {})
